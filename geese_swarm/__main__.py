@@ -1,0 +1,3 @@
+from geese_swarm.cli.main import main
+
+main()

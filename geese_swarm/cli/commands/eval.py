@@ -1,0 +1,34 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from geese_swarm.chance import Use
+from geese_swarm.cli.options import Changes, ConfigName, Seed, configure
+from geese_swarm.programs import read_team
+from geese_swarm.results.champion import episodes_for
+
+
+def command(
+    config_name: ConfigName,
+    file: Annotated[Path, typer.Argument(help="Program text, or a run's champion.json.")],
+    episodes: Annotated[
+        int | None, typer.Option(min=1, max=1_000_000, help="Default: the config's held_out.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Score a program on held-out episodes."""
+    config = configure(config_name, changes, {"seed": seed})
+    task = config.make_task()
+    team = [task.compile(text) for text in read_team(file, task)]
+    numbers = episodes_for(task, Use.HELD_OUT, config.seed, episodes or config.held_out)
+    scores = task.play(team, numbers).score
+    figures = {"score": scores.mean(), "sd": scores.std(), "episodes": len(numbers)}
+    figures |= task.details(team, numbers)
+    if as_json:
+        print(json.dumps(figures))
+    else:
+        print("\n".join(f"{name}: {value:g}" for name, value in figures.items()))

@@ -1,0 +1,33 @@
+"""Gathers the commands, and turns errors into messages and exit codes."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from geese_swarm.cli import commands
+from geese_swarm.errors import RunError, UserError
+
+
+def build_app(asked: str = "") -> typer.Typer:
+    """With only the command that was asked for, if there is one: the rest are slow to import."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback(help="Evolve the behaviour of a robot swarm, with or without ROS 2.")(lambda: None)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [asked] if asked in names else names:
+        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app(*sys.argv[1:2])(prog_name="geese")
+    except (UserError, RunError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UserError) else 1)

@@ -1,0 +1,23 @@
+"""The arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from geese_swarm.config import Config, load_config, parse_changes
+
+ConfigName = Annotated[str, typer.Argument(metavar="CONFIG", help="A preset or a YAML file.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY.PATH=VALUE", help="Change a setting. Repeatable."),
+]
+Seed = Annotated[int | None, typer.Option(help="The seed of every random choice.")]
+AlgorithmName = Annotated[str | None, typer.Option(help="The algorithm, if not the config's.")]
+Out = Annotated[Path | None, typer.Option(help="An empty or new folder. Default: under runs/.")]
+
+
+def configure(name: str, changes: list[str] | None, options: dict[str, Any]) -> Config:
+    """The config, with `--set` and then the options that were given (dotted path -> value)."""
+    given = {path: value for path, value in options.items() if value is not None}
+    return load_config(name, parse_changes(changes or []) | given)

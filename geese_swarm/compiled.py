@@ -1,0 +1,45 @@
+"""The decorators that turn a function into machine code."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from inspect import getmodule
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.core.dispatcher import Dispatcher
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough freedom for vector instructions, while infinities still compare as they should.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, cache on disk, and run without the GIL."""
+    return _compile(function, cache=True)
+
+
+def inlined(function: Function) -> Function:
+    """Like `kernel`, for a small step that must melt into the hot loop that calls it."""
+    return _compile(function, cache=True, forceinline=True)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    # Numba notices a change in a kernel's own file only. Its cache goes by name, so a name that
+    # covers the files of imported kernels too keeps an upgrade from running stale code.
+    function.__qualname__ += f".{_fingerprint(getmodule(function))}"
+    compiler = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)
+    return cast(Function, compiler(function))
+
+
+@cache
+def _fingerprint(module: ModuleType) -> str:
+    kernels = (value for value in vars(module).values() if isinstance(value, Dispatcher))
+    homes = {getmodule(imported.py_func) for imported in kernels} - {module}
+    source = Path(str(module.__file__)).read_bytes()
+    return hashlib.sha256(source + "".join(sorted(map(_fingerprint, homes))).encode()).hexdigest()[
+        :8
+    ]

@@ -1,0 +1,20 @@
+"""The two ways in which a command fails without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(ValueError):
+    """A mistake in what the user gave. The message names the cause; commands exit 2."""
+
+
+class RunError(RuntimeError):
+    """A run that started and could not go on. Commands exit 1."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """A message for a name that is not among the choices, with the nearest if there is one."""
+    known = sorted(choices)
+    if nearest := get_close_matches(name, known, n=1):
+        return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {kind} {name!r}; choose from {', '.join(known)}"

@@ -1,0 +1,1 @@
+"""Central algorithms for mixed teams, and their baselines."""

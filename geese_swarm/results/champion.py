@@ -1,0 +1,49 @@
+"""From a run's finalists to a champion that can be read. Held-out episodes only score it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from geese_swarm.chance import Episodes, Use, episodes
+from geese_swarm.evolution.search import Candidate
+from geese_swarm.programs import Champion
+from geese_swarm.task import Outcome, Task
+
+VALIDATION_EPISODES = 200
+
+
+def play(task: Task, team: Sequence[str], numbers: Episodes) -> Outcome:
+    return task.play([task.compile(text) for text in team], numbers)
+
+
+def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
+    return episodes(use, seed, count if task.episodes_differ else 1)
+
+
+def crown(task: Task, finalists: Sequence[Candidate], seed: int, held_out: int) -> Champion:
+    """Choose among the finalists on validation episodes, tidy the winner, and score it."""
+    validation = episodes_for(task, Use.VALIDATION, seed, VALIDATION_EPISODES)
+
+    def merit(candidate: Candidate) -> float:
+        team = [member.program for member in candidate.members]
+        return float(play(task, team, validation).merit.mean())
+
+    winner = max(finalists, key=merit)
+    team = [task.tidy(member.program) for member in winner.members]
+    unseen = episodes_for(task, Use.HELD_OUT, seed, held_out)
+    scores = play(task, team, unseen).score
+    bred = [member for member in winner.members if member.genome is not None]
+    return Champion(
+        task=task.settings.name,
+        programs=team,
+        train=winner.train,
+        held_out=scores.mean(),
+        held_out_sd=scores.std(),
+        held_out_episodes=len(unseen),
+        details=task.details([task.compile(text) for text in team], unseen),
+        rules=float(np.mean([task.rule_count(text) for text in team])),
+        seed=seed,
+        grammar=task.grammar.hash,
+        genomes=[np.asarray(member.genome).tolist() for member in bred],
+        rotations=[member.rotation for member in bred],
+    )

@@ -1,0 +1,1 @@
+"""A robot's mind, without ROS."""

@@ -1,0 +1,1 @@
+"""Nodes that move messages to and from the rest. The only importer of rclpy."""

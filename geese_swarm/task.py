@@ -1,0 +1,124 @@
+"""What every task offers, and all that an algorithm may know of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property, lru_cache
+from inspect import getfile
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geese_swarm.chance import Episodes
+from geese_swarm.files import shipped
+from geese_swarm.grammar import Grammar, Programs
+from geese_swarm.grammar.checks import check_sentences, check_words
+from geese_swarm.settings import Settings
+from geese_swarm.words import ProgramError
+
+Floats = NDArray[np.float64]
+Code = NDArray[Any]
+"""A program in the form that its task's kernel runs."""
+
+_COMPILED_PROGRAMS_KEPT = 1024
+
+
+class TaskSettings(Settings):
+    """The `task` group of a config. A task extends it with its own settings."""
+
+    name: str
+    grammar: str
+
+
+class Outcome(NamedTuple):
+    """What one team did, with a row for each episode."""
+
+    score: Floats  # in the task's own units: what is reported
+    merit: Floats  # what evolution maximises: the score, signed, with ties broken
+    local: Floats  # each agent's own merit, a column an agent
+
+
+class Marks(NamedTuple):
+    """What many programs did, each run by every agent: a row a program, a column an episode."""
+
+    score: Floats  # 0 where the program is invalid
+    merit: Floats  # -inf where the program is invalid
+
+
+class Task(ABC):
+    """A language and a way to score its programs. Instances are shared between threads."""
+
+    Settings: ClassVar[type[TaskSettings]]
+    #: Every word and mark of the language, apart from numbers.
+    words: ClassVar[Collection[str]]
+    #: Whether a lower score is better.
+    minimised: ClassVar[bool] = False
+    #: False where every episode is the same, so that one says all.
+    episodes_differ: ClassVar[bool] = True
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+        #: `parse`, remembering recent programs.
+        self.compile = lru_cache(_COMPILED_PROGRAMS_KEPT)(self.parse)
+
+    @property
+    def agents(self) -> int:
+        """How many agents take part in an episode."""
+        return 1
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        """The grammar that the settings name, checked against the language."""
+        grammar = Grammar.load(self.grammar_path)
+        check_words(grammar, self.words)
+        check_sentences(grammar, self.parse)
+        return grammar
+
+    @property
+    def grammar_path(self) -> Path:
+        """A bare name is a file beside the task's module, or one that we ship."""
+        name = self.settings.grammar
+        homes = Path(getfile(type(self))).parent, shipped("grammars")
+        return next((home / name for home in homes if (home / name).is_file()), Path(name))
+
+    @abstractmethod
+    def parse(self, text: str) -> Code:
+        """Raises ProgramError for text that is not a program."""
+
+    @abstractmethod
+    def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
+        """Simulate. Agent i runs `team[i % len(team)]`, so a team of one is a uniform swarm."""
+
+    def evaluate(self, programs: Programs, episodes: Episodes) -> Marks:
+        """Play each program as a uniform swarm. Override it to keep a batch in compiled code."""
+        shape = len(programs.used), len(episodes)
+        marks = Marks(np.zeros(shape), np.full(shape, -np.inf))
+        for row, text in enumerate(programs.texts()):
+            if text is None:
+                continue
+            try:
+                code = self.compile(text)
+            except ProgramError:
+                continue
+            marks.score[row], marks.merit[row], _ = self.play([code], episodes)
+        return marks
+
+    def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
+        """Figures to report beside the score, such as the ant's steps."""
+        return {}
+
+    def tidy(self, text: str) -> str:
+        """The same behaviour, laid out for reading and without its dead parts."""
+        return text
+
+    def simpler(self, text: str) -> Iterator[str]:
+        """Programs with one part less, larger cuts first. Their behaviour may differ."""
+        return iter(())
+
+    def rule_count(self, text: str) -> int:
+        return len(text.strip().splitlines())
+
+    def sentences(self, text: str) -> list[str]:
+        """The program in plain English."""
+        return []

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "geese_swarm"
+
+
+def shared(*folders: str) -> list[tuple[str, list[str]]]:
+    """Each folder's files, to be installed under share/ as ROS expects."""
+    files = (file for folder in folders for file in sorted(Path(folder).rglob("*.*")))
+    return [(f"share/{NAME}/{file.parent}", [str(file)]) for file in files if file.suffix != ".pyc"]
+
+
+def ros_wheels(distro: str, rclpy: str, interfaces: str) -> list[str]:
+    """Community builds of ROS for laptops and CI. Never install them over a sourced ROS."""
+    return [
+        f"ros-{distro}-rclpy[fastrtps]=={rclpy}",
+        f"ros-{distro}-common-interfaces=={interfaces}",
+    ]
+
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A swarm of small robots that evolves its own behaviour, on board, on ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={"": ["py.typed", "*.html", "*.css", "*.js", "*.sdf", "*.j2"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/resource", [f"resource/{NAME}"]),
+        *shared("config", "grammars", "launch"),
+    ],
+    install_requires=[
+        "jinja2>=3",
+        "matplotlib>=3.6",
+        "numba>=0.60",
+        "numpy>=1.26",
+        "pydantic>=2.6",
+        "pyyaml>=6",
+        "rich>=13",
+        "rosbags>=0.11",
+        "scipy>=1.11",
+        "typer>=0.12",
+    ],
+    extras_require={
+        "jazzy": ros_wheels("jazzy", "7.1.6", "5.3.6"),
+        "kilted": ros_wheels("kilted", "9.1.2", "5.5.1"),
+        "dask": ["dask[distributed]>=2024.1"],
+        "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist"],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"geese = {NAME}.cli.main:main",
+            f"geese_node = {NAME}.ros.process:main",
+        ]
+    },
+)
