@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.compiled import inlined, kernel
+from geese_swarm.tasks.body import F, Real
 
 NOBODY = -1
 _MOST_CELLS_A_SIDE = 1024
@@ -18,7 +19,7 @@ class Grid(NamedTuple):
     links: NDArray[np.int32]  # each entry's next
     corners: NDArray[np.int32]  # the lowest of each point's four cells
     columns: int
-    scale: float  # cells in a unit of length
+    scale: Real  # cells in a unit of length
 
 
 @kernel
@@ -28,19 +29,20 @@ def new_grid(points: int, half_side: float, reach: float) -> Grid:
     columns = 2 * (int(half_side / size) + 2)
     heads = np.full(columns * (columns + 1) + 1, NOBODY, np.int32)
     links, corners = np.empty(4 * points, np.int32), np.zeros(points, np.int32)
-    return Grid(heads, links, corners, columns, 1 / size)
+    return Grid(heads, links, corners, columns, F(1 / size))
 
 
 @inlined
-def _cell(grid: Grid, x: float, y: float, shift: float) -> int:
-    middle, last = grid.columns // 2 + shift, grid.columns - 1.0
-    row = int(min(max(y * grid.scale + middle, 0.0), last))
-    return row * grid.columns + int(min(max(x * grid.scale + middle, 0.0), last))
+def cell_of(grid: Grid, x: Real, y: Real, shift: Real) -> int:
+    middle, last = F(grid.columns // 2) + shift, F(grid.columns - 1)
+    row = np.int32(min(max(F(y) * grid.scale + middle, F(0)), last))
+    column = np.int32(min(max(F(x) * grid.scale + middle, F(0)), last))
+    return np.uint32(row * grid.columns + column)  # type: ignore[return-value]
 
 
 @inlined
 def add(grid: Grid, point: int, x: float, y: float) -> None:
-    corner = grid.corners[point] = _cell(grid, x, y, -0.5)
+    corner = grid.corners[point] = cell_of(grid, x, y, F(-0.5))
     for quarter in range(4):
         cell = np.uint32(corner + (quarter & 1) + (quarter >> 1) * grid.columns)
         grid.links[np.uint32(4 * point + quarter)] = grid.heads[cell]
@@ -58,4 +60,4 @@ def empty_around(grid: Grid, point: int) -> None:
 @inlined
 def first_entry(grid: Grid, x: float, y: float) -> int:
     """Follow `links` from here until NOBODY to meet every point in reach, and some beyond."""
-    return grid.heads[np.uint32(_cell(grid, x, y, 0.0))]  # type: ignore[no-any-return]
+    return grid.heads[cell_of(grid, x, y, F(0))]  # type: ignore[no-any-return]

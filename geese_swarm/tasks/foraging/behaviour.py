@@ -1,0 +1,148 @@
+"""The behaviour kernel: rules as a transition table, and one agent's step through it.
+
+An agent's *situation* is one number: its state, above a bit for each of the seven conditions.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geese_swarm.compiled import inlined, kernel
+from geese_swarm.tasks.body import F, Real
+from geese_swarm.tasks.foraging.language import BITS, CONDITIONS, STATES, Rule
+
+RANDWALK, TOSOURCE, TONEST, DROPCUES, PICKCUES, SENDSIGNALS, RECSIGNALS = range(7)
+HAS_FOOD, ON_NEST, ON_SOURCE, DROP_FOOD, WANT_FOOD, ON_SIGNALS, ON_CUES = (1 << n for n in range(7))
+STATE_SHIFT = 7
+SITUATIONS = len(STATES) << STATE_SHIFT
+FIRST_SITUATION = RANDWALK << STATE_SHIFT | DROP_FOOD | WANT_FOOD
+
+Table = NDArray[np.uint16]
+"""A row for each situation: the running total of the chances of each next state, the chance that
+each memory bit is then true, and what the situation needs looking into."""
+
+DROP_COLUMN, WANT_COLUMN, NEEDS_COLUMN = 7, 8, 9
+CERTAIN = 1 << 15
+#: An agent's situation can change without news; with a signal; with a cue.
+ALWAYS, SIGNALS_MATTER, CUES_MATTER = 1, 2, 4
+
+_STATE_BIT = {name: 1 << number for number, name in enumerate(STATES)}
+_CONDITION_BIT = {name: 1 << number for number, name in enumerate(CONDITIONS)}
+_COLUMN = {name: number for number, name in enumerate((*STATES, *BITS))}
+
+
+def tabulate(rules: Sequence[Rule]) -> Table:
+    actions, chances = [], []
+    for rule in rules:
+        states, needed = 0, [0, 0]
+        for state in rule.states:
+            states |= _STATE_BIT[state]
+        for name, holds in rule.conditions:
+            needed[holds] |= _CONDITION_BIT[name]
+        for probability, target, value in rule.actions:
+            actions += states, *needed, _COLUMN[target], value
+            chances.append(probability)
+    return _tabulate(np.array(actions, np.int64).reshape(-1, 5), np.array(chances, np.float64))
+
+
+@kernel
+def _tabulate(actions: NDArray[np.int64], chances: NDArray[np.float64]) -> Table:
+    won = np.zeros((SITUATIONS, 9))  # the chance of each outcome so far
+    open_ = np.ones((SITUATIONS, 3))  # the chance that the state and each bit are still unsettled
+    for action in range(len(chances)):
+        states, false, true, column, value = actions[action]
+        slot = max(column - DROP_COLUMN + 1, 0)
+        for state in range(7):
+            for held in range(128 if states >> state & 1 else 0):
+                if held & true == true and held & false == 0:
+                    situation = state << STATE_SHIFT | held
+                    success = open_[situation, slot] * chances[action]
+                    open_[situation, slot] -= success
+                    won[situation, column] += success * value
+
+    table = np.zeros((SITUATIONS, 10), np.uint16)
+    for situation in range(SITUATIONS):
+        won[situation, situation >> STATE_SHIFT] += open_[situation, 0]
+        won[situation, DROP_COLUMN] += open_[situation, 1] * (situation & DROP_FOOD != 0)
+        won[situation, WANT_COLUMN] += open_[situation, 2] * (situation & WANT_FOOD != 0)
+        total = 0.0
+        for column in range(9):
+            total = won[situation, column] + (total if column < DROP_COLUMN else 0.0)
+            table[situation, column] = int(total * CERTAIN + 0.5)
+    for situation in range(SITUATIONS):
+        if not situation & (ON_SIGNALS | ON_CUES):
+            table[situation, NEEDS_COLUMN] = _needs(table, situation)
+    return table
+
+
+@kernel
+def _needs(table: Table, situation: int) -> int:
+    """Lets a batch skip the agents to which nothing can happen, and the news that none would use."""
+    luckiest, unluckiest = transition(table, situation, 0), transition(table, situation, -1)
+    needs = 0 if luckiest == unluckiest == situation else ALWAYS
+    if situation >> STATE_SHIFT in (SENDSIGNALS, DROPCUES):
+        needs |= ALWAYS
+    if situation & ON_SOURCE or situation & (ON_NEST | HAS_FOOD) == ON_NEST | HAS_FOOD:
+        needs |= ALWAYS
+    for news, other, listening, matters in (
+        (ON_SIGNALS, ON_CUES, RECSIGNALS, SIGNALS_MATTER),
+        (ON_CUES, ON_SIGNALS, PICKCUES, CUES_MATTER),
+    ):
+        for without in (situation, situation | other):
+            if table[without, listening] > table[without, listening - 1]:
+                needs |= matters
+            for column in range(9):
+                if table[without, column] != table[without | news, column]:
+                    needs |= matters
+    return needs
+
+
+@inlined
+def transition(table: Table, situation: int, luck: int) -> int:
+    """The situation with its next state and memory bits. Uses the low 45 bits of `luck`."""
+    row = np.uint32(situation)
+    state = 0
+    for column in range(6):
+        state += luck & (CERTAIN - 1) >= table[row, column]
+    drop = luck >> 15 & (CERTAIN - 1) < table[row, DROP_COLUMN]
+    want = luck >> 30 & (CERTAIN - 1) < table[row, WANT_COLUMN]
+    sensed = situation & (127 ^ DROP_FOOD ^ WANT_FOOD)
+    return state << STATE_SHIFT | sensed | drop * DROP_FOOD | want * WANT_FOOD  # type: ignore
+
+
+@inlined
+def learns(situation: int) -> bool:
+    """Whether an agent that has just made its transition now knows where the source is."""
+    state = situation >> STATE_SHIFT
+    return (
+        (situation & ON_SOURCE != 0)
+        | ((state == RECSIGNALS) & (situation & ON_SIGNALS != 0))
+        | ((state == PICKCUES) & (situation & ON_CUES != 0))
+    )
+
+
+@inlined
+def emits(state: int, knows: bool) -> bool:
+    return knows & ((state == SENDSIGNALS) | (state == DROPCUES))
+
+
+@inlined
+def aim(
+    state: int, knows: bool, pose: tuple[Real, ...], source: tuple[Real, Real], wander: Real
+) -> tuple[Real, Real, Real]:
+    """The wish (dx, dy, reach) of an agent at (x, y, hx, hy). It has no branch, so it vectorises."""
+    x, y, hx, hy = pose
+    to_source = (state == TOSOURCE) & knows
+    homing = to_source | (state == TONEST)
+    turn = wander if (state <= TOSOURCE) & (not homing) else F(0)
+    square = turn * turn  # these series are good to 1e-3 at the widest turn allowed
+    sine = turn * (F(1) + square * (F(-1 / 6) + square * F(1 / 120)))
+    cosine = F(1) + square * (F(-1 / 2) + square * (F(1 / 24) + square * F(-1 / 720)))
+
+    gx, gy = (source[0] if to_source else F(0)) - x, (source[1] if to_source else F(0)) - y
+    away = homing & (gx * gx + gy * gy > F(1e-8))
+    dx, dy = gx if away else hx * cosine - hy * sine, gy if away else hx * sine + hy * cosine
+    length = np.sqrt(dx * dx + dy * dy)
+    reach = length if away else (F(0) if homing else F(1e30))
+    return dx / length, dy / length, reach

@@ -1,0 +1,115 @@
+"""Making programs easy to read: fewer parts, and plain English."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geese_swarm.tasks.foraging import behaviour as mind
+from geese_swarm.tasks.foraging.language import STATES, Action, Rule
+
+Item = TypeVar("Item")
+
+_DOING = {
+    "randwalk": ("wandering", "wander"),
+    "tosource": ("heading for the source", "head for the source"),
+    "tonest": ("heading for the nest", "head for the nest"),
+    "dropcues": ("dropping cues", "drop cues"),
+    "pickcues": ("reading cues", "read cues"),
+    "sendsignals": ("signalling", "signal"),
+    "recsignals": ("listening", "listen"),
+}
+_HOLDING = {
+    "has_food": ("it is empty-handed", "it carries food"),
+    "on_nest": ("it is off the nest", "it is on the nest"),
+    "on_source": ("it is off the source", "it is on the source"),
+    "drop_food": ("drop_food is clear", "drop_food is set"),
+    "want_food": ("want_food is clear", "want_food is set"),
+    "on_signals": ("it hears no signal", "it hears a signal"),
+    "on_cues": ("it is on no cue", "it is on a cue"),
+}
+
+_MEMORY = mind.DROP_FOOD | mind.WANT_FOOD
+# Food is delivered before the conditions are read, and the source never touches the nest.
+_SURROUNDINGS = np.array(
+    [
+        held
+        for held in range(128)
+        if not held & _MEMORY
+        and not (held & mind.ON_NEST and held & (mind.HAS_FOOD | mind.ON_SOURCE))
+    ]
+)
+
+
+def smaller(rules: list[Rule]) -> Iterator[list[Rule]]:
+    """The rules without one rule, with two made one, or without one action, state or condition."""
+    if len(rules) > 1:
+        yield from (_without(rules, at) for at in reversed(range(len(rules))))
+    for (first, one), (second, other) in combinations(enumerate(rules), 2):
+        if set(one.conditions) != set(other.conditions):
+            continue
+        if one.actions == other.actions:
+            both = one._replace(states=tuple(dict.fromkeys(one.states + other.states)))
+        elif set(one.states) == set(other.states):
+            both = one._replace(actions=one.actions + other.actions)
+        else:
+            continue
+        yield _without([*rules[:first], both, *rules[first + 1 :]], second)
+    for part, fewest in ("actions", 1), ("states", 1), ("conditions", 0):
+        for at, rule in enumerate(rules):
+            items = list(getattr(rule, part))
+            for cut in range(len(items) if len(items) > fewest else 0):
+                less = rule._replace(**{part: tuple(_without(items, cut))})
+                yield [*rules[:at], less, *rules[at + 1 :]]
+
+
+def without_dead_parts(rules: list[Rule]) -> list[Rule]:
+    """Cut while the chances stay the same in every situation that an agent can reach."""
+    table = mind.tabulate(rules)
+    reachable = _reachable(table)
+    chances = table[reachable, : mind.NEEDS_COLUMN]
+
+    def alike(other: list[Rule]) -> bool:
+        return np.array_equal(mind.tabulate(other)[reachable, : mind.NEEDS_COLUMN], chances)
+
+    while shorter := next(filter(alike, smaller(rules)), None):
+        rules = shorter
+    return [rule._replace(states=tuple(sorted(rule.states, key=STATES.index))) for rule in rules]
+
+
+def sentence(rule: Rule) -> str:
+    doing = " or ".join(_DOING[state][0] for state in rule.states)
+    holding = " and ".join(_HOLDING[name][holds] for name, holds in rule.conditions)
+    deeds = "; ".join(map(_deed, rule.actions))
+    return f"When {doing}{f', if {holding}' if holding else ''}: {deeds}."
+
+
+def _deed(action: Action) -> str:
+    setting = f"{'set' if action.value else 'clear'} {action.target}"
+    deed = _DOING[action.target][1] if action.target in _DOING else setting
+    return deed if action.probability == 1 else f"{deed} ({100 * action.probability:g}% of ticks)"
+
+
+def _without(items: list[Item], at: int) -> list[Item]:
+    return items[:at] + items[at + 1 :]
+
+
+def _reachable(table: mind.Table) -> NDArray[np.int64]:
+    found = [mind.FIRST_SITUATION]
+    for inner in found:
+        for row in np.unique(table[inner | _SURROUNDINGS], axis=0).tolist():
+            states = np.flatnonzero(np.diff(row[: len(STATES)], prepend=0)).tolist()
+            following = {
+                state << mind.STATE_SHIFT | drop | want
+                for state in states
+                for drop in _values(row[mind.DROP_COLUMN], mind.DROP_FOOD)
+                for want in _values(row[mind.WANT_COLUMN], mind.WANT_FOOD)
+            }
+            found += following - set(found)
+    return np.add.outer(found, _SURROUNDINGS).ravel()
+
+
+def _values(chance: int, bit: int) -> list[int]:
+    return [bit] * (chance > 0) + [0] * (chance < mind.CERTAIN)
