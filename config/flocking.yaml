@@ -1,0 +1,3 @@
+task:
+  name: boids
+  behaviour: flocking

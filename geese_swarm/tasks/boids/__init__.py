@@ -1,0 +1,1 @@
+"""Boids: rules that steer by what the neighbours do."""
