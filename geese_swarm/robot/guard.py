@@ -127,6 +127,7 @@ class Guard:
         self._echoes: dict[str, Sequence[tuple[float, float]]] = dict.fromkeys(ranging, ())
         self._heard = dict.fromkeys(["heartbeat", "pose", *ranging, "command"], -math.inf)
         self._issued: deque[tuple[float, Verdict]] = deque()
+        self._unseen = 0.0  # metres commanded since the pose last changed
 
     def arm(self) -> None:
         self.armed = not self.stopped
@@ -146,6 +147,8 @@ class Guard:
 
     def hear_pose(self, now: float, pose: Sequence[float]) -> None:
         if math.isfinite(sum(pose)):
+            if tuple(pose) != tuple(self._pose):
+                self._unseen = 0.0
             self._pose, self._heard["pose"] = pose, now
 
     def hear_echoes(self, now: float, sensor: str, echoes: Sequence[tuple[float, float]]) -> None:
@@ -173,6 +176,9 @@ class Guard:
 
     def verdict(self, now: float) -> Verdict:
         """What to send to the base. Ask every PERIOD, and after each command."""
+        if self._issued:
+            began, last = self._issued[-1]
+            self._unseen += abs(last.speed) * (now - began)
         objection = self.objection(now)
         verdict = Verdict(0.0, 0.0, objection) if objection else self._restrained(now)
         self._issued.append((now, verdict))
@@ -191,6 +197,8 @@ class Guard:
         travelled, right, left = self._moved(self._heard["pose"] - POSE_DELAY, now)
         hazards = _around(limits, self._pose, others, travelled)
         verdict = _slowed(limits, _clamped(limits, self._command), hazards, right, left)
+        if self._unseen > limits.max_speed * STALE:  # a tracker that repeats its last sighting
+            verdict = Verdict(0.0, verdict.turn_rate, "the pose does not follow the commands")
         for sensor, echoes in self._echoes.items():
             travelled, right, left = self._moved(self._heard[sensor] - SCAN_DELAY, now)
             kept = limits.radius + limits.margin + travelled
