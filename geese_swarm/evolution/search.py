@@ -1,6 +1,7 @@
 """What every algorithm offers to the loop that runs it, with or without ROS."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from geese_swarm.grammar import Genome
@@ -8,6 +9,11 @@ from geese_swarm.task import Task
 
 State = dict[str, Any]
 """Dicts, lists, strings, numbers, None and NumPy arrays: what a checkpoint can hold."""
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""`map`, or a thread pool's."""
+
+FINALISTS = 12
+_PATIENCE = 1000  # generations
 
 
 class Member(NamedTuple):
@@ -36,6 +42,8 @@ class Search(ABC):
         self.generation = 0
         #: Episodes really simulated; cache hits are free.
         self.simulations = 0
+        #: Runs independent pieces of a generation. It never changes the result.
+        self.spread: Spread = map
 
     @property
     @abstractmethod
@@ -60,3 +68,26 @@ class Search(ABC):
 
     @abstractmethod
     def restore(self, state: State) -> None: ...
+
+
+class Pace:
+    """Ends a search: by generations, by budget, or when it has long had nothing new to simulate."""
+
+    def __init__(self, budget: int, generations: int | None) -> None:
+        self._budget, self._generations, self._idle = budget, generations, 0
+
+    def advance(self, search: Search, simulations: int) -> None:
+        self._idle = self._idle + 1 if simulations == search.simulations else 0
+        search.generation, search.simulations = search.generation + 1, simulations
+
+    def progress(self, search: Search, cut_short: bool) -> float:
+        if cut_short or self._idle >= _PATIENCE:
+            return 1.0
+        by_generations = search.generation / self._generations if self._generations else 0.0
+        return max(by_generations, search.simulations / self._budget)
+
+    def state(self, search: Search) -> list[int]:
+        return [search.generation, search.simulations, self._idle]
+
+    def restore(self, search: Search, state: list[int]) -> None:
+        search.generation, search.simulations, self._idle = state

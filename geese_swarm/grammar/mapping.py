@@ -23,7 +23,7 @@ class Genomes(NamedTuple):
 
     @classmethod
     def of(cls, genomes: Sequence[Genome | Sequence[int]]) -> "Genomes":
-        codons = np.concatenate([np.empty(0), *genomes]).astype(np.int32)
+        codons = np.concatenate([np.empty(0, np.int32), *genomes], dtype=np.int32, casting="unsafe")
         return cls(codons, np.array([0, *accumulate(map(len, genomes))], np.int64))
 
     @property

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,10 @@ class Tables(NamedTuple):
     first_byte: NDArray[np.int32]  # of each literal
     text: NDArray[np.uint8]  # the literals, as UTF-8
     fewest_codons: NDArray[np.int32]  # with which each alternative can end, its own included
+    fewest_of_rule: NDArray[np.int32]  # the least of each rule's alternatives
+    shortest_way: NDArray[np.int32]  # the codon that chooses that alternative
+    first_symbol: NDArray[np.int32]  # of each alternative
+    symbols: NDArray[np.int32]  # the parts that are rules
 
 
 def tabulate(rules: Sequence[Rule], source: str) -> Tables:
@@ -35,13 +39,20 @@ def tabulate(rules: Sequence[Rule], source: str) -> Tables:
         for part in alternative.parts
     ]
     encoded = [literal.encode() for literal in literals]
+    first = _starts([len(rule.alternatives) for rule in rules])
+    fewest = _fewest_codons(rules, source)
+    costs = [fewest[start:end] for start, end in pairwise(first.tolist())]
     return Tables(
-        _starts([len(rule.alternatives) for rule in rules]),
+        first,
         _starts([len(alternative.parts) for alternative in alternatives]),
         np.array(parts, np.int32),
         _starts([len(literal) for literal in encoded]),
         np.array(bytearray().join(encoded), np.uint8),
-        np.array(_fewest_codons(rules, source), np.int32),
+        np.array(fewest, np.int32),
+        np.array([min(own) for own in costs], np.int32),
+        np.array([own.index(min(own)) for own in costs], np.int32),
+        _starts([sum(isinstance(part, int) for part in way.parts) for way in alternatives]),
+        np.array([part for part in parts if part >= 0], np.int32),
     )
 
 

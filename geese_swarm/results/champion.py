@@ -7,6 +7,7 @@ import numpy as np
 from geese_swarm.chance import Episodes, Use, episodes
 from geese_swarm.evolution.search import Candidate
 from geese_swarm.programs import Champion
+from geese_swarm.results.pruning import pruned
 from geese_swarm.task import Outcome, Task
 
 VALIDATION_EPISODES = 200
@@ -20,16 +21,21 @@ def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
     return episodes(use, seed, count if task.episodes_differ else 1)
 
 
-def crown(task: Task, finalists: Sequence[Candidate], seed: int, held_out: int) -> Champion:
-    """Choose among the finalists on validation episodes, tidy the winner, and score it."""
+def crown(
+    task: Task, finalists: Sequence[Candidate], seed: int, held_out: int, prune: int = 20_000
+) -> Champion:
+    """Choose among the finalists on validation episodes, simplify the winner, and score it.
+
+    `prune` is the most episodes that simplifying may cost.
+    """
     validation = episodes_for(task, Use.VALIDATION, seed, VALIDATION_EPISODES)
 
     def merit(candidate: Candidate) -> float:
         team = [member.program for member in candidate.members]
         return float(play(task, team, validation).merit.mean())
 
-    winner = max(finalists, key=merit)
-    team = [task.tidy(member.program) for member in winner.members]
+    winner = max(finalists, key=merit) if len(finalists) > 1 else finalists[0]
+    team = pruned(task, [member.program for member in winner.members], seed, prune)
     unseen = episodes_for(task, Use.HELD_OUT, seed, held_out)
     scores = play(task, team, unseen).score
     bred = [member for member in winner.members if member.genome is not None]

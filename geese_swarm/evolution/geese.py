@@ -1,0 +1,83 @@
+"""GEESE without ROS: agents that meet by chance or by distance."""
+
+import numpy as np
+
+from geese_swarm.evolution.agent import Agent
+from geese_swarm.evolution.ragged import Indices
+from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Pace, Search, State
+from geese_swarm.evolution.settings import EvolutionSettings
+from geese_swarm.task import Task
+
+_STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
+
+
+class Geese(Search):
+    """This class only introduces agents to each other. Every decision is an agent's own."""
+
+    def __init__(self, task: Task, settings: EvolutionSettings, seed: int) -> None:
+        super().__init__(task)
+        self._settings, self._budget = settings.geese, settings.budget
+        self._pace = Pace(settings.budget, settings.geese.generations)
+        count = settings.geese.agents
+        self.agents = [Agent(task, settings, (seed, 1 + number)) for number in range(count)]
+        self._rng = np.random.default_rng(seed)
+        self._places = self._rng.random((count, 2))
+
+    @property
+    def progress(self) -> float:
+        return self._pace.progress(self, any(agent.cut_short for agent in self.agents))
+
+    def step(self) -> None:
+        agents = self.agents
+        genomes = [agent.genome for agent in agents]
+        neighbourhoods = self._meet()
+        active = [number for number, heard in enumerate(neighbourhoods) if len(heard)]
+        # Equal shares, fixed beforehand, keep the result the same on any number of threads.
+        share, rest = divmod(self._budget - self.simulations, len(active) or 1)
+
+        def turn(place: int) -> None:
+            number = active[place]
+            heard = [genomes[other] for other in neighbourhoods[number].tolist()]
+            agents[number].step(heard, share + (place < rest))
+            if self._settings.in_turn:
+                genomes[number] = agents[number].genome
+
+        list((map if self._settings.in_turn else self.spread)(turn, range(len(active))))
+        self._pace.advance(self, sum(agent.simulations for agent in agents))
+
+    def finalists(self) -> list[Candidate]:
+        scored = (agent for agent in self.agents if agent.merit is not None)
+        best: dict[str | None, Candidate] = {}
+        for agent in sorted(scored, key=lambda agent: -(agent.merit or 0.0)):
+            member = Member(str(agent.program), agent.genome)
+            best.setdefault(agent.program, Candidate((member,), agent.train or 0.0))
+        return list(best.values())[:FINALISTS]
+
+    def diversity(self) -> float:
+        return len({agent.program for agent in self.agents}) / len(self.agents)
+
+    def state(self) -> State:
+        return {
+            "pace": self._pace.state(self),
+            "rng": self._rng.bit_generator.state,
+            "places": self._places,
+            "agents": [agent.state() for agent in self.agents],
+        }
+
+    def restore(self, state: State) -> None:
+        self._pace.restore(self, state["pace"])
+        self._rng.bit_generator.state, self._places = state["rng"], state["places"]
+        for agent, own in zip(self.agents, state["agents"], strict=True):
+            agent.restore(own)
+
+    def _meet(self) -> list[Indices]:
+        """Sense: whom each agent hears in this generation."""
+        count, settings = len(self.agents), self._settings
+        if settings.neighbourhood == "probability":
+            hears = (self._rng.random(count) < settings.interaction for _ in range(count))
+        else:
+            moved = self._places + self._rng.normal(0, _STRIDE, self._places.shape)
+            places = self._places = np.abs((moved + 1) % 2 - 1)  # the walls reflect
+            hears = (np.hypot(*(places - place).T) < settings.range for place in places)
+        heard = map(np.flatnonzero, hears)
+        return [others[others != number] for number, others in enumerate(heard)]

@@ -1,0 +1,47 @@
+"""Genomes with their scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geese_swarm.evolution.ragged import Indices, join_genomes, take_genomes
+from geese_swarm.evolution.search import State
+from geese_swarm.grammar import Genomes
+from geese_swarm.task import Floats
+
+
+class Pool(NamedTuple):
+    """A row for each genome. Scores are means over the same episodes."""
+
+    genomes: Genomes
+    used: NDArray[np.int32]  # codons read: the program's size
+    key: NDArray[np.int64]  # a hash of the program
+    score: Floats
+    merit: Floats  # -inf where the genome is invalid
+
+    @classmethod
+    def empty(cls) -> "Pool":
+        none = np.zeros(0)
+        return cls(Genomes.of([]), none.astype(np.int32), none.astype(np.int64), none, none)
+
+    @classmethod
+    def restored(cls, state: State) -> "Pool":
+        return cls(Genomes(*state["genomes"]), *state["columns"])
+
+    def state(self) -> State:
+        return {"genomes": list(self.genomes), "columns": list(self[1:])}
+
+    def take(self, rows: Indices) -> "Pool":
+        genomes = take_genomes(self.genomes, rows)
+        return Pool(genomes, self.used[rows], self.key[rows], self.score[rows], self.merit[rows])
+
+    def join(self, other: "Pool") -> "Pool":
+        columns = map(np.concatenate, zip(self[1:], other[1:], strict=True))
+        return Pool(join_genomes(self.genomes, other.genomes), *columns)  # type: ignore[arg-type]
+
+    def best(self, count: int) -> Indices:
+        """The rows of the best valid programs, each program once, best first."""
+        order = np.argsort(-self.merit, kind="stable")
+        order = order[self.merit[order] > -np.inf]
+        return order[np.sort(np.unique(self.key[order], return_index=True)[1])[:count]]

@@ -1,0 +1,42 @@
+"""Batches of genomes and programs: rows of different lengths in one flat array."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geese_swarm.compiled import inlined, kernel
+from geese_swarm.grammar import Genomes, Programs
+
+Indices = NDArray[np.int64]
+
+
+def take_genomes(genomes: Genomes, rows: Indices) -> Genomes:
+    return Genomes(*_take(genomes.codons, genomes.starts, rows))
+
+
+def take_programs(programs: Programs, rows: Indices) -> Programs:
+    return Programs(*_take(programs.data, programs.starts, rows), programs.used[rows])
+
+
+def join_genomes(first: Genomes, second: Genomes) -> Genomes:
+    starts = np.concatenate((first.starts, second.starts[1:] + len(first.codons)))
+    return Genomes(np.concatenate((first.codons, second.codons)), starts)
+
+
+@inlined
+def copy(source: NDArray[Any], target: NDArray[Any], count: int) -> None:
+    """Many times faster, to compile and to run, than assigning to a slice."""
+    for at in range(count):
+        target[at] = source[at]
+
+
+@kernel
+def _take(values: NDArray[Any], bounds: Indices, rows: Indices) -> tuple[NDArray[Any], Indices]:
+    starts = np.zeros(len(rows) + 1, np.int64)
+    for at, row in enumerate(rows):
+        starts[at + 1] = starts[at] + bounds[row + 1] - bounds[row]
+    taken = np.empty(starts[-1], values.dtype)
+    for at, row in enumerate(rows):
+        copy(values[bounds[row] :], taken[starts[at] :], starts[at + 1] - starts[at])
+    return taken, starts

@@ -1,0 +1,1 @@
+"""The artificial ant, on the Santa Fe trail or any other."""

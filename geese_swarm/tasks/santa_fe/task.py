@@ -1,0 +1,121 @@
+"""The ant task and its settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from geese_swarm.behaviours import Behaviours, Descriptor
+from geese_swarm.chance import Episodes
+from geese_swarm.grammar import Programs
+from geese_swarm.task import Code, Floats, Marks, Outcome, Task, TaskSettings
+from geese_swarm.tasks.santa_fe import language, reading
+from geese_swarm.tasks.santa_fe.ant import INVALID, Ground, Walks, walk_programs
+from geese_swarm.tasks.santa_fe.trail import Food, read_trail, santa_fe_trail
+
+_NO_PATH = np.zeros(0, np.uint32)
+_WINDOW = 25  # steps, for novelty1
+
+
+class AntSettings(TaskSettings):
+    grammar: str = "santa_fe.bnf"
+    trail: str | None = None  # a file; null for the Santa Fe trail
+    steps: int = Field(600, ge=1, le=1_000_000)
+    tie_break: Literal["none", "steps"] = "steps"  # between ants that ate as much
+    haste: float = Field(0, ge=0, le=1e6)  # the units of food that one step is worth to evolution
+
+
+class Walk(NamedTuple):
+    """One ant's way, for a replay."""
+
+    food: Food  # at the start, by row and column
+    path: NDArray[np.int64]  # (row, column, heading) at the start and after each step
+    meals: NDArray[np.int64]  # (step, row, column) for each unit eaten
+
+
+class SantaFe(Task):
+    """The score is the food eaten. Headings count clockwise from east."""
+
+    Settings = AntSettings
+    settings: AntSettings
+    words = (*language.NAMES, "(", ",", ")")
+    episodes_differ = False
+    descriptors: Mapping[str, Descriptor] = {
+        "novelty1": Descriptor(nearest=1),
+        "novelty2": Descriptor(nearest=10),
+        "novelty3": Descriptor(nearest=5, missing=500),
+    }
+
+    def __init__(self, settings: AntSettings) -> None:
+        super().__init__(settings)
+        self.food = read_trail(Path(settings.trail)) if settings.trail else santa_fe_trail()
+        self._ground = Ground.of(self.food, settings.steps)
+
+    def parse(self, text: str) -> Code:
+        """The kernel reads text, so that a generation's programs never pass through Python."""
+        return Programs.of([str(reading.tree(text))]).data
+
+    def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
+        score, merit = self.evaluate(_alone(team[0]), episodes)
+        return Outcome(score[0], merit[0], merit.T)
+
+    def evaluate(self, programs: Programs, episodes: Episodes) -> Marks:
+        walks = walk_programs(self._ground, programs, False, _NO_PATH)
+        figures = np.maximum(walks.eaten, 0.0), self._merit(walks)
+        return Marks(*(column[:, None].repeat(len(episodes), 1) for column in figures))
+
+    def _merit(self, walks: Walks) -> Floats:
+        merit = np.where(walks.eaten == INVALID, -np.inf, walks.eaten)
+        if self.settings.tie_break == "steps":
+            merit -= walks.last_meal / (self.settings.steps + 1)
+        if self.settings.haste:
+            merit -= self.settings.haste * walks.waited / self._ground.total
+        return merit
+
+    def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
+        return {"steps": len(self.walk(team[0]).path) - 1}
+
+    def walk(self, code: Code) -> Walk:
+        poses = np.zeros(self.settings.steps + 1, np.uint32)
+        walks = walk_programs(self._ground, _alone(code), True, poses[1:])
+        if walks.eaten[0] == self._ground.total:
+            poses = poses[: walks.last_meal[0] + 1]
+        width, (steps, cells) = self.food.shape[1], walks.meals[0, : walks.eaten[0]].T
+        path = np.column_stack((*divmod(poses // 4, width), poses % 4))
+        meals = np.column_stack((steps, *divmod(cells, width)))
+        return Walk(self.food, path.astype(np.int64), meals.astype(np.int64))
+
+    def describe(self, programs: Programs, episodes: Episodes, descriptor: str) -> Behaviours:
+        """The food of each 25 steps; the eaten cells in order; or the step of each meal."""
+        meals = walk_programs(self._ground, programs, True, _NO_PATH).meals
+        steps, cells = meals[:, :, 0], meals[:, :, 1]
+        if descriptor == "novelty1":
+            windows = (self.settings.steps - 1) // _WINDOW + 1
+            rows, meal = np.nonzero(steps)
+            bins = rows * windows + (steps[rows, meal] - 1) // _WINDOW
+            rows = np.bincount(bins, minlength=len(steps) * windows).reshape(-1, windows)
+        elif descriptor == "novelty2":
+            rows = np.hstack(divmod(cells, self.food.shape[1]))
+        else:
+            rows = np.where(steps, steps, np.nan)
+        return rows.astype(np.float32)
+
+    def tidy(self, text: str) -> str:
+        return reading.laid_out(reading.without_dead_branches(reading.tree(text)))
+
+    def simpler(self, text: str) -> Iterator[str]:
+        return map(str, reading.smaller(reading.tree(text)))
+
+    def rule_count(self, text: str) -> int:
+        """The number of actions."""
+        return int((language.parse(text) < language.PROG2).sum())
+
+    def sentences(self, text: str) -> list[str]:
+        return [f"Again and again: {reading.english(reading.tree(text))}."]
+
+
+def _alone(code: Code) -> Programs:
+    return Programs(code, np.array([0, len(code)], np.int64), np.ones(1, np.int32))
