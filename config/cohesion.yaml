@@ -1,3 +1,3 @@
+extends: flocking
 task:
-  name: boids
   behaviour: cohesion

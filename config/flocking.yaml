@@ -1,3 +1,7 @@
+# Boids that stay together, aligned and apart, from any start.
+algorithm: ecce
 task:
   name: boids
   behaviour: flocking
+budget: 60000
+genome: {length: 50, max_length: 120}

@@ -1,7 +1,53 @@
 """The settings of the team algorithms and their baselines."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from geese_swarm.evolution.settings import EvolutionSettings
+from geese_swarm.settings import Settings
+
+
+class CentralSettings(Settings):
+    """What `homogeneous`, `tl`, `cce`, `ecce`, `gp` and `pso` share."""
+
+    generations: int = Field(1_000_000, ge=1)  # unless the budget ends first
+    population: int = Field(24, ge=2, le=100_000)  # the CCEs have a genome for each agent instead
+    tournament: int = Field(3, ge=1, le=1000)
+    encoding: Literal["roles", "rotation"] = "roles"
+    mutation: float = Field(0.5, ge=0, le=1)  # rotation: the chance that a crossed child mutates
+    retries: int = Field(20, ge=0, le=10_000)  # for a valid child
+    warm_up: float = Field(0.6, ge=0, le=1)  # the share of a run that evolves one program for all
+
+    episodes: int = Field(16, ge=1, le=10_000)  # that score a team
+    renewal: int | None = Field(300, ge=1)  # candidates between new episodes; null: never
+    race: bool = True  # whether a candidate is dropped as soon as it falls behind
+
+
+class CceSettings(Settings):
+    phantoms: int = Field(5, ge=1, le=1000)  # for each agent
+    update: Literal["at_once", "together"] = "at_once"  # when representatives are replaced
+
+
+class GpSettings(Settings):
+    """As in `variation`, for subtree operators."""
+
+    crossover: float = Field(0.9, ge=0, le=1)
+    edits: float = Field(1.5, ge=1, le=100)
+    growth: int = Field(24, ge=0, le=10_000)
+
+
+class PsoSettings(Settings):
+    own_pull: float = Field(2.0, ge=0, le=100)  # toward a particle's own best place
+    shared_pull: float = Field(2.0, ge=0, le=100)  # toward the best place of all
+    first_inertia: float = Field(0.4, ge=0, le=1)
+    last_inertia: float = Field(0.9, ge=0, le=1)
 
 
 class TeamSettings(EvolutionSettings):
     """Every algorithm's settings."""
+
+    teams: CentralSettings = CentralSettings()
+    cce: CceSettings = CceSettings()
+    gp: GpSettings = GpSettings()
+    pso: PsoSettings = PsoSettings()

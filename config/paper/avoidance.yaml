@@ -1,0 +1,3 @@
+extends: paper/flocking
+task:
+  behaviour: avoidance

@@ -1,0 +1,87 @@
+"""The paper's two baselines without grammatical evolution. Both give every agent one program."""
+
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from geese_swarm.errors import UserError
+from geese_swarm.evolution.search import State
+from geese_swarm.evolution.settings import VariationSettings
+from geese_swarm.evolution.teams.central import CentralSearch, Entry
+from geese_swarm.evolution.teams.encodings import Roles
+from geese_swarm.evolution.teams.roster import Team
+from geese_swarm.evolution.teams.settings import TeamSettings
+from geese_swarm.task import Task
+
+
+class TreeGp(CentralSearch):
+    """Generational GP with one elite. The grammar's rules are the types of its trees."""
+
+    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
+        super().__init__(task, settings, seed)
+        variation = VariationSettings(operators="subtree", **settings.gp.model_dump())
+        self._trees = Roles(self.roster, task.grammar, settings.genome, variation, self.rng)
+
+    def advance(self) -> None:
+        size = self.settings.teams.population
+        if not self.population:
+            self.enter(self.valid(lambda count: self._trees.first(count, 1), size))
+            return
+        children = self.valid(self._offspring, size - 1)
+        entries = [Entry.of(child, self.trials.score(child)) for child in children]
+        self.population = self.ranking()[:1] + entries
+
+    def _offspring(self, count: int) -> list[Team]:
+        return self._trees.offspring([self.tournament()[0] for _ in range(2 * count)])
+
+
+@runtime_checkable
+class Weighted(Protocol):
+    """A task with a hand-designed program whose weights, from 0 to 1, are free."""
+
+    weight_count: int
+
+    def weighted(self, weights: Sequence[float]) -> str: ...
+
+
+class Pso(CentralSearch):
+    """Particle swarm optimisation. The population is each particle's best program."""
+
+    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
+        if not isinstance(task, Weighted):
+            raise UserError(
+                f"pso tunes the weights of fixed rules, and {task.settings.name} has no such "
+                f"rules; use it on boids, or evolve whole programs with gp or homogeneous"
+            )
+        super().__init__(task, settings, seed)
+        self._write = task.weighted
+        self._places = self.rng.random((settings.teams.population, task.weight_count))
+        self._speeds, self._bests = np.zeros_like(self._places), self._places.copy()
+
+    def advance(self) -> None:
+        for particle, place in enumerate(self._places.tolist()):
+            team = (self.roster.player(self._write(place)),)
+            if particle == len(self.population):
+                self.enter([team])
+                continue
+            best = self.population[particle]
+            entry = Entry.of(team, self.trials.challenge(team, best.record))
+            if len(entry.record) == len(best.record) and entry.merit > best.merit:
+                self.population[particle], self._bests[particle] = entry, place
+
+        pso = self.settings.pso
+        leader = self._bests[np.argmax([entry.merit for entry in self.population])]
+        own, shared = self.rng.random((2, *self._places.shape))
+        self._speeds *= pso.first_inertia + self.progress * (pso.last_inertia - pso.first_inertia)
+        self._speeds += pso.own_pull * own * (self._bests - self._places)
+        self._speeds += pso.shared_pull * shared * (leader - self._places)
+        moved = np.clip(self._places + self._speeds, 0, 1)
+        self._places, self._speeds = moved, moved - self._places
+
+    def state(self) -> State:
+        return super().state() | {"particles": np.stack((self._places, self._speeds, self._bests))}
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        self._places, self._speeds, self._bests = state["particles"].copy()

@@ -1,0 +1,86 @@
+"""Members that are ready to play, and teams of them."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from geese_swarm.evolution.search import Member, State
+from geese_swarm.evolution.settings import GenomeSettings
+from geese_swarm.grammar import Genome, Genomes
+from geese_swarm.task import Code, Task
+from geese_swarm.words import ProgramError
+
+_PROGRAMS_KEPT = 8192
+_NO_GENOME = np.zeros(0, np.int32)
+
+
+class Player(NamedTuple):
+    program: str
+    code: Code
+    key: int  # equal for programs that compile alike
+    genome: Genome = _NO_GENOME
+    rotation: int = 0
+
+    @property
+    def member(self) -> Member:
+        return Member(self.program, self.genome if len(self.genome) else None, self.rotation)
+
+
+Team = tuple[Player, ...]
+"""A player for each agent, or one that every agent copies."""
+
+
+def key_of(team: Team) -> int:
+    """Equal for teams that behave alike, in every process."""
+    return hash(tuple([player.key for player in team]))
+
+
+class Roster:
+    """Turns programs and genomes into players. It parses a recent program only once."""
+
+    def __init__(self, task: Task, genome: GenomeSettings) -> None:
+        self._task, self._genome = task, genome
+        self._compile = lru_cache(_PROGRAMS_KEPT)(self._parse)
+
+    def player(self, program: str, genome: Genome = _NO_GENOME, rotation: int = 0) -> Player:
+        """Raises ProgramError."""
+        return Player(program, *self._compile(program), genome, rotation)
+
+    def read(self, genomes: Sequence[Genome], rotations: int = 1) -> list[Team]:
+        """Each genome's first rotations, or no player at all if one of them is invalid."""
+        limits = self._genome.wraps, rotations, self._genome.max_depth
+        texts = iter(self._task.grammar.map(Genomes.of(genomes), *limits).texts())
+        return [self._team(genome, list(islice(texts, rotations))) for genome in genomes]
+
+    def _team(self, genome: Genome, texts: list[str | None]) -> Team:
+        try:
+            team = [self.player(text, genome, at) for at, text in enumerate(texts) if text]
+        except ProgramError:
+            return ()
+        return tuple(team) if len(team) == len(texts) else ()
+
+    def _parse(self, program: str) -> tuple[Code, int]:
+        code = self._task.parse(program)
+        return code, int.from_bytes(hashlib.blake2b(code.tobytes(), digest_size=7).digest(), "big")
+
+    @staticmethod
+    def save(teams: Sequence[Team]) -> State:
+        players = [player for team in teams for player in team]
+        codons, starts = Genomes.of([player.genome for player in players])
+        return {
+            "sizes": [len(team) for team in teams],
+            "programs": [player.program for player in players],
+            "rotations": [player.rotation for player in players],
+            "codons": codons,
+            "starts": starts,
+        }
+
+    def load(self, state: State) -> list[Team]:
+        genomes = Genomes(state["codons"], state["starts"])
+        each = map(genomes.genome, range(genomes.size))
+        players = map(self.player, state["programs"], each, state["rotations"])
+        return [tuple(islice(players, size)) for size in state["sizes"]]
