@@ -31,7 +31,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/resource", [f"resource/{NAME}"]),
-        *shared("config", "grammars", "launch"),
+        *shared("config", "grammars", "launch", "studies"),
     ],
     install_requires=[
         "jinja2>=3",

@@ -1,0 +1,45 @@
+"""Tables as CSV and Markdown. Text from users' files stays text in both."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class Table(NamedTuple):
+    """Cells that are ready to be read."""
+
+    header: list[str]
+    rows: list[list[str]]
+
+
+def number(value: float) -> str:
+    """To three significant figures, but with every digit of a whole part."""
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+
+
+def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
+    """A column for each key. A spreadsheet runs no cell of it as a formula."""
+    records = list(records)
+    columns = list({name: None for record in records for name in record})
+    text = io.StringIO()
+    rows = [columns, *([record.get(name) for name in columns] for record in records)]
+    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def markdown_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def as_markdown(table: Table) -> str:
+    header, *rows = ([markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])
