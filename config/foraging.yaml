@@ -1,1 +1,23 @@
-extends: paper/foraging
+# The paper world: 100 point agents, and lengths in the paper's own units.
+task:
+  name: foraging
+  agents: 100
+  ticks: 284
+  period: 1
+  width: 1000
+  height: 1000
+  edge: reflect
+  max_speed: 10
+  nest_radius: 50
+  source_distance: 350
+  source_radius: 30
+  food: 100
+  signal_range: 30
+  cue_size: 20
+  cue_ticks: 30
+swarm:
+  ticks: 2840
+  genome_range: 300
+budget: 100000
+genome: {length: 120, max_length: 220}
+variation: {growth: 40}

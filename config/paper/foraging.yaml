@@ -1,20 +1,18 @@
-# The paper world: 100 point agents, and lengths in the paper's own units.
-task:
-  name: foraging
+# Section 4.2.4 of the GEESE paper, and its author's code where the paper is silent. Neither says
+# how many neighbours a forager has: here, about four, met by distance.
+extends: foraging
+budget: 10000000  # the generations end a run
+genome: {start: trees, length: 200, max_length: 500, max_codon: 1000, wraps: 10}
+variation: {operators: linear, crossover: 0.9, mutation: 0.01}
+selection: {method: tournament, size: 2}
+geese:
   agents: 100
-  ticks: 284
-  period: 1
-  width: 1000
-  height: 1000
-  edge: reflect
-  max_speed: 10
-  nest_radius: 50
-  source_distance: 350
-  source_radius: 30
-  food: 100
-  signal_range: 30
-  cue_size: 20
-  cue_ticks: 30
-swarm:
-  ticks: 2840
-  genome_range: 300
+  generations: 50
+  neighbourhood: distance
+  range: 0.12
+  in_turn: true
+  children: null
+  copies: false
+  archive: 0
+  rounds: 0
+ge: {population: 100, generations: 50}

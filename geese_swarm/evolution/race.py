@@ -24,7 +24,10 @@ class Standings(NamedTuple):
 def race(
     rng: np.random.Generator, judge: Judge, settings: EvolutionSettings, pool: Pool, first: int
 ) -> Standings:
-    """Successive halving of the rows from `first` on, against row 0: the holder, who stays."""
+    """Successive halving of the rows from `first` on, against row 0: the holder, who stays.
+
+    A rival that trails the holder after a round is out, so a generation with no news is cheap.
+    """
     score, merit = pool.score.copy(), pool.merit.copy()
     if not judge.task.episodes_differ:
         best = first + int(merit[first:].argmax())
@@ -53,6 +56,7 @@ def race(
         merit[rows] = (total * merit[rows] + count * heat.merit) / (total + count)
         played[rows] = total = total + count
         rivals, places = rivals[np.argsort(-merit[rivals], kind="stable")], (places + 1) // 2
+        rivals = rivals[merit[rivals] > merit[0]]
 
     winner = int(rivals[0]) if len(rivals) and merit[rivals[0]] > merit[0] else 0
     if judge.cut_short and merit[0] > -np.inf:

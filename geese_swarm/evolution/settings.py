@@ -37,7 +37,7 @@ class SelectionSettings(Settings):
     """How parents are chosen."""
 
     method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
-    size: int = Field(2, ge=1, le=1000)  # of a tournament
+    size: int = Field(3, ge=1, le=1000)  # of a tournament
     share: float = Field(0.5, gt=0, le=1)  # that truncation keeps
     novelty: str | None = None  # one of the task's descriptors, to select by instead of merit
 
@@ -45,12 +45,12 @@ class SelectionSettings(Settings):
 class GeeseSettings(Settings):
     """How a GEESE agent breeds and judges, and how agents meet when there is no ROS."""
 
-    children: int | None = Field(64, ge=1, le=10_000)  # null: one for each neighbour
+    children: int | None = Field(24, ge=1, le=10_000)  # null: one for each neighbour
     copies: bool = True  # whether a neighbour's genome may be adopted as it is, or only children
     archive: int = Field(4, ge=0, le=10_000)  # genomes that an agent keeps as parents
     niche: int = Field(8, ge=1)  # the archive keeps one genome for each score and so many codons
-    rivals: int = Field(8, ge=1, le=1000)  # that go on to race the agent's own genome
-    rounds: int = Field(3, ge=0, le=10)  # each halves the rivals and doubles the episodes
+    rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
+    rounds: int = Field(4, ge=0, le=10)  # each halves the rivals and doubles the episodes
 
     agents: int = Field(12, ge=2, le=10_000)
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
