@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field, SerializeAsAny, field_validator
@@ -15,6 +15,8 @@ from geese_swarm.task import Task, TaskSettings
 from geese_swarm.tasks import task_class
 
 Algorithm = Literal["geese", "ge", "random", "homogeneous", "tl", "cce", "ecce", "gp", "pso"]
+
+RobotName = Annotated[str, Field(pattern=r"^[A-Za-z](_?[A-Za-z0-9])*$", max_length=64)]
 
 #: The settings of `task` that name a file.
 FILE_SETTINGS = ("grammar", "trail")
@@ -30,9 +32,12 @@ class SwarmSettings(Settings):
     generation_ticks: int = Field(50, ge=1)  # between a robot's announcements
     genome_range: float = Field(3.0, ge=0)  # robots nearer than this are neighbours
     max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation
+    announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
     cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time
     timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
     loopback: bool = True
+    names: list[RobotName] = []  # in place of robot_0, robot_1, ...
+    programs: list[str] = []  # a fixed team for the robots to run, in place of evolving
 
 
 class Config(TeamSettings):

@@ -1,6 +1,8 @@
 """The two ways in which a command fails without a traceback."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +12,15 @@ class UserError(ValueError):
 
 class RunError(RuntimeError):
     """A run that started and could not go on. Commands exit 1."""
+
+
+@contextmanager
+def exits_cleanly() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, RunError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UserError) else 1)
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

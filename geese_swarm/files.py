@@ -1,6 +1,7 @@
 """Reading what users wrote, writing what they must not lose, and finding what we ship."""
 
 import os
+from itertools import count
 from pathlib import Path
 
 from geese_swarm.errors import UserError
@@ -30,6 +31,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
+
+
+def set_aside(path: Path) -> Path:
+    """Move a file out of the way, to a name that nothing has."""
+    names = (path.with_name(f"{path.name}.set-aside-{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def shipped(folder: str) -> Path:

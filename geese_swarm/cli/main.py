@@ -7,7 +7,7 @@ from importlib import import_module
 import typer
 
 from geese_swarm.cli import commands
-from geese_swarm.errors import RunError, UserError
+from geese_swarm.errors import exits_cleanly
 
 
 def build_app(asked: str = "") -> typer.Typer:
@@ -26,8 +26,5 @@ def build_app(asked: str = "") -> typer.Typer:
 
 
 def main() -> None:
-    try:
+    with exits_cleanly():
         build_app(*sys.argv[1:2])(prog_name="geese")
-    except (UserError, RunError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UserError) else 1)

@@ -13,6 +13,7 @@ from geese_swarm.errors import UserError
 from geese_swarm.files import write_atomically
 
 CONFIG, CHAMPION, SUMMARY, BAG = "config.yaml", "champion.json", "summary.json", "bag"
+ROBOTS = "robots"  # each robot's own checkpoint
 
 
 class CurvePoint(BaseModel):

@@ -1,35 +1,14 @@
-"""The JSON payloads that travel in `std_msgs/String`. Readers ignore fields that they don't know."""
+"""The payloads of a swarm's topics."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from geese_swarm.grammar.mapping import MAX_CODON
+from geese_swarm.robot.payload import Count, Name, Payload, Place, Placement
 from geese_swarm.tasks.swarm import Disc
 
-MAX_ANNOUNCEMENT_CHARACTERS = 128 << 10
-
-Name = Annotated[str, Field(min_length=1, max_length=255)]
-Count = Annotated[int, Field(ge=0, lt=2**62)]
 Codons = Annotated[list[Annotated[int, Field(ge=0, le=MAX_CODON)]], Field(min_length=1)]
-Place = tuple[float, float]
-Placement = tuple[float, float, float]  # x, y, heading
-
-Self = TypeVar("Self", bound="Payload")
-
-
-class Payload(BaseModel):
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
-
-    format: Literal[1]
-
-    @classmethod
-    def read(cls: type[Self], text: str | bytes) -> Self | None:
-        """The payload, or None for anything that is not one."""
-        try:
-            return cls.model_validate_json(text)
-        except ValidationError:
-            return None
 
 
 class Announcement(Payload):
@@ -39,7 +18,7 @@ class Announcement(Payload):
     position: Place
     grammar: Name
     codons: Codons
-    tick: Count | None = None
+    tick: Count | None = None  # in lock-step, the tick on which it was made
 
 
 class Senses(Payload):
@@ -64,6 +43,7 @@ class Status(Payload):
     """`status`, latched: from a robot, after each generation and each change of program."""
 
     tick: Count
+    grammar: Name
     program: str | None
     generations: Count = 0
     genomes_received: Count = 0
@@ -81,6 +61,17 @@ class Assignment(Payload):
     program: str
     codons: list[int] = []  # empty where the algorithm has no genomes
     rotation: Count = 0
+    generation: Count  # of the learner, when it found this team
+    train: float  # the team's score in training
+
+
+class Learning(Payload):
+    """`/learning`, latched: from the learner. In lock-step, robots wait for it."""
+
+    tick: Count  # it has done all the work that was due by this tick
+    generation: Count  # of its latest assignments; 0 before the first
+    simulations: Count
+    train: float | None
 
 
 class Scene(Payload):

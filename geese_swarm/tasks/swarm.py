@@ -86,6 +86,7 @@ class SwarmTask(Task):
     """`play` and `decide` must call one behaviour kernel, so that robots do as was evolved."""
 
     settings: WorldSettings
+    #: Agents start in the first.
     states: ClassVar[Sequence[str]] = ("moving",)
     #: The kinds of beacon, each a topic.
     beacons: ClassVar[Sequence[str]] = ()

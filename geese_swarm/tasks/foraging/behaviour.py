@@ -78,7 +78,7 @@ def _tabulate(actions: NDArray[np.int64], chances: NDArray[np.float64]) -> Table
 
 @kernel
 def _needs(table: Table, situation: int) -> int:
-    """Lets a batch skip the agents to which nothing can happen, and the news that none would use."""
+    """Lets a batch skip the agents to which nothing can happen, and news that none would use."""
     luckiest, unluckiest = transition(table, situation, 0), transition(table, situation, -1)
     needs = 0 if luckiest == unluckiest == situation else ALWAYS
     if situation >> STATE_SHIFT in (SENDSIGNALS, DROPCUES):
@@ -131,7 +131,7 @@ def emits(state: int, knows: bool) -> bool:
 def aim(
     state: int, knows: bool, pose: tuple[Real, ...], source: tuple[Real, Real], wander: Real
 ) -> tuple[Real, Real, Real]:
-    """The wish (dx, dy, reach) of an agent at (x, y, hx, hy). It has no branch, so it vectorises."""
+    """The wish (dx, dy, reach) of an agent at (x, y, hx, hy). With no branch, it vectorises."""
     x, y, hx, hy = pose
     to_source = (state == TOSOURCE) & knows
     homing = to_source | (state == TONEST)

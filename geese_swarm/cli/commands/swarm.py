@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
+from geese_swarm.ros.network import claim_domain
+from geese_swarm.ros.plans.swarm import OPTIONS, prepare, swarm_plan
+from geese_swarm.ros.runner import run_plan
+
+
+def command(
+    config_name: ConfigName,
+    algorithm: AlgorithmName = None,
+    robots: Annotated[int | None, typer.Option(help="How many robots.")] = None,
+    ticks: Annotated[int | None, typer.Option(help="How many ticks the run lasts.")] = None,
+    processes: Annotated[int | None, typer.Option(help="How many the robots share.")] = None,
+    mode: Annotated[str | None, typer.Option(help="lockstep (the default) or realtime.")] = None,
+    record: Annotated[bool | None, typer.Option(help="Whether to record a bag.")] = None,
+    program: Annotated[
+        Path | None, typer.Option(help="A program or champion.json to run, in place of evolving.")
+    ] = None,
+    out: Out = None,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Run a ROS 2 swarm in simulation."""
+    options = locals()
+    config = configure(
+        config_name, changes, {path: options[name] for name, path in OPTIONS.items()}
+    )
+    domain, claim = claim_domain()
+    with claim:
+        plan = swarm_plan(prepare(config, config_name, program, out))
+        plan.environment["ROS_DOMAIN_ID"] = str(domain)
+        if signal_number := run_plan(plan):
+            raise typer.Exit(128 + signal_number)

@@ -1,0 +1,41 @@
+"""A robot's control: from what it senses to the speeds that it wants."""
+
+from geese_swarm.chance import draw
+from geese_swarm.task import Code
+from geese_swarm.tasks.motion import Command
+from geese_swarm.tasks.swarm import Intent, Percept, SwarmTask
+from geese_swarm.words import ProgramError
+
+_STILL = Intent(1.0, 0.0, 0.0), Command(0.0, 0.0)
+
+
+class Mind:
+    """Its state and what it has learnt last an episode, whatever programs come and go."""
+
+    def __init__(self, task: SwarmTask, seed: int, number: int) -> None:
+        self._task = task
+        self._stream = draw(seed, number)
+        self._code: Code | None = None
+        self._memory = task.blank_memory()
+        self._episode = 0
+        self.program: str | None = None
+
+    def run(self, program: str | None) -> bool:
+        """Change program. False, and no change, for text that is not a program or is not new."""
+        if program is None or program == self.program:
+            return False
+        try:
+            self._code = self._task.compile(program)
+        except ProgramError:
+            return False
+        self.program = program
+        return True
+
+    def act(self, tick: int, episode: int, percept: Percept) -> tuple[Intent, Command]:
+        """With no program yet, the robot stands still."""
+        if episode != self._episode:
+            self._episode, self._memory = episode, self._task.blank_memory()
+        if self._code is None:
+            return _STILL
+        intent = self._task.decide(self._code, self._memory, percept, draw(self._stream, tick))
+        return intent, self._task.command(percept, intent)

@@ -1,0 +1,92 @@
+"""`learner FOLDER`: evolves a team centrally, and sends each robot its part."""
+
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from rosgraph_msgs.msg import Clock
+
+from geese_swarm.results.learner import Learner
+from geese_swarm.robot.background import Background
+from geese_swarm.robot.messages import Assignment, Learning
+from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.wire import FRESH, LATCHED, Outlet, TickClock
+
+CHECKPOINT = "learner.npz"
+#: The share of a lock-step run over which learning is spread. The rest shows what was learnt.
+_LEARNING_SHARE = 0.7
+
+
+def start(host: Host, arguments: list[str]) -> None:
+    run = Run.open(Path(arguments[0]))
+    host.connect(run.config.swarm.loopback)
+    LearnerNode(host, run)
+
+
+class LearnerNode:
+    """In real time it learns as fast as it may. In lock-step, a share at each generation tick."""
+
+    def __init__(self, host: Host, run: Run) -> None:
+        self._swarm, self._lockstep = run.config.swarm, run.lockstep
+        self._grammar = run.task.grammar.hash
+        self._clock = TickClock(run.task.settings.period)
+        self._background = Background(1.0 if run.lockstep else run.config.swarm.cpu_share)
+        self._learner = Learner(run.task, run.config, run.folder / CHECKPOINT)
+        self._job: Future[None] | None = None
+        self._due = self._working_for = -1  # ticks
+        self._assigned = 0  # the generation of the team that was sent
+
+        node = host.node("learner", health=self._health)
+        self._assignments: list[Outlet[Assignment]] = [
+            Outlet(node, f"/{name}/assignment", LATCHED) for name in run.names
+        ]
+        self._learning: Outlet[Learning] = Outlet(node, "/learning", LATCHED)
+        if run.lockstep:
+            node.create_subscription(Clock, "/clock", self._on_clock, FRESH)
+        else:
+            self._publish()
+        host.every(0.01, self._keep_going)
+
+    def _on_clock(self, message: Clock) -> None:
+        tick = self._clock.tick(message.clock)
+        self._due = max(self._due, tick - tick % self._swarm.generation_ticks)
+
+    def _keep_going(self) -> None:
+        if self._job and self._job.done():
+            self._job.result()
+            self._job = None
+            self._publish()
+        if self._job:
+            return
+        if self._lockstep and self._due > self._working_for:
+            self._working_for = self._due
+            share = (self._due + 1) / (_LEARNING_SHARE * self._swarm.ticks)
+            self._job = self._background.submit(partial(self._learner.learn_until, share))
+        elif not self._lockstep and not self._learner.finished:
+            self._job = self._background.submit(self._learner.learn_a_little)
+
+    def _publish(self) -> None:
+        learner = self._learner
+        if learner.team and learner.found_in != self._assigned:
+            self._assigned = learner.found_in
+            members = learner.team.members
+            for robot, outlet in enumerate(self._assignments):
+                program, genome, rotation = members[robot % len(members)]
+                assignment = Assignment(
+                    format=1,
+                    grammar=self._grammar,
+                    program=program,
+                    codons=[] if genome is None else genome.tolist(),
+                    rotation=int(rotation),
+                    generation=learner.found_in,
+                    train=float(learner.team.train),
+                )
+                outlet.send(assignment)
+        tick = max(self._working_for, 0)
+        self._learning.send(
+            Learning(format=1, tick=tick, generation=self._assigned, **learner.figures())
+        )
+
+    def _health(self) -> Health:
+        return Health(self._learner.figures(), error=self._learner.fault)

@@ -1,0 +1,136 @@
+"""`recorder FOLDER [floor]`: writes the bag. On the floor, commands are the guards' wishes."""
+
+import struct
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseArray, PoseStamped, TwistStamped
+from rclpy.qos import QoSProfile
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+
+from geese_swarm.results.bag import BagWriter, Channel
+from geese_swarm.results.folder import BAG
+from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.wire import EVERY_CHANGE, GOSSIP, LATCHED, RECORDER_LEAD, STREAM, TickClock
+
+Topic = tuple[str, Any, QoSProfile]
+
+_FLUSH_PERIOD = 1.0  # seconds: about the most that a crash can lose
+_QUIET, _LONGEST_DRAIN = 0.5, 5.0
+_STAMP = struct.Struct("<4xiI")  # the start of a serialised Clock, or of a message with a header
+
+
+def start(host: Host, arguments: list[str]) -> None:
+    run = Run.open(Path(arguments[0]))
+    host.connect(run.config.swarm.loopback)
+    SimulationRecorder(host, run)
+
+
+def swarm_topics(run: Run) -> Iterator[Topic]:
+    """The topics that every swarm has, simulated or not."""
+    yield "/scene", String, STREAM
+    yield "/progress", String, EVERY_CHANGE
+    yield "/genomes", String, GOSSIP
+    yield "/diagnostics", DiagnosticArray, GOSSIP
+    for name in run.names:
+        yield from ((f"/{name}/{topic}", String, STREAM) for topic in ("senses", "intent"))
+        yield from ((f"/{name}/{topic}", String, EVERY_CHANGE) for topic in ("program", "status"))
+        yield from ((f"/{name}/{kind}", PoseArray, STREAM) for kind in run.task.beacons)
+
+
+class Recorder:
+    """Stamps messages with its own clock. If the disk fails it says so, and the swarm goes on."""
+
+    def __init__(self, host: Host, folder: Path) -> None:
+        self.node = host.node("recorder", health=self._health)
+        self._error = ""
+        self._messages = 0
+        self._heard_at = time.monotonic()
+        self._bag: BagWriter | None = BagWriter(folder / BAG)
+        host.every(_FLUSH_PERIOD, partial(self._attempt, BagWriter.flush))
+        host.lingering.append(self._draining)
+        host.closing.callback(self._attempt, BagWriter.close)
+
+    def record(self, topic: str, kind: Any, qos: QoSProfile) -> Any:
+        package = kind.__module__.partition(".")[0]
+        channel = Channel(topic, f"{package}/msg/{kind.__name__}", qos is EVERY_CHANGE)
+        self._attempt(BagWriter.add, channel)
+        return self.node.create_subscription(
+            kind, topic, partial(self._write, channel), qos, raw=True
+        )
+
+    def _time_of(self, channel: Channel, data: bytes) -> int:
+        return time.time_ns()
+
+    def _write(self, channel: Channel, data: bytes) -> None:
+        self._messages += 1
+        if channel.topic != "/diagnostics":
+            self._heard_at = time.monotonic()
+        self._attempt(BagWriter.write, channel, self._time_of(channel, data), data)
+
+    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
+        if self._bag is None:
+            return
+        try:
+            action(self._bag, *arguments)
+        except OSError as error:
+            self._error = f"recording stopped: {error.strerror}"
+            with suppress(OSError):
+                self._bag.abandon()
+            self._bag = None
+
+    def _draining(self, seconds: float) -> bool:
+        quiet = min(seconds, time.monotonic() - self._heard_at)
+        return quiet < _QUIET and seconds < _LONGEST_DRAIN
+
+    def _health(self) -> Health:
+        return Health({"messages": self._messages}, error=self._error)
+
+
+class SimulationRecorder(Recorder):
+    """Stamps messages with simulated time, and tells the simulation how far it has got."""
+
+    def __init__(self, host: Host, run: Run) -> None:
+        super().__init__(host, run.folder)
+        self._clock = TickClock(run.task.settings.period)
+        self._now = 0
+        topics = [("/clock", Clock, STREAM), *swarm_topics(run)]
+        for name in run.names:
+            topics += (
+                (f"/{name}/pose", PoseStamped, STREAM),
+                (f"/{name}/cmd_vel", TwistStamped, STREAM),
+            )
+        subscriptions = [(self.record(*topic), topic[2]) for topic in topics]
+        self._unmatched = [subscription for subscription, qos in subscriptions if qos is not GOSSIP]
+        if run.config.algorithm != "geese":
+            self.record("/learning", String, EVERY_CHANGE)
+            for name in run.names:
+                self.record(f"/{name}/assignment", String, EVERY_CHANGE)
+        self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
+        host.every(0.1, self._check_matches)
+
+    def _check_matches(self) -> None:
+        """The simulation holds its first tick until we can hear every topic."""
+        if self._unmatched:
+            self._unmatched = [each for each in self._unmatched if not each.get_publisher_count()]
+            if not self._unmatched:
+                self._recorded.publish(Clock())
+
+    def _time_of(self, channel: Channel, data: bytes) -> int:
+        if not channel.type.startswith(("geometry_msgs", "rosgraph_msgs")):
+            return self._now
+        seconds, nanoseconds = _STAMP.unpack_from(data)
+        stamp = max(seconds * 10**9 + nanoseconds, 0)
+        if channel.topic == "/clock":
+            self._now = stamp
+            tick = stamp // self._clock.period_ns
+            if tick % (RECORDER_LEAD // 4) == 0:
+                self._recorded.publish(Clock(clock=self._clock.stamp(tick)))
+        return int(stamp)

@@ -1,0 +1,160 @@
+"""`simulation FOLDER`: bodies, an arena and `/clock`. It knows nothing of programs or genomes."""
+
+import math
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from rosgraph_msgs.msg import Clock
+
+from geese_swarm.ros.arena import ArenaPort
+from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.wire import FRAME, FRESH, LATCHED, RECORDER_LEAD, STREAM, put_placement
+from geese_swarm.tasks.motion import move_bodies
+
+_REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
+_COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
+
+
+def start(host: Host, arguments: list[str]) -> None:
+    run = Run.open(Path(arguments[0]))
+    run.warm_up()
+    host.connect(run.config.swarm.loopback)
+    Simulation(host, run)
+
+
+class Simulation:
+    """The first tick waits for every robot. In lock-step, so does each tick after it."""
+
+    def __init__(self, host: Host, run: Run) -> None:
+        self._host, self._task, self._swarm = host, run.task, run.config.swarm
+        self._names, self._lockstep = run.names, run.lockstep
+        self._node = node = host.node("simulation", health=self._health)
+        self._port = ArenaPort(node, run.task, run.names, run.config.seed, self._check)
+        self._poses = self._port.arena.start
+        self._commands = np.zeros((len(run.names), 2))
+        self._command_ticks = [-1] * len(run.names)
+        self._waiting = set(range(len(run.names)))
+        self._open = self._finished = False
+        self._recorded = -1  # the recorder's latest tick
+        self._advanced_at = self._told_at = time.monotonic()
+        self._late_answers = 0
+        self._error: str | None = None
+
+        self._pose = PoseStamped()
+        self._pose.header.frame_id = FRAME
+        self._clock = node.create_publisher(Clock, "/clock", STREAM)
+        self._pose_outlets = [
+            node.create_publisher(PoseStamped, f"/{n}/pose", STREAM) for n in run.names
+        ]
+        for robot, name in enumerate(run.names):
+            node.create_subscription(
+                TwistStamped, f"/{name}/cmd_vel", partial(self._obey, robot), FRESH
+            )
+        node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
+        host.every(0.1, self._watch)
+        if not run.lockstep:
+            host.every(run.task.settings.period, self._keep_time)
+        host.on_stop.append(self._finish)
+
+    def _open_tick(self) -> None:
+        self._open = True
+        self._waiting = set(range(len(self._names)))
+        self._port.open_tick(self._poses)
+        self._tell()
+
+    def _tell(self) -> None:
+        self._told_at = time.monotonic()
+        self._pose.header.stamp = self._port.stamp
+        self._clock.publish(Clock(clock=self._port.stamp))
+        poses = self._poses.tolist()
+        for robot in sorted(self._waiting):
+            put_placement(self._pose.pose, poses[robot])
+            self._pose_outlets[robot].publish(self._pose)
+            self._port.tell(robot)
+
+    def _obey(self, robot: int, message: TwistStamped) -> None:
+        speeds = message.twist.linear.x, message.twist.angular.z
+        tick = self._port.clock.tick(message.header.stamp)
+        if self._lockstep and tick != self._port.tick:  # a repeat, or not the robot's own
+            return
+        self._commands[robot] = speeds if math.isfinite(sum(speeds)) else (0.0, 0.0)
+        self._command_ticks[robot] = self._port.tick
+        self._check(robot)
+
+    def _check(self, robot: int) -> None:
+        answer, tick = self._port.answers[robot], self._port.tick
+        if robot in self._waiting and answer and answer.tick == self._command_ticks[robot] == tick:
+            self._waiting.remove(robot)
+            self._advanced_at = time.monotonic()
+            if self._lockstep and not self._waiting:
+                self._close_tick()
+
+    def _keep_time(self) -> None:
+        if self._open and (self._port.tick or not self._waiting):
+            self._late_answers += len(self._waiting)
+            self._commands[np.array(self._command_ticks) <= self._port.tick - _COMMAND_LIFE] = 0
+            self._close_tick()
+
+    def _close_tick(self) -> None:
+        task, port = self._task, self._port
+        moved = move_bodies(task.body, task.settings.period, self._poses, self._commands)
+        port.close_tick(self._poses, moved)
+        self._poses = port.arena.start if port.episode_begins else moved
+        self._open = False
+        if port.tick == self._swarm.ticks:
+            self._finish()
+        self._open_if_free()
+
+    def _open_if_free(self) -> None:
+        if not (self._open or self._finished or self._holding_up()):
+            self._open_tick()
+
+    def _holding_up(self) -> list[str]:
+        """The nodes that the next tick, or the end of this one, is waiting for."""
+        tick = self._port.tick
+        if self._open:
+            return [self._names[robot] for robot in sorted(self._waiting)]
+        lead = RECORDER_LEAD if self._recorded >= 0 else 0
+        if self._swarm.record and (self._lockstep or not tick) and tick > self._recorded + lead:
+            return ["the recorder"]
+        outlets = zip(self._names, self._port.senses, strict=True) if not tick else []
+        listeners = 1 + self._swarm.record
+        return [name for name, to in outlets if to.publisher.get_subscription_count() < listeners]
+
+    def _on_recorded(self, message: Clock) -> None:
+        self._recorded = self._port.clock.tick(message.clock)
+        self._advanced_at = time.monotonic()
+        self._open_if_free()
+
+    def _watch(self) -> None:
+        if self._finished or (self._port.tick and not self._lockstep):
+            return
+        now = time.monotonic()
+        if now - self._advanced_at > self._swarm.timeout:
+            self._error = self._blame(now)
+            self._finish()
+        elif self._open and now - max(self._advanced_at, self._told_at) > _REPEAT_AFTER:
+            self._tell()
+        self._open_if_free()
+
+    def _blame(self, now: float) -> str:
+        """A robot that is only waiting for another keeps repeating its last answer."""
+        patience, waiting = self._swarm.timeout, self._holding_up()
+        heard_at = dict(zip(self._names, self._port.heard_at, strict=True))
+        silent = [name for name in waiting if now - heard_at.get(name, -math.inf) > patience / 2]
+        who = ", ".join(silent) or "the node that the robots are waiting for"
+        return f"no answer from {who} for {patience:g} s, at tick {self._port.tick}"
+
+    def _finish(self) -> None:
+        if not self._finished:
+            self._finished, self._open = True, False
+            self._waiting.clear()
+            self._port.report(finished=True, error=self._error)
+
+    def _health(self) -> Health:
+        figures = {"tick": self._port.tick, "late_answers": self._late_answers}
+        return Health(figures, error=self._error or "")

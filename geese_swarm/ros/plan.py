@@ -1,0 +1,27 @@
+"""A plan: which nodes run, in which processes. `geese swarm` and `ros2 launch` both start one."""
+
+from typing import Literal, NamedTuple
+
+#: Seconds that a process has to finish its files, after it is asked to stop.
+GRACE = 30
+MAX_RESTARTS = 1000
+
+
+class Process(NamedTuple):
+    """`geese_node KIND ARGUMENTS...`, or with `package`, that ROS package's executable `kind`."""
+
+    label: str  # what messages call it
+    kind: str
+    arguments: list[str]
+    on_exit: Literal["end", "carry_on", "restart"] = "end"
+    package: str | None = None
+
+
+class Plan(NamedTuple):
+    processes: list[Process]
+    environment: dict[str, str]
+
+
+def obituary(process: Process, code: int) -> str:
+    how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+    return f"{process.label} {how}"

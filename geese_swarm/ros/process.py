@@ -1,0 +1,47 @@
+"""`geese_node KIND ARGUMENTS...`: one process of a plan. `geese_node plan` prints a plan."""
+
+import ctypes
+import json
+import os
+import signal
+import sys
+import threading
+from importlib import import_module
+from itertools import takewhile
+
+from geese_swarm.errors import exits_cleanly
+
+_PR_SET_PDEATHSIG = 1
+
+
+def main() -> None:
+    arguments = list(takewhile("--ros-args".__ne__, sys.argv[1:]))
+    if not arguments:
+        sys.exit(__doc__)
+    # Arrays here are tiny; a pool of BLAS threads in every process would only cost memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with exits_cleanly():
+        if arguments[0] == "plan":
+            planner = import_module(f"geese_swarm.ros.plans.{arguments[1]}")
+            print(json.dumps(planner.from_launch(json.loads(arguments[2]))))
+        else:
+            _run(arguments[0], arguments[1:])
+
+
+def _run(kind: str, arguments: list[str]) -> None:
+    # Signals only raise a flag, from before the slow imports, so that last words always get out.
+    interrupted = threading.Event()
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda *_: interrupted.set())
+    # `ros2 launch` leaves its nodes running when it gets SIGTERM. Have the kernel tell us.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+    from geese_swarm.ros.host import Host
+
+    host = Host(interrupted)
+    import_module(f"geese_swarm.ros.nodes.{kind}").start(host, arguments)
+    host.run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+"""The robot node: the same in simulation, in Gazebo and on the floor."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from geometry_msgs.msg import PoseArray, PoseStamped, Twist, TwistStamped
+from std_msgs.msg import String
+
+from geese_swarm.config import Config
+from geese_swarm.grammar import Genome
+from geese_swarm.robot.background import Background
+from geese_swarm.robot.guard import Limits, restrain
+from geese_swarm.robot.messages import Answer, Senses, Status
+from geese_swarm.robot.mind import Mind
+from geese_swarm.robot.payload import Place
+from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.tutors import tutor_for
+from geese_swarm.ros.wire import (
+    FRESH,
+    LATCHED,
+    STREAM,
+    Outlet,
+    TickClock,
+    listen,
+    placement_of,
+)
+from geese_swarm.tasks.motion import Command, Pose
+from geese_swarm.tasks.swarm import Percept, SwarmTask
+
+_ALONE = np.empty((0, 3))
+
+
+class Setting(NamedTuple):
+    """What the robots of one process have in common."""
+
+    config: Config
+    task: SwarmTask
+    roster: Sequence[str]  # every robot's name
+    checkpoints: Path
+    background: Background
+    #: A simulated robot guards itself and writes `cmd_vel`; a real one asks on `cmd_wish`.
+    simulated: bool = True
+    first_genome: Genome | None = None
+
+
+class RobotNode:
+    """It acts once a tick, as soon as that tick's messages are in. Its tutor supplies programs."""
+
+    def __init__(self, host: Host, setting: Setting, name: str) -> None:
+        config, task = setting.config, setting.task
+        self.name, self.number = name, setting.roster.index(name)
+        self.node = node = host.node("robot", name, self._health)
+        self.pose: Pose | None = None
+        self.tick = 0  # the latest that it has begun
+        self._task, self._simulated = task, setting.simulated
+        self._lockstep = config.swarm.mode == "lockstep"
+        self._last_tick = config.swarm.ticks - 1
+        self._clock = TickClock(task.settings.period)
+        self._mind = Mind(task, config.seed, self.number)
+        self._limits = Limits.simulated(task.settings) if task.settings.edge == "wall" else None
+        self._held_back = ""
+        self._senses: Senses | None = None  # of a tick that is not answered yet
+        self._answer: Answer | None = None
+        self._pose_tick = -1
+        self._beacons: dict[str, tuple[int, list[Place]]] = {}
+
+        self._command = TwistStamped() if setting.simulated else Twist()
+        self._twist = self._command.twist if setting.simulated else self._command
+        if setting.simulated:
+            self._command.header.frame_id = f"{name}/base_link"
+        topic = "cmd_vel" if setting.simulated else "cmd_wish"
+        self._commands = node.create_publisher(type(self._command), topic, STREAM)
+        self._answers: Outlet[Answer] = Outlet(node, "intent", STREAM)
+        self._programs = node.create_publisher(String, "program", LATCHED)
+        self._statuses: Outlet[Status] = Outlet(node, "status", LATCHED)
+        node.create_subscription(PoseStamped, "pose", self._on_pose, FRESH)
+        listen(node, "senses", Senses, self._on_senses, FRESH)
+        for kind in task.beacons:
+            node.create_subscription(PoseArray, kind, partial(self._on_beacon, kind), FRESH)
+
+        self._tutor = tutor_for(host, setting, self)
+        self._tutor.begin()
+        host.on_stop.append(self._halt)
+
+    @property
+    def program(self) -> str | None:
+        return self._mind.program
+
+    def run(self, program: str | None) -> None:
+        """Change program, if it is a change, and report."""
+        if self._mind.run(program):
+            self._programs.publish(String(data=program))
+        self.report()
+
+    def report(self) -> None:
+        grammar, program = self._task.grammar.hash, self._mind.program
+        figures = self._tutor.figures()
+        self._statuses.send(
+            Status(format=1, tick=self.tick, grammar=grammar, program=program, **figures)
+        )
+
+    def act_if_ready(self) -> None:
+        senses = self._senses
+        if senses is None or self.pose is None:
+            return
+        if self._simulated and self._pose_tick != senses.tick:
+            return
+        for kind in senses.beacons:
+            if kind not in self._beacons or self._beacons[kind][0] != senses.tick:
+                return
+        self.tick = senses.tick
+        if self._tutor.ready(senses.tick):
+            self._act(senses, self.pose)
+
+    def _on_pose(self, message: PoseStamped) -> None:
+        pose = Pose(*placement_of(message.pose))
+        if math.isfinite(sum(pose)):
+            self.pose, self._pose_tick = pose, self._clock.tick(message.header.stamp)
+            self.act_if_ready()
+
+    def _on_beacon(self, kind: str, message: PoseArray) -> None:
+        places = [(pose.position.x, pose.position.y) for pose in message.poses]
+        usable = [place for place in places if math.isfinite(sum(place))]
+        self._beacons[kind] = self._clock.tick(message.header.stamp), usable
+        self.act_if_ready()
+
+    def _on_senses(self, senses: Senses) -> None:
+        if len(senses.facts) != self._task.fact_count:
+            return
+        if self._answer and self._answer.tick == senses.tick:  # our answer was lost
+            self._send(self._answer)
+            return
+        if self._answer and self._senses and self._lockstep:  # still waiting, but alive
+            self._answers.send(self._answer)
+        self._senses = senses
+        self.act_if_ready()
+
+    def _act(self, senses: Senses, pose: Pose) -> None:
+        self._senses = None
+        neighbours = np.array(senses.neighbours) if senses.neighbours else _ALONE
+        beacons = {kind: self._beacons[kind][1] for kind in senses.beacons}
+        percept = Percept(pose, neighbours, senses.facts, beacons)
+        intent, command = self._mind.act(senses.tick, senses.episode, percept)
+        if self._simulated and self._limits:
+            *speeds, self._held_back = restrain(self._limits, command, pose, senses.neighbours)
+            command = Command(*speeds)
+        self._twist.linear.x, self._twist.angular.z = command
+        if self._simulated:
+            self._command.header.stamp = self._clock.stamp(senses.tick)
+        if senses.tick == self._last_tick:
+            self.report()
+        self._answer = Answer(
+            format=1, tick=senses.tick, state=intent.state, emission=intent.emission
+        )
+        self._send(self._answer)
+
+    def _send(self, answer: Answer) -> None:
+        self._commands.publish(self._command)
+        self._answers.send(answer)
+
+    def _halt(self) -> None:
+        self.report()
+        if not self._lockstep:  # where the world moves on without us
+            self._twist.linear.x = self._twist.angular.z = 0.0
+            self._commands.publish(self._command)
+
+    def _health(self) -> Health:
+        figures = {"tick": self.tick, "held_back": self._held_back, **self._tutor.figures()}
+        waiting = "" if self._mind.program else "no program yet, so standing still"
+        return Health(figures, waiting, self._tutor.fault())

@@ -1,0 +1,42 @@
+"""A swarm's run, as each of its processes finds it in the run's folder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from geese_swarm.config import Config, load_config
+from geese_swarm.errors import UserError
+from geese_swarm.grammar.checks import check_sentences
+from geese_swarm.results.folder import CONFIG
+from geese_swarm.tasks.swarm import SwarmTask, rehearse
+
+
+class Run(NamedTuple):
+    folder: Path
+    config: Config
+    task: SwarmTask
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        config = load_config(folder / CONFIG)
+        return cls(folder, config, swarm_task(config))
+
+    @property
+    def names(self) -> list[str]:
+        return self.config.swarm.names or [f"robot_{n}" for n in range(self.task.agents)]
+
+    @property
+    def lockstep(self) -> bool:
+        return self.config.swarm.mode == "lockstep"
+
+    def warm_up(self) -> None:
+        """Compile or load the kernels now, since that would hold up the first ticks."""
+        examples: list[str] = []
+        check_sentences(self.task.grammar, examples.append)
+        next(rehearse(self.task, [self.task.compile(examples[0])], 0))
+
+
+def swarm_task(config: Config) -> SwarmTask:
+    task = config.make_task()
+    if not isinstance(task, SwarmTask):
+        raise UserError(f"{config.task.name} has no swarm to run on robots; use `geese evolve`")
+    return task

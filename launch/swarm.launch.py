@@ -1,0 +1,9 @@
+"""A simulated swarm whose robots evolve on board."""
+
+from launch import LaunchDescription
+
+from geese_swarm.ros.launching import SWARM_ARGUMENTS, describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("swarm", SWARM_ARGUMENTS, simulated=True)
