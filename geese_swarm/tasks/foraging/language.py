@@ -1,8 +1,9 @@
 """The rule language: its words, its parser and its printer."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
-from geese_swarm.words import Words
+from geese_swarm.words import ProgramError, Words
 
 STATES = ("randwalk", "tosource", "tonest", "dropcues", "pickcues", "sendsignals", "recsignals")
 CONDITIONS = (
@@ -42,11 +43,21 @@ class Rule(NamedTuple):
 
 
 def parse_rules(text: str) -> list[Rule]:
+    try:  # a child shares most of its lines with its parents
+        return [rule for line in text.rstrip().split("\n") for rule in _rules_of_line(line)]
+    except ProgramError:
+        return _rules(text)
+
+
+def _rules(text: str) -> list[Rule]:
     words = Words(text)
     rules = [_rule(words)]
     while not words.finished:
         rules.append(_rule(words))
     return rules
+
+
+_rules_of_line = lru_cache(1024)(_rules)
 
 
 def format_rules(rules: list[Rule]) -> str:
