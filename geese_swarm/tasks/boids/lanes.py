@@ -19,7 +19,8 @@ WIDTH = 16
 Lanes = Any
 
 _INDEX = ir.IntType(32)
-_EXACT = ("contract",)  # a flag of our own keeps Numba from allowing approximate division
+# A harmless flag keeps Numba from adding its own, which would let rounding vary from loop to loop.
+_EXACT = ("nsz",)
 
 
 class _LanesType(types.Type):
@@ -45,16 +46,12 @@ def _kind(*operands: Any) -> _LanesType:
     return next((kind for kind in operands if isinstance(kind, _LanesType)), plain)
 
 
-def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(picks))(list(picks)))
-
-
 def _spread(context: Any, builder: Any, value: Any, given: Any, kind: _LanesType) -> Any:
     if given == kind:
         return value
     number = context.cast(builder, value, given, kind.element)
     single = builder.insert_element(kind.machine(None), number, _INDEX(0))
-    return _shuffle(builder, single, single, [0] * WIDTH)
+    return builder.shuffle_vector(single, single, _INTEGERS.machine([0] * WIDTH))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, machine: Any) -> Any:
@@ -98,7 +95,7 @@ _define(operator.truediv, _arithmetic("div"))
 _define(operator.lt, _comparison("<"), _MASK)
 _define(operator.gt, _comparison(">"), _MASK)
 _define(operator.ne, _comparison("!="), _MASK)
-_define(operator.and_, lambda builder, kind, left, right: builder.and_(left, right))
+_define(operator.eq, _comparison("=="), _MASK)
 _define(operator.or_, lambda builder, kind, left, right: builder.or_(left, right))
 
 
@@ -131,13 +128,32 @@ def any_lane(typing: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def root(typing: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        shape = ir.FunctionType(_REALS.machine, [_REALS.machine])
-        sqrt = cgutils.get_or_insert_function(builder.module, shape, f"llvm.sqrt.v{WIDTH}f32")
-        return builder.call(sqrt, values, fastmath=_EXACT)
+def lanes_in(typing: Any, bits: Any) -> Any:
+    """The mask that holds lane k where bit k is set."""
+    return _MASK(types.uint16), lambda context, builder, _, values: builder.bitcast(
+        values[0], _MASK.machine
+    )
 
-    return _REALS(lanes), emit
+
+def _call(builder: Any, name: str, values: Any) -> Any:
+    kind = values[0].type
+    suffix = f"v{WIDTH}f32" if kind == _REALS.machine else "f32"
+    shape = ir.FunctionType(kind, [kind] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.{suffix}")
+    return builder.call(function, values, fastmath=_EXACT)
+
+
+@intrinsic
+def root(typing: Any, lanes: Any) -> Any:
+    return _REALS(lanes), lambda context, builder, _, values: _call(builder, "sqrt", values)
+
+
+@intrinsic
+def fused(typing: Any, first: Any, second: Any, third: Any) -> Any:
+    """`first * second + third`, all lanes or all float32, and rounded alike either way."""
+    return first(first, first, first), lambda context, builder, _, values: _call(
+        builder, "fmuladd", values
+    )
 
 
 @intrinsic
@@ -159,33 +175,18 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def columns(typing: Any, table: Any, rows: Any) -> Any:
-    """`table[rows].T`, for four columns of float32. Whole rows load faster than a gather does."""
-    row_type = ir.VectorType(ir.FloatType(), 4)
+def gather(typing: Any, array: Any, indices: Any) -> Any:
+    """`array[indices]`, of float32."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def row(lane: int) -> Any:
-            index = builder.zext(builder.extract_element(values[1], _INDEX(lane)), cgutils.intp_t)
-            at = builder.mul(index, cgutils.intp_t(4))
-            return builder.load(_address(context, builder, table, values[0], at, row_type), align=4)
+        found = _REALS.machine(None)
+        for lane in map(_INDEX, range(WIDTH)):
+            at = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
+            address = _address(context, builder, array, values[0], at, ir.FloatType())
+            found = builder.insert_element(found, builder.load(address), lane)
+        return found
 
-        def joined(first: int) -> Any:
-            low, high = (
-                _shuffle(builder, row(at), row(at + 4), range(8)) for at in (first, first + 8)
-            )
-            return _shuffle(builder, low, high, range(WIDTH))
-
-        def woven(first: Any, second: Any, *patterns: tuple[int, ...]) -> list[Any]:
-            fours = range(0, WIDTH, 4)
-            picks = ([four + pick for four in fours for pick in pattern] for pattern in patterns)
-            return [_shuffle(builder, first, second, pick) for pick in picks]
-
-        singles, pairs = ((0, 16, 1, 17), (2, 18, 3, 19)), ((0, 1, 16, 17), (2, 3, 18, 19))
-        upper, lower = (woven(joined(at), joined(at + 1), *singles) for at in (0, 2))
-        found = woven(upper[0], lower[0], *pairs) + woven(upper[1], lower[1], *pairs)
-        return context.make_tuple(builder, signature.return_type, found)
-
-    return types.UniTuple(_REALS, 4)(table, rows), emit
+    return _REALS(array, indices), emit
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Which views share a pack, and which boids each pack must look at.
+"""One world at a time: its views are worked out 16 at a time, a *pack*.
 
 In a small swarm every pack looks at everyone. In a large one, views of like range and place are
 packed together now and then, and each pack lists the boids that may come into its sight before
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from geese_swarm.compiled import inlined, kernel
 from geese_swarm.tasks.body import Body, F, Real, Reals
-from geese_swarm.tasks.boids.behaviour import Indices, Integers, Team, place_of
-from geese_swarm.tasks.boids.lanes import WIDTH, Lanes, any_lane, columns, least, load, where
+from geese_swarm.tasks.boids.assembly import SIGHT_SIZE, Indices, Integers, Team
+from geese_swarm.tasks.boids.behaviour import aligned, fly, look, place_of, pull
+from geese_swarm.tasks.boids.lanes import WIDTH, Lanes, any_lane, gather, least, load, where
 
 SMALL_SWARM = 64
 TICKS_BETWEEN_PACKINGS = 12
@@ -29,14 +30,36 @@ class Packs(NamedTuple):
 
 
 @kernel
-def pack_in_order(team: Team, order: NDArray[np.int64]) -> Packs:
+def fly_in_packs(team: Team, flock: Reals, body: Body, ticks: int) -> None:
+    boids, numbers = len(team.first_rule) - 1, team.rows.view(np.float32)
+    owners = np.empty(len(team.ranges), np.int32)
+    for boid in range(boids):
+        for view in range(team.first_view[boid], team.first_view[boid + 1]):
+            owners[view] = boid
+    watchers, ranges, places, first_other, others = _in_order(team, owners, np.arange(len(owners)))
+    count = len(first_other) - 1
+    sights, pulls = aligned(count, SIGHT_SIZE).reshape(-1), aligned(2, flock.shape[1])
+    for tick in range(ticks):
+        if boids > SMALL_SWARM and tick % TICKS_BETWEEN_PACKINGS == 0:
+            watchers, ranges, places, first_other, others = _by_place(team, owners, flock, body)
+        for pack in range(count):
+            who, reach = load(watchers, pack * WIDTH), load(ranges, pack * WIDTH)
+            span = first_other[pack], first_other[pack + 1]
+            look(flock, who, reach, others, span, boids, sights, pack * SIGHT_SIZE)
+        for boid in range(boids):
+            pulls[0, boid], pulls[1, boid] = pull(team, numbers, boid, sights, places)
+        fly(flock, pulls, body)
+
+
+@kernel
+def _in_order(team: Team, owners: Integers, order: NDArray[np.int64]) -> Packs:
     """With the views in this order, and everyone listed for every pack."""
     count, boids = (len(order) + WIDTH - 1) // WIDTH, len(team.first_rule) - 1
     watchers, ranges = np.empty(count * WIDTH, np.int32), np.empty(count * WIDTH, np.float32)
     lanes, places = np.empty_like(order), np.empty_like(team.views)
     for lane in range(count * WIDTH - 1, -1, -1):
         view = order[min(lane, len(order) - 1)]
-        watchers[lane], ranges[lane], lanes[view] = team.watchers[view], team.ranges[view], lane
+        watchers[lane], ranges[lane], lanes[view] = owners[view], team.ranges[view], lane
     for rule, view in enumerate(team.views):
         places[rule] = place_of(lanes[view])
     listed = count * boids if boids <= SMALL_SWARM else 0
@@ -47,24 +70,27 @@ def pack_in_order(team: Team, order: NDArray[np.int64]) -> Packs:
 
 
 @kernel
-def pack_by_place(team: Team, flock: Reals, body: Body) -> Packs:
+def _by_place(team: Team, owners: Integers, flock: Reals, body: Body) -> Packs:
     boids = len(team.first_rule) - 1
     side = int(np.sqrt(boids / _BOIDS_IN_A_CELL)) + 1  # in cells
     width, height = F(2) * body.half_width / F(side), F(2) * body.half_height / F(side)
     cells = np.empty(boids, np.int64)
     for boid in range(boids):
-        column = min(int((flock[4 * boid] + body.half_width) / width), side - 1)
-        row = min(int((flock[4 * boid + 1] + body.half_height) / height), side - 1)
+        column = min(int((flock[0, boid] + body.half_width) / width), side - 1)
+        row = min(int((flock[1, boid] + body.half_height) / height), side - 1)
         cells[boid] = max(row, 0) * side + max(column, 0)
     first_in_cell, by_cell = _sorted(cells, side * side)
-    watchers, ranges, places, first_other, _ = pack_in_order(team, _order(team, cells, side))
+    watchers, ranges, places, first_other, _ = _in_order(
+        team, owners, _order(team, owners, cells, side)
+    )
 
     drift = body.step * F(TICKS_BETWEEN_PACKINGS - 1) * F(1.01)
     others, listed = np.empty(4 * boids, np.int32), 0
     for pack in range(len(first_other) - 1):
         if listed + boids > len(others):
             others = np.concatenate((others, others))
-        x, y, _, _ = columns(flock, load(watchers, pack * WIDTH))
+        who = load(watchers, pack * WIDTH)
+        x, y = gather(flock[0], who), gather(flock[1], who)
         reach = load(ranges, pack * WIDTH) + F(2) * drift
         reach = reach * reach
         for row in range(side):
@@ -78,8 +104,8 @@ def pack_by_place(team: Team, flock: Reals, body: Body) -> Packs:
                 cell = row * side + column
                 for entry in range(first_in_cell[cell], first_in_cell[cell + 1]):
                     other = others[listed] = by_cell[entry]
-                    across = _gap(x, flock[4 * other], F(0), body.half_width, drift)
-                    along = _gap(y, flock[4 * other + 1], F(0), body.half_height, drift)
+                    across = _gap(x, flock[0, other], F(0), body.half_width, drift)
+                    along = _gap(y, flock[1, other], F(0), body.half_height, drift)
                     listed += any_lane(across * across + along * along < reach)
         first_other[pack + 1] = listed
     return Packs(watchers, ranges, places, first_other, others)
@@ -96,13 +122,13 @@ def _gap(places: Lanes, middle: Real, half: Real, edge: Real, drift: Real) -> La
 
 
 @kernel
-def _order(team: Team, cells: NDArray[np.int64], side: int) -> NDArray[np.int64]:
+def _order(team: Team, owners: Integers, cells: NDArray[np.int64], side: int) -> NDArray[np.int64]:
     """The views by range, and then along a path that snakes through the world in bands."""
     band = 4  # rows of cells
     path = (side // band + 1) * side
     keys = np.empty(len(team.ranges), np.int64)
     longest = team.ranges.max()
-    for view, boid in enumerate(team.watchers):
+    for view, boid in enumerate(owners):
         share = team.ranges[view] / longest
         kind = (share > 0.3) + (share > 0.6)
         row, column = divmod(cells[boid], side)

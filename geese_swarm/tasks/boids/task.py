@@ -2,21 +2,28 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from geese_swarm.chance import Episodes
 from geese_swarm.task import Code, Floats, Outcome
 from geese_swarm.tasks.boids import language
-from geese_swarm.tasks.boids.behaviour import assemble, count_tests, flock_of, steer
+from geese_swarm.tasks.boids.assembly import assemble, count_tests
+from geese_swarm.tasks.boids.behaviour import flock_of, steer
 from geese_swarm.tasks.boids.english import sentence
+from geese_swarm.tasks.boids.lanes import WIDTH
 from geese_swarm.tasks.boids.language import Rule, alive, read, with_less, write
+from geese_swarm.tasks.boids.packs import SMALL_SWARM
 from geese_swarm.tasks.boids.world import BEHAVIOURS, judge, scatter, simulate
 from geese_swarm.tasks.swarm import MAX_AGENTS, Arena, Intent, Percept, SwarmTask, WorldSettings
+from geese_swarm.words import ProgramError
 
 _REYNOLDS = (("toward(centre)", 400.0), ("match(centre)", 400.0), ("away(centre)", 100.0))
+_RULES_KEPT = 8192
 
 
 class BoidsSettings(WorldSettings):
@@ -51,16 +58,35 @@ class Boids(SwarmTask):
     def sight(self) -> float:
         return math.inf  # each rule has a range of its own
 
+    @property
+    def substitutes_at_once(self) -> int:
+        return WIDTH if self.agents <= SMALL_SWARM else 1
+
     def parse(self, text: str) -> Code:
-        return assemble(alive(read(text)))
+        rows = _from_known_rules(text) or b"".join(map(assemble, alive(read(text))))
+        return np.frombuffer(bytearray(rows), np.uint32).reshape(-1, 4)
 
     def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
+        return self._play(team, np.arange(self.agents)[None] % len(team), episodes)
+
+    def play_substitutes(
+        self, team: Sequence[Code], substitutes: Sequence[tuple[int, Code]], episode: int
+    ) -> Outcome:
+        casts = np.tile(np.arange(self.agents) % len(team), (len(substitutes), 1))
+        for row, (boid, _) in enumerate(substitutes):
+            casts[row, boid] = len(team) + row
+        programs = [*team, *(code for _, code in substitutes)]
+        return self._play(programs, casts, np.full(len(casts), episode))
+
+    def _play(
+        self, programs: Sequence[Code], casts: NDArray[np.int64], episodes: Episodes
+    ) -> Outcome:
         world = self.settings
         scores = simulate(
-            np.concatenate(team),
-            np.fromiter(map(len, team), np.int64, len(team)),
+            np.concatenate(programs),
+            np.fromiter(map(len, programs), np.int64, len(programs)),
+            casts,
             episodes,
-            world.agents,
             world.ticks,
             (world.width, world.height, world.max_speed * world.period),
             BEHAVIOURS.index(world.behaviour),
@@ -96,6 +122,22 @@ class Boids(SwarmTask):
 
     def sentences(self, text: str) -> list[str]:
         return [sentence(rule) for rule in alive(read(text))]
+
+
+def _from_known_rules(text: str) -> bytes | None:
+    """A child shares most rules with its parent. None leaves the text to the whole parser."""
+    if "#" in text or len(parts := text.split("+")) > language.MAX_RULES:
+        return None
+    try:
+        return b"".join([_rule_rows(part.strip()) for part in parts])
+    except ProgramError:
+        return None
+
+
+@lru_cache(_RULES_KEPT)
+def _rule_rows(text: str) -> bytes:
+    (rule,) = alive(read(text))
+    return assemble(rule) if rule.weight else b""
 
 
 class _Sky(Arena):

@@ -8,21 +8,18 @@ from numpy.typing import NDArray
 from geese_swarm.chance import Episodes, uniform
 from geese_swarm.compiled import kernel
 from geese_swarm.task import Code, Floats
-from geese_swarm.tasks.body import WRAP, Body, F, Reals, glide
-from geese_swarm.tasks.boids.behaviour import SIGHT_SIZE, Team, U, flock_of, link, look, pull, turn
-from geese_swarm.tasks.boids.lanes import WIDTH, load
-from geese_swarm.tasks.boids.packs import (
-    SMALL_SWARM,
-    TICKS_BETWEEN_PACKINGS,
-    Packs,
-    pack_by_place,
-    pack_in_order,
-)
+from geese_swarm.tasks.body import WRAP, Body, F, Reals
+from geese_swarm.tasks.boids.abreast import fly_abreast
+from geese_swarm.tasks.boids.assembly import link
+from geese_swarm.tasks.boids.behaviour import aligned, flock_of
+from geese_swarm.tasks.boids.lanes import WIDTH
+from geese_swarm.tasks.boids.packs import SMALL_SWARM, fly_in_packs
 
 BEHAVIOURS = ("alignment", "avoidance", "cohesion", "flocking")
 ALIGNMENT, AVOIDANCE, COHESION, FLOCKING = range(4)
 
 _PAPER_DIAGONAL = 850 * math.sqrt(2)
+_FEWEST_ABREAST = 4  # fewer worlds are faster one by one
 
 
 @kernel
@@ -39,59 +36,56 @@ def scatter(episode: int, boids: int, width: float, height: float) -> Floats:
 def simulate(
     code: Code,
     sizes: NDArray[np.int64],
+    casts: NDArray[np.int64],
     episodes: Episodes,
-    boids: int,
     ticks: int,
     shape: tuple[float, float, float],
     behaviour: int,
 ) -> Floats:
-    """A row of `judge` for each episode. `shape` is the world's width and height, and a step."""
+    """A row of `judge` for each episode. `shape` is the world's width and height, and a step.
+
+    `code` holds programs of these `sizes`. `casts` says which of them each boid runs, with a row
+    for each episode or one for all.
+    """
     width, height, step = shape
     body = Body(WRAP, F(width / 2), F(height / 2), F(0), F(step), F(-1), F(0), F(0), F(0))
-    team = link(code, sizes, boids)
-    packs = pack_in_order(team, np.arange(len(team.ranges)))
+    boids, done = casts.shape[1], 0
     scores = np.empty((len(episodes), boids + 1))
-    for row, episode in enumerate(episodes):
-        flock = flock_of(scatter(episode, boids, width, height))
-        if boids <= SMALL_SWARM:
-            _fly(team, packs, flock, body, ticks)
+    while done < len(episodes):
+        count = min(len(episodes) - done, WIDTH)
+        count, lanes = (
+            (count, WIDTH) if count >= _FEWEST_ABREAST and boids <= SMALL_SWARM else (1, 1)
+        )
+        cast = np.empty((boids, lanes), np.int64)
+        flock = aligned(4, boids * lanes + -boids * lanes % WIDTH)
+        for lane in range(lanes):
+            row = done + min(lane, count - 1)
+            if lane == 0 or episodes[row] != episodes[row - 1]:
+                start = flock_of(scatter(episodes[row], boids, width, height))
+            for boid in range(boids):
+                cast[boid, lane] = casts[row % len(casts), boid]
+                for part in range(4):
+                    flock[part, boid * lanes + lane] = start[part, boid]
+        if lanes == 1:
+            fly_in_packs(link(code, sizes, cast), flock, body, ticks)
         else:
-            for tick in range(0, ticks, TICKS_BETWEEN_PACKINGS):
-                spell = min(TICKS_BETWEEN_PACKINGS, ticks - tick)
-                _fly(team, pack_by_place(team, flock, body), flock, body, spell)
-        judge(flock, math.hypot(width, height), behaviour, scores[row])
+            fly_abreast(link(code, sizes, cast), flock, body, ticks)
+        for lane in range(count):
+            end = flock[:, lane::lanes].copy()
+            judge(end, math.hypot(width, height), behaviour, scores[done + lane])
+        done += count
     return scores
-
-
-@kernel
-def _fly(team: Team, packs: Packs, flock: Reals, body: Body, ticks: int) -> None:
-    boids, count = len(team.first_rule) - 1, len(packs.first_other) - 1
-    watchers, ranges, places, first_other, others = packs
-    sights, numbers = np.empty(count * SIGHT_SIZE, np.float32), team.rows.view(np.float32)
-    pulls_x, pulls_y = np.zeros(len(flock) // 4, np.float32), np.zeros(len(flock) // 4, np.float32)
-    for _ in range(ticks):
-        for pack in range(count):
-            who, reach = load(watchers, pack * WIDTH), load(ranges, pack * WIDTH)
-            span = first_other[pack], first_other[pack + 1]
-            look(flock, who, reach, others, span, boids, sights, pack * SIGHT_SIZE)
-        for boid in range(boids):
-            pulls_x[boid], pulls_y[boid] = pull(team, numbers, boid, sights, places)
-        for boid in range(len(pulls_x)):
-            x, y, hx, hy = U(4 * boid), U(4 * boid + 1), U(4 * boid + 2), U(4 * boid + 3)
-            dx, dy = turn(flock[hx], flock[hy], pulls_x[boid], pulls_y[boid])
-            moved = glide(body, flock[x], flock[y], dx, dy, body.step)
-            flock[x], flock[y], flock[hx], flock[hy] = moved
 
 
 @kernel
 def judge(flock: Reals, diagonal: float, behaviour: int, scores: Floats) -> None:
     """Write each boid's local score, and last the global one. Distances scale with the world."""
     boids = len(scores) - 1
-    x, y = flock[0 : 4 * boids : 4].copy(), flock[1 : 4 * boids : 4].copy()
+    x, y = flock[0], flock[1]
     mean_hx = mean_hy = total = 0.0
     for boid in range(boids):
-        mean_hx += flock[4 * boid + 2] / boids
-        mean_hy += flock[4 * boid + 3] / boids
+        mean_hx += flock[2, boid] / boids
+        mean_hy += flock[3, boid] / boids
     disorder = max(1 - math.hypot(mean_hx, mean_hy), 0.0)
     for boid in range(boids):
         distances = F(0)
@@ -100,7 +94,7 @@ def judge(flock: Reals, diagonal: float, behaviour: int, scores: Floats) -> None
         cohesion = distances / max(boids - 1, 1) / diagonal
         apart = cohesion * _PAPER_DIAGONAL
         avoidance = 1 / (1 + math.exp((990 - (1000 if apart <= 500 else apart)) / 10))
-        alignment = math.hypot(flock[4 * boid + 2] - mean_hx, flock[4 * boid + 3] - mean_hy) / 2
+        alignment = math.hypot(flock[2, boid] - mean_hx, flock[3, boid] - mean_hy) / 2
         scores[boid] = _blend(behaviour, alignment, avoidance, cohesion)
         total += _blend(behaviour, disorder, avoidance, cohesion)
     scores[boids] = total / boids
