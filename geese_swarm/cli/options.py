@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from geese_swarm.config import Config, load_config, parse_changes
+from geese_swarm.robot.fleet import Fleet, load_fleet
 
 ConfigName = Annotated[str, typer.Argument(metavar="CONFIG", help="A preset or a YAML file.")]
 Changes = Annotated[
@@ -15,9 +16,23 @@ Changes = Annotated[
 Seed = Annotated[int | None, typer.Option(help="The seed of every random choice.")]
 AlgorithmName = Annotated[str | None, typer.Option(help="The algorithm, if not the config's.")]
 Out = Annotated[Path | None, typer.Option(help="An empty or new folder. Default: under runs/.")]
+FleetName = Annotated[str, typer.Argument(metavar="FLEET", help="A fleet file.")]
+RobotNames = Annotated[
+    list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: every robot.")
+]
+Patience = Annotated[float, typer.Option(min=1, max=600, help="How long to wait for answers.")]
 
 
 def configure(name: str, changes: list[str] | None, options: dict[str, Any]) -> Config:
     """The config, with `--set` and then the options that were given (dotted path -> value)."""
+    return load_config(name, _gathered(changes, options))
+
+
+def fleet_with(name: str, changes: list[str] | None, options: dict[str, Any]) -> Fleet:
+    """Likewise for a fleet's config."""
+    return load_fleet(name, _gathered(changes, options))
+
+
+def _gathered(changes: list[str] | None, options: dict[str, Any]) -> dict[str, Any]:
     given = {path: value for path, value in options.items() if value is not None}
-    return load_config(name, parse_changes(changes or []) | given)
+    return parse_changes(changes or []) | given

@@ -20,20 +20,17 @@ from geese_swarm.tasks.swarm import WorldSettings
 MAX_ROBOTS = 100
 
 _POSE_TOPICS = {"mocap": "/vrpn_mocap/{}/pose", "amcl": "amcl_pose"}
-#: The settings of `task` that follow from the rest of the file, and from which part.
+#: The settings that follow from the rest of the file, and from which part.
 _DERIVED = {
-    "agents": "the list of robots",
-    "edge": "the arena",
-    "width": "the arena",
-    "height": "the arena",
-    "robot_radius": "the profiles",
-    "max_speed": "the profiles",
-    "max_turn_rate": "the profiles",
+    **dict.fromkeys(["task.agents", "swarm.names"], "the list of robots"),
+    **dict.fromkeys(["task.edge", "task.width", "task.height"], "the arena"),
+    **dict.fromkeys(["task.robot_radius", "task.max_speed", "task.max_turn_rate"], "the profiles"),
+    **dict.fromkeys(["swarm.mode", "swarm.loopback"], "running on real robots"),
 }
 
 
 class _Robot(Settings):
-    name: str
+    name: str = Field(max_length=60)
     start: Placement
     profile: str | None = None
     pose: PoseSource | None = None
@@ -42,7 +39,7 @@ class _Robot(Settings):
     @field_validator("name")
     @classmethod
     def _is_a_namespace(cls, name: str) -> str:
-        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,62}", name):
+        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
             raise ValueError(
                 f"{name!r} cannot be a ROS namespace: start with a letter, "
                 "and go on with letters, digits and single underscores"
@@ -119,11 +116,11 @@ def _profile(robot: _Robot, file: _File, folder: Path) -> Profile:
 def _config(
     file: _File, profiles: list[Profile], folder: Path, changes: Mapping[str, Any]
 ) -> Config:
-    """One genome must suit every robot, so all are as wide as the widest and as slow as the rest."""
+    """One genome must suit all, so each is as wide as the widest and as slow as the slowest."""
     given = merged(_dotted(file.settings or {}), changes)
     for name, source in _DERIVED.items():
-        if f"task.{name}" in given:
-            raise UserError(f"task.{name} follows from {source}, and cannot be set")
+        if name in given:
+            raise UserError(f"{name} follows from {source}, and cannot be set")
     if (grammar := given.get("task.grammar")) and (folder / str(grammar)).is_file():
         given["task.grammar"] = str((folder / str(grammar)).resolve())
     base = file.config
@@ -132,6 +129,9 @@ def _config(
     if not isinstance(load_config(base).task, WorldSettings):
         raise UserError(f"config: robots cannot run the task of {file.config!r}")
     fitted = {
+        "swarm.names": [robot.name for robot in file.robots],
+        "swarm.mode": "realtime",
+        "swarm.loopback": False,
         "task.agents": len(profiles),
         "task.edge": "wall",
         "task.width": file.arena.width,

@@ -18,6 +18,8 @@ OPERATOR_STALE = 1.5
 #: How old a pose, and a scan, may already be as it arrives. A lidar takes 0.2 s to go round.
 POSE_DELAY, SCAN_DELAY = 0.1, 0.25
 
+FENCE, ROBOT, OBSTACLE = "at the fence", "near another robot", "near an obstacle"
+
 _WALLS = 0.0, math.pi / 2, math.pi, -math.pi / 2
 
 Hazard = tuple[float, float, str]
@@ -80,7 +82,7 @@ def _around(
     kept = limits.radius + limits.margin + travelled
     right, top = limits.half_width - kept, limits.half_height - kept
     hazards = [
-        (wall - heading, room, "at the fence")
+        (wall - heading, room, FENCE)
         for wall, room in zip(_WALLS, (right - x, top - y, right + x, top + y), strict=True)
         if room < reach
     ]
@@ -88,7 +90,7 @@ def _around(
         dx, dy = other_x - x, other_y - y
         room = (math.hypot(dx, dy) - kept - limits.radius - strayed) / 2  # the rest is the other's
         if room < reach:
-            hazards.append((math.atan2(dy, dx) - heading, room, "near another robot"))
+            hazards.append((math.atan2(dy, dx) - heading, room, ROBOT))
     return hazards
 
 
@@ -125,7 +127,7 @@ class Guard:
         self._pose: Sequence[float] = (0.0, 0.0, 0.0)
         self._others: Sequence[Sequence[float]] = ()
         self._echoes: dict[str, Sequence[tuple[float, float]]] = dict.fromkeys(ranging, ())
-        self._heard = dict.fromkeys(["heartbeat", "pose", *ranging, "command"], -math.inf)
+        self._heard: dict[str, float] = {}
         self._issued: deque[tuple[float, Verdict]] = deque()
         self._unseen = 0.0  # metres commanded since the pose last changed
 
@@ -165,13 +167,20 @@ class Guard:
             return "stopped by the operator"
         if not self.armed:
             return "disarmed"
-        for name, heard in self._heard.items():
-            if heard == -math.inf:
-                return f"no {name} yet"
-            if now - heard > (OPERATOR_STALE if name == "heartbeat" else STALE):
-                return f"stale {name}"
         if not all(map(math.isfinite, self._command)):
             return "the command is not finite"
+        return self.blindness(now) or self._silence(now, ["heartbeat", "command"])
+
+    def blindness(self, now: float) -> str:
+        """Which of the robot's own senses is missing, or nothing."""
+        return self._silence(now, ["pose", *self._echoes])
+
+    def _silence(self, now: float, names: Iterable[str]) -> str:
+        for name in names:
+            if name not in self._heard:
+                return f"no {name} yet"
+            if now - self._heard[name] > (OPERATOR_STALE if name == "heartbeat" else STALE):
+                return f"stale {name}"
         return ""
 
     def verdict(self, now: float) -> Verdict:
@@ -185,6 +194,11 @@ class Guard:
         while len(self._issued) > 1 and self._issued[1][0] < now - STALE - SCAN_DELAY:
             self._issued.popleft()
         return verdict
+
+    def blocks(self, verdict: Verdict) -> bool:
+        """Whether something in the way takes most of the speed that was asked for."""
+        asked = _clamped(self.limits, self._command).speed
+        return verdict.reason in (FENCE, ROBOT, OBSTACLE) and abs(verdict.speed) < abs(asked) / 4
 
     def _restrained(self, now: float) -> Verdict:
         limits = self.limits
@@ -203,7 +217,7 @@ class Guard:
             travelled, right, left = self._moved(self._heard[sensor] - SCAN_DELAY, now)
             kept = limits.radius + limits.margin + travelled
             reach = kept + limits.max_speed * limits.reaction
-            hazards = [(at, far - kept, "near an obstacle") for at, far in echoes if far < reach]
+            hazards = [(at, far - kept, OBSTACLE) for at, far in echoes if far < reach]
             verdict = _slowed(limits, verdict, hazards, right, left)
         return verdict
 

@@ -2,9 +2,11 @@
 
 import math
 from collections import deque
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from geese_swarm.files import read_text, write_atomically
 from geese_swarm.robot.profile import Placement
 
 #: Metres that odometry may move between two readings, beyond what the robot can drive.
@@ -38,6 +40,27 @@ class Bearings(BaseModel):
     start: Placement
     anchor: Placement | None  # odometry's origin in the arena; None when the robot is lost
     odometry: Placement
+
+    def resemble(self, other: object) -> bool:
+        """Whether only the jitter of a robot at rest tells them apart."""
+        return (
+            isinstance(other, Bearings)
+            and self.anchor == other.anchor
+            and math.dist(self.odometry[:2], other.odometry[:2]) < 0.01
+        )
+
+
+def read_bearings(path: Path, start: Placement) -> Bearings | None:
+    """None for a robot that has never run. One whose file is damaged is lost."""
+    try:
+        return Bearings.model_validate_json(read_text(path)) if path.exists() else None
+    except ValueError:
+        return Bearings(start=start, anchor=None, odometry=(0.0, 0.0, 0.0))
+
+
+def write_bearings(path: Path, bearings: Bearings) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, bearings.model_dump_json())
 
 
 class DeadReckoning:

@@ -1,7 +1,8 @@
-"""One robot of a fleet: all that its guard knows, and where it keeps what must outlive it."""
+"""One robot of a fleet: all that its guard knows."""
 
 import hashlib
-import os
+import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -29,7 +30,26 @@ class Member(Settings):
     def topic(self, name: str) -> str:
         return name if name.startswith("/") else f"/{self.name}/{name}"
 
+    def inputs(self) -> dict[str, str]:
+        """The topics that its guard needs from drivers, and their types."""
+        odometry = {self.profile.odometry.topic: "nav_msgs/msg/Odometry"}
+        kinds = {
+            "odometry": odometry,
+            "mocap": {self.pose_topic: "geometry_msgs/msg/PoseStamped"},
+            "amcl": odometry | {self.pose_topic: "geometry_msgs/msg/PoseWithCovarianceStamped"},
+        }[self.pose]
+        kinds |= {ranger.topic: f"sensor_msgs/msg/{ranger.type}" for ranger in self.profile.ranging}
+        return {self.topic(name): kind for name, kind in kinds.items()}
 
-def state_folder() -> Path:
-    """Holds the operator's stop, and a folder for each robot that runs on this machine."""
-    return Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser() / "geese_swarm"
+
+_MEMBERS = "fleet.json"
+
+
+def write_members(folder: Path, members: Sequence[Member]) -> None:
+    """Keep the fleet, as it was understood, in a run's folder."""
+    robots = [member.model_dump(mode="json") for member in members]
+    (folder / _MEMBERS).write_text(json.dumps({"format": 1, "robots": robots}, indent=1) + "\n")
+
+
+def read_members(folder: Path) -> list[Member]:
+    return list(map(Member.model_validate, json.loads((folder / _MEMBERS).read_text())["robots"]))

@@ -51,6 +51,7 @@ class Status(Payload):
     adoptions: Count = 0
     simulations: Count = 0
     train: float | None = None  # the robot's own estimate of its program
+    codons: Codons | None = None  # of its program, where it evolves on board
     donors: list[str] = []  # the other robots that its latest adopted genome came from
 
 

@@ -1,6 +1,7 @@
 """A robot's control: from what it senses to the speeds that it wants."""
 
 from geese_swarm.chance import draw
+from geese_swarm.robot.detour import Detour
 from geese_swarm.task import Code
 from geese_swarm.tasks.motion import Command
 from geese_swarm.tasks.swarm import Intent, Percept, SwarmTask
@@ -17,7 +18,8 @@ class Mind:
         self._stream = draw(seed, number)
         self._code: Code | None = None
         self._memory = task.blank_memory()
-        self._episode = 0
+        self._episode = self._tick = 0
+        self.detour = Detour()
         self.program: str | None = None
 
     def run(self, program: str | None) -> bool:
@@ -33,9 +35,10 @@ class Mind:
 
     def act(self, tick: int, episode: int, percept: Percept) -> tuple[Intent, Command]:
         """With no program yet, the robot stands still."""
-        if episode != self._episode:
-            self._episode, self._memory = episode, self._task.blank_memory()
+        if episode != self._episode or tick < self._tick:  # or the arena has started anew
+            self._memory = self._task.blank_memory()
+        self._episode, self._tick = episode, tick
         if self._code is None:
             return _STILL
         intent = self._task.decide(self._code, self._memory, percept, draw(self._stream, tick))
-        return intent, self._task.command(percept, intent)
+        return intent, self._task.command(percept, self.detour.steer(intent, percept.pose.heading))

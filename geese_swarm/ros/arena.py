@@ -72,8 +72,11 @@ class ArenaPort:
         )
         self.senses[robot].send(senses)
 
-    def close_tick(self, poses: Floats, moved: Floats) -> None:
-        """`poses` are those that the tick opened with, and `moved` those that it ends with."""
+    def close_tick(self, poses: Floats, moved: Floats, shown: list[int] | None = None) -> None:
+        """`poses` are those that the tick opened with, and `moved` those that it ends with.
+
+        `shown` picks the robots for `/scene`, where some are off the floor.
+        """
         intents = [
             Intent(0.0, 0.0, 0.0, answer.state, answer.emission)
             if answer and answer.tick == self.tick
@@ -92,6 +95,10 @@ class ArenaPort:
             states=[states[answer.state if answer else 0] for answer in self.answers],
             discs=self.arena.scenery(moved),
         )
+        if shown is not None:
+            scene.robots = [scene.robots[robot] for robot in shown]
+            scene.poses = [scene.poses[robot] for robot in shown]
+            scene.states = [scene.states[robot] for robot in shown]
         self._scenes.send(scene)
         self._latest = time.monotonic()
         if not self.tick:  # the first tick lasts as long as the nodes take to start

@@ -38,6 +38,14 @@ SWARM_ARGUMENTS: Arguments = {
     "set": ("", "Other settings, as in 'swarm.genome_range=2 task.food=80'."),
 }
 
+FLEET_ARGUMENTS: Arguments = {
+    "fleet": (None, "A fleet file."),
+    "name": (None, "This robot's name in the fleet file."),
+    "program": SWARM_ARGUMENTS["program"],
+    "evolve": ("false", "Whether to go on evolving from that champion."),
+    **{name: SWARM_ARGUMENTS[name] for name in ("seed", "ticks", "record", "rviz", "out", "set")},
+}
+
 
 def describe(planner: str, arguments: Arguments, simulated: bool = False) -> LaunchDescription:
     """A launch file's whole content. `planner` names a module in `geese_swarm.ros.plans`."""

@@ -3,11 +3,26 @@
 import os
 import socket
 import sys
+from importlib.util import find_spec
 
 from geese_swarm.errors import UserError
 from geese_swarm.files import shipped
 
 _DOMAINS = range(102)  # higher ones can collide with Linux's ephemeral ports
+
+
+def require_ros() -> None:
+    if not find_spec("rclpy"):
+        raise UserError("no ROS 2 here: source one, or install geese_swarm with the extra [jazzy]")
+
+
+def floor_environment() -> dict[str, str]:
+    """Fast DDS's defaults for real robots, unless the user has chosen others.
+
+    Its shared memory can deadlock, and a send that waits for Wi-Fi would hold up the guard.
+    """
+    name = "FASTDDS_BUILTIN_TRANSPORTS"
+    return {name: os.environ.get(name) or "UDPv4?non_blocking=true"}
 
 
 def loopback_environment() -> dict[str, str]:

@@ -16,6 +16,7 @@ from geese_swarm.robot.background import Background
 from geese_swarm.robot.guard import Limits, restrain
 from geese_swarm.robot.messages import Answer, Senses, Status
 from geese_swarm.robot.mind import Mind
+from geese_swarm.robot.orders import REPORT, WISH, Report
 from geese_swarm.robot.payload import Place
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.tutors import tutor_for
@@ -72,7 +73,7 @@ class RobotNode:
         self._twist = self._command.twist if setting.simulated else self._command
         if setting.simulated:
             self._command.header.frame_id = f"{name}/base_link"
-        topic = "cmd_vel" if setting.simulated else "cmd_wish"
+        topic = "cmd_vel" if setting.simulated else WISH
         self._commands = node.create_publisher(type(self._command), topic, STREAM)
         self._answers: Outlet[Answer] = Outlet(node, "intent", STREAM)
         self._programs = node.create_publisher(String, "program", LATCHED)
@@ -81,6 +82,8 @@ class RobotNode:
         listen(node, "senses", Senses, self._on_senses, FRESH)
         for kind in task.beacons:
             node.create_subscription(PoseArray, kind, partial(self._on_beacon, kind), FRESH)
+        if not setting.simulated:
+            listen(node, REPORT, Report, self._on_report, FRESH)
 
         self._tutor = tutor_for(host, setting, self)
         self._tutor.begin()
@@ -121,6 +124,9 @@ class RobotNode:
         if math.isfinite(sum(pose)):
             self.pose, self._pose_tick = pose, self._clock.tick(message.header.stamp)
             self.act_if_ready()
+
+    def _on_report(self, report: Report) -> None:
+        self._mind.detour.blocked = report.blocked
 
     def _on_beacon(self, kind: str, message: PoseArray) -> None:
         places = [(pose.position.x, pose.position.y) for pose in message.poses]
@@ -170,5 +176,6 @@ class RobotNode:
 
     def _health(self) -> Health:
         figures = {"tick": self.tick, "held_back": self._held_back, **self._tutor.figures()}
+        figures.pop("codons", None)
         waiting = "" if self._mind.program else "no program yet, so standing still"
         return Health(figures, waiting, self._tutor.fault())

@@ -140,6 +140,7 @@ class Geese(Tutor):
             "simulations": standing.simulations,
             "train": standing.train,
             "donors": standing.donors,
+            "codons": standing.genome.tolist(),
         }
 
     def fault(self) -> str:

@@ -20,6 +20,9 @@ RECORDER_LEAD = 100
 STREAM = QoSProfile(depth=4 * RECORDER_LEAD)
 #: Controllers want the newest, from any kind of publisher, and never wait for a resend.
 FRESH = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
+#: A guard hears only the last reading: one that had queued would pass for fresh.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+SURE = QoSProfile(depth=10)
 GOSSIP = QoSProfile(depth=256, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: For a listener that wants every change of a latched topic, and not only the last.

@@ -9,15 +9,21 @@ from geese_swarm.robot.fleet import Fleet
 from geese_swarm.robot.member import Member
 from geese_swarm.robot.profile import Ranger
 
+WORLD, BRIDGE = "world.sdf", "bridge.yaml"
+
 
 def simulated(fleet: Fleet, lidar: bool) -> Fleet:
-    """The fleet as Gazebo has it: true poses as motion capture, and one lidar for all ranging."""
+    """The fleet as Gazebo has it: true poses as motion capture, and one lidar for all ranging.
+
+    Its robots have other names, so that no driver on this computer takes their commands.
+    """
 
     def twin(member: Member) -> Member:
         ranging = (Ranger(topic="scan"),) if lidar and member.profile.ranging else ()
         driver = {"ranging": ranging, "command_topic": "cmd_vel", "command_type": "Twist"}
         return member.model_copy(
             update={
+                "name": f"gz_{member.name}",
                 "profile": member.profile.model_copy(update=driver),
                 "pose": "mocap",
                 "pose_topic": "true_pose",
@@ -25,14 +31,16 @@ def simulated(fleet: Fleet, lidar: bool) -> Fleet:
             }
         )
 
-    return fleet._replace(members=tuple(map(twin, fleet.members)))
+    members = tuple(map(twin, fleet.members))
+    changes = {"swarm.names": [member.name for member in members], "swarm.loopback": True}
+    return Fleet(fleet.config.changed(changes), members)
 
 
 def write_world(fleet: Fleet, folder: Path) -> tuple[Path, Path]:
     """Write a simulated fleet's world and bridge settings, and return their paths."""
     text = Path(__file__).with_name("world.sdf").read_text(encoding="utf-8")
     template = Template(text, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    world, bridge = folder / "world.sdf", folder / "bridge.yaml"
+    world, bridge = folder / WORLD, folder / BRIDGE
     world.write_text(template.render(world=fleet.config.task, robots=fleet.members))
     bridge.write_text(yaml.safe_dump([row for robot in fleet.members for row in _bridged(robot)]))
     return world, bridge

@@ -16,14 +16,12 @@ from geese_swarm.results.champion import crown
 from geese_swarm.results.display import SwarmDisplay
 from geese_swarm.results.folder import (
     CHAMPION,
-    ROBOTS,
     SUMMARY,
     EpisodeSummary,
     RobotSummary,
     SwarmSummary,
     write_json,
 )
-from geese_swarm.robot.checkpoint import read_checkpoint
 from geese_swarm.robot.messages import Progress, Scene, Status
 from geese_swarm.robot.payload import string_in
 from geese_swarm.ros.host import Health, Host
@@ -151,7 +149,7 @@ class Observer:
         return [Candidate(team[:1] if uniform else team, next(iter(trains.values()), math.nan))]
 
     def _member(self, name: str) -> Member | None:
-        """What the robot runs, with its genome if its checkpoint is in reach and agrees."""
+        """What the robot runs, with its genome if it has one."""
         status, task = self._statuses.get(name), self._run.task
         if not status or not status.program:
             return None
@@ -159,8 +157,4 @@ class Observer:
             task.compile(status.program)
         except ProgramError:
             return None
-        saved = read_checkpoint(self._run.folder / ROBOTS / f"{name}.json")
-        agrees = saved is not None and saved.adoptions == status.adoptions
-        return Member(
-            status.program, np.array(saved.codons, np.int32) if saved and agrees else None
-        )
+        return Member(status.program, np.array(status.codons, np.int32) if status.codons else None)

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseArray, PoseStamped, TwistStamped
+from geometry_msgs.msg import PoseArray, PoseStamped, Twist, TwistStamped
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
 from geese_swarm.results.bag import BagWriter, Channel
 from geese_swarm.results.folder import BAG
+from geese_swarm.robot.orders import HEARTBEAT, ORDERS, REPORT, WISH
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.wire import EVERY_CHANGE, GOSSIP, LATCHED, RECORDER_LEAD, STREAM, TickClock
@@ -30,7 +31,12 @@ _STAMP = struct.Struct("<4xiI")  # the start of a serialised Clock, or of a mess
 def start(host: Host, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
     host.connect(run.config.swarm.loopback)
-    SimulationRecorder(host, run)
+    if "floor" in arguments[1:]:
+        recorder = Recorder(host, run.folder, drains=False)
+        for topic in floor_topics(run):
+            recorder.record(*topic)
+    else:
+        SimulationRecorder(host, run)
 
 
 def swarm_topics(run: Run) -> Iterator[Topic]:
@@ -45,17 +51,39 @@ def swarm_topics(run: Run) -> Iterator[Topic]:
         yield from ((f"/{name}/{kind}", PoseArray, STREAM) for kind in run.task.beacons)
 
 
+def floor_topics(run: Run) -> Iterator[Topic]:
+    """Not `cmd_vel`, where a guard would take us for its base. Its report has the speeds.
+
+    Streams are best effort, so that the recorder never asks the Wi-Fi for anything twice.
+    """
+    for topic, kind, qos in swarm_topics(run):
+        yield topic, kind, GOSSIP if qos is STREAM else qos
+    yield from ((topic, String, GOSSIP) for topic in (ORDERS, HEARTBEAT))
+    for name in run.names:
+        yield f"/{name}/pose", PoseStamped, GOSSIP
+        yield f"/{name}/{WISH}", Twist, GOSSIP
+        yield f"/{name}/{REPORT}", String, GOSSIP
+        if run.config.algorithm != "geese":
+            yield f"/{name}/assignment", String, EVERY_CHANGE
+
+
 class Recorder:
     """Stamps messages with its own clock. If the disk fails it says so, and the swarm goes on."""
 
-    def __init__(self, host: Host, folder: Path) -> None:
+    def __init__(self, host: Host, folder: Path, drains: bool = True) -> None:
+        """If it `drains`, it ends only when the topics fall quiet, which real robots' never do."""
         self.node = host.node("recorder", health=self._health)
         self._error = ""
         self._messages = 0
         self._heard_at = time.monotonic()
-        self._bag: BagWriter | None = BagWriter(folder / BAG)
+        self._bag: BagWriter | None = None
+        try:
+            self._bag = BagWriter(folder / BAG)
+        except OSError as error:
+            self._error = f"recording stopped: {error.strerror}"
         host.every(_FLUSH_PERIOD, partial(self._attempt, BagWriter.flush))
-        host.lingering.append(self._draining)
+        if drains:
+            host.lingering.append(self._draining)
         host.closing.callback(self._attempt, BagWriter.close)
 
     def record(self, topic: str, kind: Any, qos: QoSProfile) -> Any:

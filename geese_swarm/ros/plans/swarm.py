@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 
 from geese_swarm.config import Config, load_config, parse_changes
@@ -18,7 +17,7 @@ from geese_swarm.results.folder import (
     write_config,
     write_json,
 )
-from geese_swarm.ros.network import loopback_environment
+from geese_swarm.ros.network import loopback_environment, require_ros
 from geese_swarm.ros.plan import Plan, Process
 from geese_swarm.ros.run import Run, swarm_task
 from geese_swarm.settings import Settings, validate
@@ -59,8 +58,7 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
 def prepare(config: Config, label: str, program: Path | None, out: Path | None) -> Run:
     """Refuse whatever could not run, and only then make the run's folder."""
     task = swarm_task(config)
-    if not find_spec("rclpy"):
-        raise UserError("no ROS 2 here: source one, or install geese_swarm with the extra [jazzy]")
+    require_ros()
     if task.agents > MAX_ROBOTS:
         raise UserError(f"task.agents: a swarm on ROS has at most {MAX_ROBOTS:,} robots")
     if config.swarm.names and len(set(config.swarm.names)) != task.agents:
@@ -94,9 +92,16 @@ def swarm_plan(run: Run, rviz: bool = False) -> Plan:
         processes.append(Process(", ".join(names), "robots", [folder, *names], on_loss))
     if swarm.record:
         processes.append(Process("the recorder", "recorder", [folder], on_loss))
-    if run.config.algorithm != "geese" and not swarm.programs:
+    processes += companions(run, rviz)
+    return Plan(processes, loopback_environment() if swarm.loopback else {})
+
+
+def companions(run: Run, rviz: bool) -> list[Process]:
+    """What a run may need beside its arena, whether that is simulated or on the floor."""
+    processes, folder = [], str(run.folder)
+    if run.config.algorithm != "geese" and not run.config.swarm.programs:
         processes.append(Process("the learner", "learner", [folder], "restart"))
     if rviz:
         layout = ["-d", str(shipped("config") / "swarm.rviz")]
         processes.append(Process("RViz", "rviz2", layout, "carry_on", package="rviz2"))
-    return Plan(processes, loopback_environment() if swarm.loopback else {})
+    return processes

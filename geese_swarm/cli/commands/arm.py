@@ -1,0 +1,34 @@
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from geese_swarm.cli.options import FleetName, Patience, RobotNames
+from geese_swarm.errors import RunError, UserError
+from geese_swarm.robot.fleet import load_fleet
+from geese_swarm.robot.orders import HELD, Latch, state_folder
+from geese_swarm.ros.network import require_ros
+
+
+def command(
+    fleet_name: FleetName,
+    names: RobotNames = None,
+    absent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A robot that is off the floor. Repeatable."),
+    ] = None,
+    seconds: Patience = 10.0,
+) -> None:
+    """Let the robots move. The arena must be running."""
+    fleet = load_fleet(fleet_name)
+    away = [fleet.member(name).name for name in absent or []]
+    if both := set(away).intersection(names or []):
+        raise UserError(f"{min(both)} cannot be both armed and absent")
+    members = [fleet.member(name) for name in names or fleet.names if name not in away]
+    if Latch(state_folder()).held:
+        raise RunError(HELD)
+
+    require_ros()
+    from geese_swarm.ros.real import console, operator
+
+    console.converse("geese_arm", partial(operator.arm, members, away, seconds))

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from geese_swarm.cli.options import Changes, FleetName, Seed, fleet_with
+from geese_swarm.ros.plans.robot import robot_plan
+from geese_swarm.ros.runner import run_plan
+
+
+def command(
+    fleet_name: FleetName,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Robots in the fleet.")],
+    program: Annotated[Path | None, typer.Option(help="A program or champion.json to run.")] = None,
+    evolve: Annotated[
+        bool, typer.Option("--evolve", help="Go on evolving from that champion.")
+    ] = False,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Run a real robot's guard and robot node, as robot.launch.py does."""
+    run_plan(robot_plan(fleet_with(fleet_name, changes, {"seed": seed}), names, program, evolve))

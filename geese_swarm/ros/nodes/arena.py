@@ -1,0 +1,135 @@
+"""`arena FOLDER STATE [arm]`: the task's rules on real poses, and the operator's heartbeat."""
+
+import os
+import secrets
+import time
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+
+from geometry_msgs.msg import PoseStamped
+from std_msgs.msg import String
+
+from geese_swarm.robot.member import Member, read_members
+from geese_swarm.robot.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Latch, Order, Report
+from geese_swarm.robot.payload import string_in
+from geese_swarm.robot.roll import Roll
+from geese_swarm.ros.arena import ArenaPort
+from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.network import claim_domain
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.wire import FRESH, NEWEST, SURE, Outlet, listen, placement_of
+from geese_swarm.task import Floats
+
+#: Each beat has a heartbeat, and tells the tick to those that have not answered: Wi-Fi loses some.
+_BEATS_A_TICK = 3
+
+
+def start(host: Host, arguments: list[str]) -> None:
+    run = Run.open(Path(arguments[0]))
+    if not run.config.swarm.loopback:  # so that a simulation on this laptop keeps out of the way
+        os.environ["ROS_DOMAIN_ID"] = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
+        host.closing.enter_context(claim_domain()[1])
+    run.warm_up()
+    host.connect(run.config.swarm.loopback)
+    arms = "arm" in arguments[2:] and run.config.swarm.loopback
+    Floor(host, run, read_members(run.folder), Latch(Path(arguments[1])), arms)
+
+
+class Floor:
+    """Ticks pass while any robot is armed. A new episode moves the food, and never a robot."""
+
+    def __init__(
+        self, host: Host, run: Run, members: list[Member], latch: Latch, arms: bool
+    ) -> None:
+        """If it `arms`, it arms the fleet once, when all are ready. That is for Gazebo only."""
+        self._members, self._latch, self._arms = members, latch, arms
+        self._last_tick = run.config.swarm.ticks
+        self._session = secrets.token_hex(4)
+        self._roll = Roll(members)
+        self._beats = cycle(range(_BEATS_A_TICK))
+        self._opened_with: Floats | None = None
+        self._finished = False
+
+        node = host.node("arena", health=self._health)
+        self._port = ArenaPort(node, run.task, run.names, run.config.seed)
+        self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, SURE)
+        self._orders: Outlet[Order] | None = Outlet(node, ORDERS, SURE) if arms else None
+        node.create_subscription(String, ORDERS, self._on_order, SURE, raw=True)
+        for robot, member in enumerate(members):
+            on_pose = partial(self._on_pose, robot)
+            node.create_subscription(PoseStamped, member.topic("pose"), on_pose, NEWEST)
+            listen(node, member.topic(REPORT), Report, partial(self._on_report, member), FRESH)
+        host.every(run.task.settings.period / _BEATS_A_TICK, self._beat)
+        host.on_stop.append(self._finish)
+        if not arms:
+            node.get_logger().info("ready: the run begins with `geese arm`")
+
+    def _on_pose(self, robot: int, message: PoseStamped) -> None:
+        self._roll.hear_pose(time.monotonic(), robot, placement_of(message.pose))
+
+    def _on_report(self, member: Member, report: Report) -> None:
+        self._roll.hear_report(time.monotonic(), member.name, report)
+
+    def _on_order(self, data: bytes) -> None:
+        order = Order.heard(string_in(data))
+        self._roll.hear_order(order)
+        if order.action == "stop":
+            self._latch.hold()
+        elif order.action == "release":
+            self._latch.release()
+
+    def _beat(self) -> None:
+        if self._finished:
+            return
+        now, roll, port = time.monotonic(), self._roll, self._port
+        self._heartbeats.send(
+            Heartbeat(
+                format=1,
+                session=self._session,
+                stopped=self._latch.held,
+                robots=roll.sightings(now),
+            )
+        )
+        if next(self._beats) == 0:
+            self._turn(roll.reports(now))
+        for robot in roll.heard(now) if self._opened_with is not None else ():
+            if not (answer := port.answers[robot]) or answer.tick != port.tick:
+                port.tell(robot)
+
+    def _turn(self, reports: dict[str, Report]) -> None:
+        poses, port = self._roll.poses(), self._port
+        if self._opened_with is not None:
+            port.close_tick(self._opened_with, poses, self._roll.present)
+            self._opened_with = None
+        armed = [report.state == "armed" for report in reports.values()]
+        if port.tick == self._last_tick:
+            self._finish()
+        elif any(armed):
+            self._opened_with = poses
+            port.open_tick(poses)
+        if self._arms and len(reports) == len(self._members):
+            self._arms = not all(armed)
+            self._arm_if_ready(reports)
+
+    def _arm_if_ready(self, reports: dict[str, Report]) -> None:
+        listening = all(to.publisher.get_subscription_count() for to in self._port.senses)
+        if self._orders and listening and not any(report.unready for report in reports.values()):
+            robots = {member.name: member.fingerprint for member in self._members}
+            session = self._session
+            self._orders.send(
+                Order(format=1, action="arm", id=session, robots=robots, session=session)
+            )
+
+    def _finish(self) -> None:
+        if not self._finished:
+            self._finished = True
+            self._port.report(finished=True)
+
+    def _health(self) -> Health:
+        now, roll = time.monotonic(), self._roll
+        armed = [name for name, report in roll.reports(now).items() if report.state == "armed"]
+        silent = [roll.names[robot] for robot in sorted({*roll.present} - {*roll.heard(now)})]
+        figures = {"tick": self._port.tick, "armed": len(armed), "stopped": self._latch.held}
+        warning = f"no pose from {', '.join(silent)}" if silent else ""
+        return Health(figures, warning, self._latch.fault)

@@ -1,0 +1,45 @@
+"""The arguments of the launch files that take a fleet, each parsed by its own type."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from geese_swarm.config import parse_changes
+from geese_swarm.errors import UserError
+from geese_swarm.robot.fleet import Fleet, load_fleet
+from geese_swarm.settings import Settings, validate
+
+_File = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class FleetArguments(Settings):
+    fleet: str
+    name: str = ""
+    program: _File | None = None
+    evolve: bool = False
+    out: _File | None = None
+    seed: int | None = None
+    ticks: int | None = None
+    record: bool | None = None
+    set: str = ""
+    rviz: bool = False
+    gui: bool = True
+    lidar: bool = False
+    arm: bool = True
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, str]) -> "FleetArguments":
+        given = {name: value.strip() for name, value in arguments.items() if value.strip()}
+        return validate(cls, given, "arguments")
+
+    def load_fleet(self) -> Fleet:
+        try:
+            changes = parse_changes(shlex.split(self.set))
+        except ValueError as error:
+            raise UserError(f"set: {error}") from None
+        options = {"seed": self.seed, "swarm.ticks": self.ticks, "swarm.record": self.record}
+        given = {path: value for path, value in options.items() if value is not None}
+        return load_fleet(self.fleet, changes | given)

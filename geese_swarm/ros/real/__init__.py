@@ -1,0 +1,1 @@
+"""What real robots need beside the robot node: their drivers' topics, and the operator's tools."""

@@ -1,0 +1,10 @@
+"""The laptop of a real fleet: food, signals, cues, the heartbeat and the recording."""
+
+from launch import LaunchDescription
+
+from geese_swarm.ros.launching import FLEET_ARGUMENTS, describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    names = "fleet", "seed", "ticks", "record", "rviz", "out", "set"
+    return describe("arena", {name: FLEET_ARGUMENTS[name] for name in names})

@@ -1,0 +1,17 @@
+"""A fleet in Gazebo, with the nodes and guards that it has on the floor."""
+
+from launch import LaunchDescription
+
+from geese_swarm.ros.launching import FLEET_ARGUMENTS, describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = {
+        **FLEET_ARGUMENTS,
+        "fleet": ("gazebo", "A fleet file."),
+        "gui": ("true", "Whether to open Gazebo's window."),
+        "lidar": ("false", "Whether robots with range sensors get a lidar. It needs OpenGL."),
+        "arm": ("true", "Whether to arm the robots as soon as all are ready."),
+    }
+    del arguments["name"]
+    return describe("gazebo", arguments, simulated=True)
