@@ -1,7 +1,11 @@
 """What many tests need."""
 
+import fcntl
+import os
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -24,3 +28,22 @@ def refusal(result):
     assert result.returncode == 2, result.stderr
     assert "Traceback" not in result.stderr
     return result.stderr
+
+
+@contextmanager
+def claimed_domain():
+    """A ROS domain that no other test holds, in this run or in one beside it."""
+    locks = Path(tempfile.gettempdir()) / f"geese-swarm-domains-{os.getuid()}"
+    locks.mkdir(exist_ok=True)
+    # The one that has rested longest comes first.
+    files = [locks / str(domain) for domain in range(20, 100)]
+    for file in sorted(files, key=lambda file: file.stat().st_mtime if file.exists() else 0):
+        with file.open("a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            file.touch()
+            yield int(file.name)
+            return
+    pytest.fail("every ROS domain is taken")
