@@ -18,3 +18,4 @@ teams:
   race: false
 cce:
   phantoms: 5
+gp: {crossover: 1, edits: 2}  # as for GE: every child is crossed, and half of them mutate

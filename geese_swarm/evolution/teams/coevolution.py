@@ -55,6 +55,12 @@ class Cce(Homogeneous):
         super().renew()
         if self.phantoms and self.settings.cce.update == "at_once":
             self.population[:_FOUNDER] = self.ranking()[:1] * _FOUNDER
+        if self.phantoms:
+            self._reset_merits()
+
+    def _reset_merits(self) -> None:
+        record = self.population[_CURRENT].record
+        self.merits = [mean(record, self.column(agent)) for agent in range(self.task.agents)]
 
     def _found(self) -> bool:
         agents, count = self.task.agents, self.settings.cce.phantoms
@@ -68,7 +74,7 @@ class Cce(Homogeneous):
             team = tuple(players[self.rng.integers(len(players))] for players in phantoms)
         entry = Entry.of(team, self.trials.score(team))
         self.population, self.phantoms = [entry] * (_FOUNDER + 1), phantoms
-        self.merits = [mean(entry.record, self.column(agent)) for agent in range(agents)]
+        self._reset_merits()
         return True
 
     def _contest(self, agent: int) -> tuple[Team, list[Record]]:
@@ -76,9 +82,14 @@ class Cce(Homogeneous):
         current, column = self.population[_CURRENT], self.column(agent)
         at_once = self.settings.cce.update == "at_once"
         players, records = [current.team[agent]], [current.record]
-        winner, bar = 0, mean(current.record, column) if at_once else self.merits[agent]
-        for at, phantom in enumerate(self.phantoms[agent]):
-            self.trials.foresee(current.team, self._waiting(agent, at))
+        winner, bar = 0, self.merits[agent]
+        if at_once:
+            # Any change of a mate shakes an agent's own merit. Judged by the present one alone,
+            # most representatives fall to luck in every generation, and the team never settles.
+            present = mean(current.record, column)
+            bar = max(present, bar + self.settings.cce.forgetting * (present - bar))
+        self.trials.foresee(current.team, self._waiting(agent), len(self.phantoms[agent]))
+        for phantom in self.phantoms[agent]:
             team = replaced(current.team, agent, phantom)
             record = self.trials.challenge(team, current.record, column)
             if len(record) < len(current.record):
@@ -88,8 +99,8 @@ class Cce(Homogeneous):
             if at_once and mean(record) > self.population[_BEST].merit:
                 self.population[_BEST] = Entry.of(team, record)
             merit = mean(record, column)
-            if merit > bar or (merit == bar and phantom.key == players[winner].key):
-                winner, bar = len(players) - 1, merit
+            if merit > bar or phantom.key == players[winner].key:  # a twin lets the genome drift
+                winner, bar = len(players) - 1, max(merit, bar)
         self.merits[agent] = bar
         if at_once and winner:
             team = replaced(current.team, agent, players[winner])
@@ -97,9 +108,9 @@ class Cce(Homogeneous):
         order = [winner, *range(winner), *range(winner + 1, len(players))]
         return tuple(players[at] for at in order), [records[at] for at in order]
 
-    def _waiting(self, first: int, at: int) -> Iterator[tuple[int, Player]]:
+    def _waiting(self, first: int) -> Iterator[tuple[int, Player]]:
         for agent in range(first, len(self.phantoms)):
-            for phantom in self.phantoms[agent][at if agent == first else 0 :]:
+            for phantom in self.phantoms[agent]:
                 yield agent, phantom
 
     def _breed(self, parents: Sequence[list[Player]]) -> None:

@@ -27,6 +27,8 @@ class CentralSettings(Settings):
 class CceSettings(Settings):
     phantoms: int = Field(5, ge=1, le=1000)  # for each agent
     update: Literal["at_once", "together"] = "at_once"  # when representatives are replaced
+    # at_once: how far a representative's winning merit sinks toward its present one, a generation
+    forgetting: float = Field(0.02, ge=0, le=1)
 
 
 class GpSettings(Settings):

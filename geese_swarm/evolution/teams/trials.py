@@ -20,11 +20,11 @@ _MOST_NUMBERS_KEPT = 1 << 21
 
 
 @runtime_checkable
-class Substituting(Protocol):
-    """A task that plays many variants of one team at once, faster than one by one."""
+class Batched(Protocol):
+    """A task that plays a batch of episodes, or of variants of a team, faster than one by one."""
 
     @property
-    def substitutes_at_once(self) -> int: ...
+    def batch(self) -> int: ...
 
     def play_substitutes(
         self, team: Sequence[Code], substitutes: Sequence[tuple[int, Code]], episode: int
@@ -53,7 +53,8 @@ class Trials:
         self._renewal = teams.renewal if task.episodes_differ else None
         room = _MOST_NUMBERS_KEPT // (self._count * (LOCAL + task.agents))
         self._capacity = min(settings.cache, room)
-        self._substituting = task if isinstance(task, Substituting) else None
+        self._batched = task if isinstance(task, Batched) else None
+        self._batch = self._batched.batch if self._batched else 1
         self.episodes = training_episodes(rng, self._count)
         self.simulations = self._candidates = 0
         self._known: dict[int, Record] = {}
@@ -90,23 +91,28 @@ class Trials:
             lead = record[:, column].sum() - bar[:count].sum()
             if count == self._count or lead < -slack * count**0.5:
                 return record
-            count = min(2 * count, self._count)
+            count = min(max(2 * count, self._batch), self._count)
 
-    def foresee(self, team: Team, substitutes: Iterable[tuple[int, Player]]) -> None:
-        """Where the task can, play a batch of these on the first episode, if the first is new."""
-        if self._substituting is None:
+    def foresee(self, team: Team, substitutes: Iterable[tuple[int, Player]], due: int) -> None:
+        """Where the task can, play the first `due` of these at once, on the first episode.
+
+        Later ones fill the last batch, in the hope that the team stays as it is until their turn.
+        """
+        if self._batched is None or self._batch == 1:
             return
-        most = min(self._substituting.substitutes_at_once, self._budget - self.simulations)
-        keys, batch = [player.key for player in team], {}
-        for agent, player in substitutes if 1 < most <= self._capacity else ():
-            key = hash((*keys[:agent], player.key, *keys[agent + 1 :]))
-            if key not in self._known:
-                batch[key] = agent, player.code
-            if len(batch) in (0, most):
+        most = min(self._budget - self.simulations, self._capacity // 2)
+        keys = [player.key for player in team]
+        batch: dict[int, tuple[int, Code]] = {}
+        for at, (agent, player) in enumerate(substitutes):
+            if len(batch) == most or (at >= due and len(batch) % self._batch == 0):
                 break
-        if 4 * len(batch) > most > 1:
+            keys[agent] = player.key
+            if (key := hash(tuple(keys))) not in self._known:
+                batch[key] = agent, player.code
+            keys[agent] = team[agent].key
+        if batch:
             codes, episode = [player.code for player in team], int(self.episodes[0])
-            outcome = self._substituting.play_substitutes(codes, list(batch.values()), episode)
+            outcome = self._batched.play_substitutes(codes, list(batch.values()), episode)
             self.simulations += len(batch)
             for key, record in zip(batch, np.column_stack(outcome)[:, None], strict=True):
                 self._remember(key, record)

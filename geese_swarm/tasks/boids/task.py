@@ -59,7 +59,7 @@ class Boids(SwarmTask):
         return math.inf  # each rule has a range of its own
 
     @property
-    def substitutes_at_once(self) -> int:
+    def batch(self) -> int:
         return WIDTH if self.agents <= SMALL_SWARM else 1
 
     def parse(self, text: str) -> Code:
