@@ -23,8 +23,11 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Like `kernel`, for a small step that must melt into the hot loop that calls it."""
-    return _compile(function, cache=True, forceinline=True)
+    """Like `kernel`, for a step that must melt into the hot loop that calls it.
+
+    It cannot make or return arrays: it counts no references, since that costs more than its work.
+    """
+    return _compile(function, cache=True, forceinline=True, _nrt=False)
 
 
 def _compile(function: Function, **options: bool) -> Function:

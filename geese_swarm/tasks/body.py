@@ -13,6 +13,8 @@ from geese_swarm.compiled import inlined, kernel
 
 EDGES = ("wall", "reflect", "wrap")
 WALL, REFLECT, WRAP = range(3)
+_GAP_IN_STEPS = 1.25
+_PITCH = 1.4  # of the start's spiral, in which neighbours are 1.54 pitches apart or more
 
 F = np.float32
 Real = Any  # float32 in compiled code, where it mixes freely with float
@@ -38,7 +40,7 @@ class Body(NamedTuple):
     ) -> "Body":
         solid = edge == WALL
         radius, turn = (radius, min(turn, math.pi)) if solid else (0.0, math.pi)
-        gap = 1.25 * step if solid else 0.0
+        gap = _GAP_IN_STEPS * step if solid else 0.0
         sight = 2 * radius + gap + 3 * step if solid else 0.0
         sizes = width / 2, height / 2, radius, step, math.cos(turn), math.sin(turn), gap, sight
         return cls(edge, *map(F, sizes))
@@ -61,63 +63,65 @@ def _keep_within(edge: int, half: Real, place: Real, heading: Real) -> tuple[Rea
     return back if outside else place, -heading if outside & (edge != WRAP) else heading
 
 
+# A robot's drive has four steps: `swerve` for each neighbour, `steer`, and then as far as the
+# least of the `room` for each neighbour and the `stride`. (ox, oy) is the offset to a neighbour.
+
+
 @inlined
-def drive(
-    body: Body, pose: tuple[Real, ...], wish: tuple[Real, ...], near: Reals, count: int
-) -> tuple[Real, Real, Real]:
-    """A robot's new heading, and how far it then goes.
+def swerve(body: Body, dx: Real, dy: Real, ox: Real, oy: Real) -> tuple[Real, Real]:
+    """What to add to the wish (dx, dy). All pass on one side, so that two who meet do not dance."""
+    apart = np.sqrt(ox * ox + oy * oy + F(1e-12))
+    ox, oy = ox / apart, oy / apart
+    urgency = (body.sight - apart) / (body.sight - F(2) * body.radius - body.gap)
+    ahead = max(ox * dx + oy * dy, F(0))
+    push_x, push_y = ahead * (oy - ox) - F(0.5) * ox, ahead * (-ox - oy) - F(0.5) * oy
+    return urgency * push_x, urgency * push_y
 
-    `pose` is (x, y, hx, hy) and `wish` is (dx, dy, reach). The first `count` rows of `near` are
-    the offsets to the robots in sight.
-    """
+
+@inlined
+def steer(body: Body, pose: tuple[Real, ...], dx: Real, dy: Real) -> tuple[Real, Real, Real]:
+    """The next heading of a robot at (x, y, hx, hy), and how well that serves its wish, 0 to 1."""
     x, y, hx, hy = pose
-    dx, dy, reach = wish
-    right_limit = body.half_width - body.radius - body.gap
-    top_limit = body.half_height - body.radius - body.gap
-    touch = F(2) * body.radius + body.gap
-
-    # Everyone passes on the same side, so that two robots that meet do not dance.
-    wish_x, wish_y = dx, dy
-    for other in range(count):
-        ox, oy = near[other, 0], near[other, 1]
-        inverse = F(1) / np.sqrt(ox * ox + oy * oy + F(1e-12))
-        ox, oy = ox * inverse, oy * inverse
-        urgency = (body.sight - F(1) / inverse) / (body.sight - touch)
-        ahead = max(ox * wish_x + oy * wish_y, F(0))
-        dx += urgency * (ahead * (oy - ox) - F(0.5) * ox)
-        dy += urgency * (ahead * (-ox - oy) - F(0.5) * oy)
-    if abs(x) > right_limit - F(2) * body.step:
-        dx = -math.copysign(max(abs(dx), F(0.3)), x)
-    if abs(y) > top_limit - F(2) * body.step:
-        dy = -math.copysign(max(abs(dy), F(0.3)), y)
+    margin = body.radius + body.gap + F(2) * body.step
+    dx = -math.copysign(max(abs(dx), F(0.3)), x) if abs(x) > body.half_width - margin else dx
+    dy = -math.copysign(max(abs(dy), F(0.3)), y) if abs(y) > body.half_height - margin else dy
     inverse = F(1) / np.sqrt(dx * dx + dy * dy + F(1e-12))
     dx, dy = dx * inverse, dy * inverse
+    in_reach = (dx * hx + dy * hy >= body.cos_turn) & (inverse < F(1e3))
+    sine = math.copysign(body.sin_turn, hx * dy - hy * dx)
+    turned_x, turned_y = hx * body.cos_turn - hy * sine, hx * sine + hy * body.cos_turn
+    hx, hy = dx if in_reach else turned_x, dy if in_reach else turned_y
+    return hx, hy, max(dx * hx + dy * hy, F(0))
 
-    if dx * hx + dy * hy >= body.cos_turn and inverse < F(1e3):
-        hx, hy = dx, dy
-    else:
-        sine = math.copysign(body.sin_turn, hx * dy - hy * dx)
-        hx, hy = hx * body.cos_turn - hy * sine, hx * sine + hy * body.cos_turn
 
-    distance = min(reach, body.step) * max(dx * hx + dy * hy, F(0))
-    for other in range(count):
-        ox, oy = near[other, 0], near[other, 1]
-        closing = ox * hx + oy * hy
-        if closing > 0:  # take half of the room: the other robot may take the rest
-            apart = np.sqrt(ox * ox + oy * oy)
-            distance = min(distance, F(0.5) * (apart - touch) * apart / closing)
-    if x * hx > 0:
-        distance = min(distance, (right_limit - abs(x)) / abs(hx))
-    if y * hy > 0:
-        distance = min(distance, (top_limit - abs(y)) / abs(hy))
-    return hx, hy, max(distance, F(0))
+@inlined
+def room(body: Body, hx: Real, hy: Real, ox: Real, oy: Real) -> Real:
+    """Half of the way to a neighbour, who may take the other half."""
+    closing, apart = ox * hx + oy * hy, np.sqrt(ox * ox + oy * oy)
+    half = F(0.5) * (apart - F(2) * body.radius - body.gap) * apart / closing
+    return half if closing > 0 else body.step
+
+
+@inlined
+def stride(body: Body, pose: tuple[Real, ...], distance: Real) -> Real:
+    """As much of `distance` as the walls allow."""
+    x, y, hx, hy = pose
+    margin = body.radius + body.gap
+    across = (body.half_width - margin - abs(x)) / abs(hx) if x * hx > 0 else distance
+    along = (body.half_height - margin - abs(y)) / abs(hy) if y * hy > 0 else distance
+    return max(min(distance, across, along), F(0))
+
+
+def huddle_width(count: int, radius: float, step: float) -> float:
+    """The room that `huddle` needs between walls."""
+    return 2 * (radius + _GAP_IN_STEPS * step) * (_PITCH * math.sqrt(count) + 1)
 
 
 @kernel
 def huddle(body: Body, count: int) -> Reals:
     """Start places (x, y) round the origin: on it for points, in a sunflower spiral for robots."""
     places = np.empty((count, 2), np.float32)
-    pitch = 0.7 * (2 * body.radius + 2 * body.gap)  # neighbours are then 1.54 pitches apart or more
+    pitch = _PITCH * (body.radius + body.gap)
     for agent in range(count):
         distance, bearing = pitch * np.sqrt(agent + 0.5), agent * np.pi * (3 - np.sqrt(5))
         places[agent, 0], places[agent, 1] = distance * np.cos(bearing), distance * np.sin(bearing)

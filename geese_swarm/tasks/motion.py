@@ -7,7 +7,7 @@ import numpy as np
 
 from geese_swarm.compiled import kernel
 from geese_swarm.task import Floats
-from geese_swarm.tasks.body import WALL, Body, F, drive, glide
+from geese_swarm.tasks.body import WALL, Body, F, glide, room, steer, stride, swerve
 
 
 class Pose(NamedTuple):
@@ -36,12 +36,17 @@ def _plan(
     hx, hy = math.cos(heading), math.sin(heading)
     distance = min(reach, body.step)
     if body.edge == WALL:
-        offsets, count = np.empty((len(near), 2), np.float32), 0
-        for other in near:
-            offsets[count, 0], offsets[count, 1] = other[0] - x, other[1] - y
-            count += math.hypot(other[0] - x, other[1] - y) < body.sight
-        pose, wish = (F(x), F(y), F(hx), F(hy)), (F(dx), F(dy), F(reach))
-        dx, dy, distance = drive(body, pose, wish, offsets, count)
+        offsets = [(F(other[0] - x), F(other[1] - y)) for other in near]
+        offsets = [(ox, oy) for ox, oy in offsets if math.hypot(ox, oy) < body.sight]
+        wish = F(dx), F(dy)
+        for ox, oy in offsets:
+            push_x, push_y = swerve(body, wish[0], wish[1], ox, oy)
+            dx, dy = dx + push_x, dy + push_y
+        dx, dy, use = steer(body, (F(x), F(y), F(hx), F(hy)), F(dx), F(dy))
+        distance *= use
+        for ox, oy in offsets:
+            distance = min(distance, room(body, F(dx), F(dy), ox, oy))
+        distance = stride(body, (F(x), F(y), F(dx), F(dy)), F(distance))
     return distance, math.atan2(hx * dy - hy * dx, hx * dx + hy * dy)
 
 

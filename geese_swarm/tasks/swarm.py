@@ -22,8 +22,8 @@ class WorldSettings(TaskSettings):
     agents: int = Field(12, ge=1, le=MAX_AGENTS)
     ticks: int = Field(600, ge=1, le=10_000_000)  # in an episode
     period: float = Field(0.2, ge=0.001, le=3600)  # seconds in a tick
-    width: float = Field(8.0, gt=0, le=1e6)
-    height: float = Field(8.0, gt=0, le=1e6)
+    width: float = Field(6.0, gt=0, le=1e6)
+    height: float = Field(6.0, gt=0, le=1e6)
     edge: Literal["wall", "reflect", "wrap"] = "wall"
     robot_radius: float = Field(0.105, ge=0)  # counts between walls only; elsewhere, points
     max_speed: float = Field(0.22, gt=0)

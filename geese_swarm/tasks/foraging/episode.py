@@ -83,7 +83,7 @@ def play_episodes(
     return delivered, earliness
 
 
-@kernel
+@inlined
 def _play(
     body: Body, world: World, tables: Table, episode: int, crowd: Crowd, field: Field, minds: Minds
 ) -> float:

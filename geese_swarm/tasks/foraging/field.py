@@ -31,9 +31,7 @@ class Field(NamedTuple):
     """What changes in an episode, apart from the agents."""
 
     source: tuple[Real, Real]
-    counts: NDArray[
-        np.int64
-    ]  # food LEFT; SENDERS of a signal; the tick on which the LAST_CUE shows
+    counts: NDArray[np.int64]  # food LEFT; SENDERS of a signal; the LAST_CUE's last tick
     delivered: NDArray[np.float64]  # by each agent
     senders: NDArray[np.int32]
     signals: Reals  # where each sender stood

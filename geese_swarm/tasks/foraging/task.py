@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from geese_swarm.chance import Episodes
 from geese_swarm.task import Code, Floats, Outcome
-from geese_swarm.tasks.body import F
+from geese_swarm.tasks.body import F, huddle_width
 from geese_swarm.tasks.foraging import language, live, reading
 from geese_swarm.tasks.foraging.behaviour import tabulate
 from geese_swarm.tasks.foraging.episode import play_episodes
@@ -24,10 +24,10 @@ class ForagingSettings(WorldSettings):
 
     grammar: str = "foraging.bnf"
     nest_radius: float = Field(0.7, gt=0)
-    source_distance: float = Field(2.8, gt=0)
+    source_distance: float = Field(2.2, gt=0)
     source_radius: float = Field(0.5, gt=0)  # when full; its area shrinks with the food left
-    food: int = Field(60, ge=1, le=10**7)
-    signal_range: float = Field(1.0, ge=0, le=1e6)
+    food: int = Field(100, ge=1, le=10**7)
+    signal_range: float = Field(2.0, ge=0, le=1e6)
     cue_size: float = Field(0.4, gt=0, le=1e6)
     cue_ticks: int = Field(60, ge=0, le=10**7)
     wander: float = Field(0.2, ge=0, le=1)  # the widest turn of a random walk, in a tick
@@ -44,6 +44,13 @@ class ForagingSettings(WorldSettings):
                 "the source can lie outside the arena: "
                 "source_distance must be less than half of the width and of the height"
             )
+        if self.edge == "wall":
+            huddle = huddle_width(self.agents, self.robot_radius, self.max_speed * self.period)
+            if huddle > min(self.width, self.height):
+                raise ValueError(
+                    f"{self.agents} robots do not fit in the arena at the start: "
+                    f"its width and height must be at least {huddle:.1f}"
+                )
         if max(self.width, self.height) > self.cue_size * _MOST_CUE_CELLS_A_SIDE:
             raise ValueError(f"cue_size must be at least 1/{_MOST_CUE_CELLS_A_SIDE} of the arena")
         return self
