@@ -30,6 +30,11 @@ def inlined(function: Function) -> Function:
     return _compile(function, cache=True, forceinline=True, _nrt=False)
 
 
+def subroutine(function: Function) -> Function:
+    """Like `inlined`, for a step that is too large to be copied into each of its callers."""
+    return _compile(function, cache=True, _nrt=False)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     # Numba notices a change in a kernel's own file only. Its cache goes by name, so a name that
     # covers the files of imported kernels too keeps an upgrade from running stale code.

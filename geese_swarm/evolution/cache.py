@@ -1,12 +1,12 @@
 """A bounded memory of programs' scores."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.chance import draw
-from geese_swarm.compiled import kernel
+from geese_swarm.compiled import inlined, kernel
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.grammar import Programs
 from geese_swarm.task import Floats
@@ -38,8 +38,11 @@ class Lookup(NamedTuple):
 
 
 @kernel
-def look_up(cache: Cache, programs: Programs, salt: int, most: int) -> Lookup:
-    """`salt` stands for the episodes. Fill in the missing rows, then call `remember`."""
+def look_up(cache: Cache, programs: Programs, salt: int, most: int) -> tuple[Any, ...]:
+    """The fields of a `Lookup`: fill in its missing rows, then call `remember`.
+
+    `salt` stands for the episodes.
+    """
     count, slots = len(programs.used), len(cache.tags)
     key, twin = np.zeros(count, np.int64), np.full(count, _KNOWN)
     score, merit = np.zeros(count), np.full(count, -np.inf)
@@ -60,7 +63,7 @@ def look_up(cache: Cache, programs: Programs, salt: int, most: int) -> Lookup:
                 cache.tags[slot], cache.awaited[slot] = tag, row
         else:
             refused += 1
-    return Lookup(key, score, merit, twin, missing[:found], refused)
+    return key, score, merit, twin, missing[:found], refused
 
 
 @kernel
@@ -76,7 +79,7 @@ def remember(cache: Cache, lookup: Lookup, salt: int) -> None:
             cache.marks[slot, 0], cache.marks[slot, 1] = score[row], merit[row]
 
 
-@kernel
+@inlined
 def _hash(text: NDArray[np.uint8]) -> int:
     value, whole = len(text), len(text) & ~7
     for word in text[:whole].view(np.int64):

@@ -35,19 +35,22 @@ class StandardGe(Search):
         episodes = self._judge.new_episodes(self._rng)
         self._population = self._judge.score(self._next_genomes(episodes), episodes)
         # Half of the finalists are the best ever, and half the latest: noise favours the former.
-        known = self._best.join(self._population)
-        self._best = known.take(known.best(FINALISTS // 2))
+        if self._population.merit.max() > self._best.merit.max(initial=-np.inf):
+            known = self._best.join(self._population)
+            self._best = known.take(known.best(FINALISTS // 2))
         self._pace.advance(self, self._judge.simulations)
 
     def _next_genomes(self, episodes: Episodes) -> Genomes:
         rng, pool, size = self._rng, self._population, self._settings.population
         if not self.generation:
             return self._breeder.random(rng, size)
-        elites = np.argsort(-pool.merit, kind="stable")[: self._settings.elites]
+        elites = pool.best(self._settings.elites)
         parents = self._judge.parents(rng, pool, episodes, size - len(elites))
         couples = self._breeder.couples(rng, parents)
         children = self._breeder.breed(rng, pool.genomes, pool.used, couples)
-        return join_genomes(take_genomes(pool.genomes, elites), children)
+        return (
+            join_genomes(take_genomes(pool.genomes, elites), children) if len(elites) else children
+        )
 
     def finalists(self) -> list[Candidate]:
         pool = self._best.join(self._population.take(self._population.best(FINALISTS // 2)))

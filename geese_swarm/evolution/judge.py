@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from geese_swarm.chance import Episodes, training_episodes
-from geese_swarm.evolution.cache import Cache, look_up, remember
+from geese_swarm.evolution.cache import Cache, Lookup, look_up, remember
 from geese_swarm.evolution.novelty import described, novelty
 from geese_swarm.evolution.pool import Pool
 from geese_swarm.evolution.ragged import Indices, take_genomes, take_programs
@@ -52,7 +52,7 @@ class Judge:
         """Genomes past the limit count as invalid. The first episode names the whole list."""
         programs, salt = self.programs(genomes), int(episodes[0])
         affordable = (self.limit - self.simulations) // len(episodes)
-        lookup = look_up(self._cache, programs, salt, affordable)
+        lookup = Lookup(*look_up(self._cache, programs, salt, affordable))
         self.cut_short |= lookup.refused > 0
         if len(missing := lookup.missing):
             self.simulations += len(missing) * len(episodes)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.compiled import kernel
 from geese_swarm.evolution.ragged import Indices, join_genomes, take_genomes
 from geese_swarm.evolution.search import State
 from geese_swarm.grammar import Genomes
@@ -42,6 +43,20 @@ class Pool(NamedTuple):
 
     def best(self, count: int) -> Indices:
         """The rows of the best valid programs, each program once, best first."""
-        order = np.argsort(-self.merit, kind="stable")
-        order = order[self.merit[order] > -np.inf]
-        return order[np.sort(np.unique(self.key[order], return_index=True)[1])[:count]]
+        return _best(self.merit, self.key, count)
+
+
+@kernel
+def _best(merit: Floats, key: NDArray[np.int64], count: int) -> Indices:
+    rows, left = np.empty(count, np.int64), merit.copy()
+    for place in range(count):
+        best, top = -1, -np.inf
+        for row in range(len(left)):
+            if left[row] > top:
+                best, top = row, left[row]
+        if best < 0:
+            return rows[:place]
+        rows[place] = best
+        for row in range(len(left)):
+            left[row] = -np.inf if key[row] == key[best] else left[row]
+    return rows

@@ -28,7 +28,7 @@ def join_genomes(first: Genomes, second: Genomes) -> Genomes:
 def copy(source: NDArray[Any], target: NDArray[Any], count: int) -> None:
     """Many times faster, to compile and to run, than assigning to a slice."""
     for at in range(count):
-        target[at] = source[at]
+        target[np.uint64(at)] = source[np.uint64(at)]
 
 
 @kernel

@@ -5,6 +5,8 @@ from bisect import bisect_right
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.compiled import kernel
+from geese_swarm.evolution.luck import Luck, below, new_luck
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.settings import SelectionSettings
 from geese_swarm.task import Floats
@@ -28,8 +30,21 @@ def select(
     elif settings.method == "nsga2":
         front = fronts(merit, size)
         merit = np.arctan(_elbow_room(front, merit, size)) / 2 - front
-    entrants = rng.integers(len(merit), size=(count, settings.size))
-    return valid[entrants[np.arange(count), merit[entrants].argmax(axis=1)]]
+    return valid[_tournaments(merit, settings.size, count, new_luck(rng))]
+
+
+@kernel
+def _tournaments(merit: Floats, entrants: int, count: int, luck: Luck) -> Indices:
+    winners = np.empty(count, np.int64)
+    for at in range(count):
+        winner = below(luck, len(merit))
+        best = merit[winner]
+        for _ in range(entrants - 1):
+            rival = below(luck, len(merit))
+            theirs = merit[np.uint64(rival)]
+            winner, best = rival if theirs > best else winner, max(theirs, best)
+        winners[at] = winner
+    return winners
 
 
 def fronts(merit: Floats, size: Sizes) -> Indices:

@@ -7,12 +7,14 @@ an array with a column for each codon read, and the rows below.
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import inlined, kernel
+from geese_swarm.compiled import inlined, kernel, subroutine
 from geese_swarm.evolution.luck import Luck, below, fraction
 from geese_swarm.evolution.ragged import Indices, copy
 from geese_swarm.grammar import Genome, Genomes
+from geese_swarm.grammar.mapping import chosen
 from geese_swarm.grammar.tables import Tables
 
+U = np.uint64  # an unsigned index spares the check for a negative one
 Tree = NDArray[np.int32]
 CODON, RULE, SIZE = range(3)  # SIZE counts the codons of the subtree that starts here
 
@@ -70,7 +72,7 @@ def breed_subtrees(
     return children[: starts[-1]], starts
 
 
-@kernel
+@subroutine
 def _edit(
     tables: Tables,
     tree: Tree,
@@ -137,22 +139,22 @@ def _edit(
 @inlined
 def _append(genome: Genome, at: int, tree: Tree, start: int, end: int) -> int:
     for offset in range(end - start):
-        genome[np.uint64(at + offset)] = tree[CODON, np.uint64(start + offset)]
+        genome[U(at + offset)] = tree[CODON, U(start + offset)]
     return at + end - start
 
 
-@kernel
+@subroutine
 def _kin(tree: Tree, start: int, end: int, rule: int, draws: int, luck: Luck) -> int:
     """The largest of `draws` random subtrees of `rule` that start in a range, or -1."""
     count = 0
     for node in range(start, end):
-        count += tree[RULE, np.uint64(node)] == rule
+        count += tree[RULE, U(node)] == rule
     best = -1
     for _ in range(draws if count else 0):
         node, left = start - 1, 1 + below(luck, count)
         while left:
             node += 1
-            left -= tree[RULE, np.uint64(node)] == rule
+            left -= tree[RULE, U(node)] == rule
         best = node if best < 0 or tree[SIZE, node] > tree[SIZE, best] else best
     return best
 
@@ -164,7 +166,7 @@ def _outline(
     return _read(tables, 0, codons, len(codons) * (wraps + 1), tree, stack)
 
 
-@kernel
+@subroutine
 def _read(
     tables: Tables, rule: int, codons: Genome, limit: int, tree: Tree, stack: NDArray[np.int32]
 ) -> int:
@@ -174,27 +176,27 @@ def _read(
     size, waiting, at = 0, 1, 0
     while waiting:
         waiting -= 1
-        rule = stack[waiting]
-        codon = codons[at] if size < limit else 0
-        choice = _choice(tables, rule, codon)
-        first, last = tables.first_symbol[choice], tables.first_symbol[choice + 1]
+        rule = stack[U(waiting)]
+        codon = codons[U(at)] if size < limit else 0
+        choice = chosen(tables, rule, codon)
+        first, last = tables.first_symbol[U(choice)], tables.first_symbol[U(choice + 1)]
         if size + 1 + waiting + last - first > limit:
             return 0
-        tree[CODON, size], tree[RULE, size], tree[SIZE, size] = codon, rule, last - first
+        tree[CODON, U(size)], tree[RULE, U(size)], tree[SIZE, U(size)] = codon, rule, last - first
         for symbol in range(last - 1, first - 1, -1):
-            stack[waiting] = tables.symbols[symbol]
+            stack[U(waiting)] = tables.symbols[U(symbol)]
             waiting += 1
         size += 1
         at = at + 1 if at + 1 < len(codons) else 0
     for node in range(size - 1, -1, -1):  # from numbers of children to sizes
         end = node + 1
-        for _ in range(tree[SIZE, node]):
-            end += tree[SIZE, end]
-        tree[SIZE, node] = end - node
+        for _ in range(tree[SIZE, U(node)]):
+            end += tree[SIZE, U(end)]
+        tree[SIZE, U(node)] = end - node
     return size
 
 
-@kernel
+@subroutine
 def _grow(
     tables: Tables,
     rule: int,
@@ -213,7 +215,7 @@ def _grow(
         rule = stack[waiting]
         for attempt in range(_TRIES + 1):
             codon = below(luck, max_codon + 1) if attempt < _TRIES else tables.shortest_way[rule]
-            choice = _choice(tables, rule, codon)
+            choice = chosen(tables, rule, codon)
             extra = tables.fewest_codons[choice] - tables.fewest_of_rule[rule]
             if extra <= spare:
                 break
@@ -226,9 +228,3 @@ def _grow(
             stack[waiting] = tables.symbols[symbol]
             waiting += 1
     return size
-
-
-@inlined
-def _choice(tables: Tables, rule: int, codon: int) -> int:
-    first = tables.first_alternative[rule]
-    return first + np.uint32(codon) % np.uint32(tables.first_alternative[rule + 1] - first)  # type: ignore[no-any-return]

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
+from geese_swarm.compiled import inlined, kernel
 from geese_swarm.grammar.tables import MAX_CODONS_READ, Tables
 
 MAX_CODON = 2**31 - 1
 
 Genome = NDArray[np.int32]
+U = np.uint32  # an unsigned index spares the check for a negative one
 
 
 class Genomes(NamedTuple):
@@ -82,7 +83,14 @@ def map_genomes(
     return data[: starts[count]], starts, used
 
 
-@kernel
+@inlined
+def chosen(tables: Tables, rule: int, codon: int) -> int:
+    """The alternative of `rule` that `codon` picks, as an index among all alternatives."""
+    first, last = tables.first_alternative[U(rule)], tables.first_alternative[U(rule + 1)]
+    return np.int64(first + U(U(codon) % U(last - first)))  # type: ignore[return-value]
+
+
+@inlined
 def _derive(
     tables: Tables,
     codons: Genome,
@@ -100,26 +108,23 @@ def _derive(
     while True:
         if used == limit or depth == len(stack) - 1:
             return start, 0
-        first = tables.first_alternative[rule]
-        choice = first + np.uint32(codons[at]) % np.uint32(
-            tables.first_alternative[rule + 1] - first
-        )
+        choice = chosen(tables, rule, codons[U(at)])
         at = at + 1 if at + 1 < len(codons) else 0
         used += 1
-        stack[depth, 0], stack[depth, 1] = part, last
+        stack[U(depth), 0], stack[U(depth), 1] = part, last
         depth += 1
-        part, last = tables.first_part[choice], tables.first_part[choice + 1]
+        part, last = tables.first_part[U(choice)], tables.first_part[U(choice + 1)]
         while True:
             while part == last:
                 depth -= 1
                 if depth == 0:
                     return end, used
-                part, last = stack[depth, 0], stack[depth, 1]
-            rule = tables.parts[part]
+                part, last = stack[U(depth), 0], stack[U(depth), 1]
+            rule = tables.parts[U(part)]
             part += 1
             if rule >= 0:
                 break
-            for byte in range(tables.first_byte[~rule], tables.first_byte[~rule + 1]):
+            for byte in range(tables.first_byte[U(~rule)], tables.first_byte[U(-rule)]):
                 if end < len(data):
-                    data[end] = tables.text[byte]
+                    data[np.uint64(end)] = tables.text[U(byte)]
                 end += 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
+from geese_swarm.compiled import inlined, kernel
 from geese_swarm.grammar import Programs
 from geese_swarm.tasks.santa_fe.language import MAX_NESTING, MOVE, RIGHT, scan, tabulate
 from geese_swarm.tasks.santa_fe.trail import Food
@@ -75,7 +75,7 @@ def walk_programs(
     return Walks(eaten, last_meal, waited, all_meals)
 
 
-@kernel
+@inlined
 def _walk(
     table: NDArray[np.uint32],
     food: NDArray[np.uint8],

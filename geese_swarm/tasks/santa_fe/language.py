@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
+from geese_swarm.compiled import subroutine
 from geese_swarm.errors import unknown
 from geese_swarm.words import ProgramError
 
@@ -48,7 +48,7 @@ def parse(text: str) -> Words:
     raise ProgramError(text.count("\n", 0, at) + 1, reason)
 
 
-@kernel
+@subroutine
 def scan(text: NDArray[np.uint8], words: Words, owed: NDArray[np.uint8]) -> tuple[int, int, int]:
     """Fill `words`. Returns their count, or 0 with the place of the fault and what was expected.
 
@@ -92,7 +92,7 @@ def scan(text: NDArray[np.uint8], words: Words, owed: NDArray[np.uint8]) -> tupl
     return (count, at, _NOTHING) if expected == _END else (0, at, expected)
 
 
-@kernel
+@subroutine
 def tabulate(words: Words, table: NDArray[np.uint32], work: NDArray[np.uint32]) -> None:
     """Turn a program into a state machine, so that running it needs no stack.
 
