@@ -3,12 +3,11 @@
 Nothing here stops a collision or shares code with the guard, so `least_gap` judges the guard alone.
 """
 
+import json
 import math
 
 import numpy as np
 import yaml
-
-from geese_swarm.robot.fleet import load_fleet
 
 ACCELERATION = 1.5  # m/s^2
 
@@ -34,14 +33,16 @@ def write_fleet(folder, count=1, profile="turtlebot3_burger", size=4.0, spread=0
 
 
 def make_fleet(folder, *arguments, **options):
+    from geese_swarm.robot.fleet import load_fleet  # here, since puppet.py must start quickly
+
     return load_fleet(write_fleet(folder, *arguments, **options))
 
 
 class Floor:
     """The truth about a fleet. Each of `posts` is an obstacle: x, y and radius."""
 
-    def __init__(self, fleet, posts=()):
-        self.members = fleet.members
+    def __init__(self, members, posts=()):
+        self.members = members
         self.poses = np.array([member.start for member in self.members])
         self.commands = np.zeros((len(self.poses), 2))
         self.speeds = np.zeros(len(self.poses))
@@ -91,3 +92,12 @@ class Floor:
 
     def _discs(self):
         return np.concatenate([np.column_stack([self.poses[:, :2], self.radii]), self.posts])
+
+
+def write_champion(folder, task, codons, program="in randwalk do 1.0 randwalk;"):
+    """A champion.json that holds this genome. Its scores are left at zero."""
+    scores = dict.fromkeys(["held_out", "held_out_sd", "held_out_episodes", "rules", "seed"], 0)
+    known = {"task": "foraging", "grammar": task.grammar.hash, "programs": [program]}
+    path = folder / "champion.json"
+    path.write_text(json.dumps(scores | known | {"genomes": [codons]}))
+    return path

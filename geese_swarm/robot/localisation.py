@@ -10,7 +10,9 @@ from geese_swarm.files import read_text, write_atomically
 from geese_swarm.robot.profile import Placement
 
 #: Metres that odometry may move between two readings, beyond what the robot can drive.
-_LEAP = 0.5
+_LEAP = 0.1
+#: What it may drive unseen: in the seconds before a guard stops it, or the metres while none runs.
+_UNSEEN_SECONDS, _UNSEEN_METRES = 1.0, 0.4
 #: Metres that a robot may drive with no word from AMCL, which by default speaks every 0.25.
 _UNFIXED = 1.0
 
@@ -29,7 +31,8 @@ def inverse(pose: Placement) -> Placement:
 def _restarted(before: Placement, after: Placement, driven: float) -> bool:
     """Whether the driver began counting anew, as it does after a crash or a flat battery."""
     moved = math.dist(before[:2], after[:2])
-    return moved > _LEAP + driven or (moved > 0.03 and math.hypot(*after[:2]) < 1e-3)
+    spun = abs(after[2]) < 0.02 and abs(before[2]) > 1
+    return moved > _LEAP + driven or (math.hypot(*after[:2]) < 0.02 and (moved > 0.05 or spun))
 
 
 class Bearings(BaseModel):
@@ -83,7 +86,9 @@ class DeadReckoning:
         self.bearings = None
 
     def hear_odometry(self, now: float, stamp: float, odometry: Placement) -> Placement | None:
-        driven = 0.0 if self._heard is None else self.max_speed * (now - self._heard)
+        driven = _UNSEEN_METRES
+        if self._heard is not None:
+            driven = self.max_speed * min(now - self._heard, _UNSEEN_SECONDS)
         self._heard = now
         anchor: Placement | None
         if self.bearings is None:
@@ -118,7 +123,7 @@ class Amcl:
         if self._trail:
             before = self._trail[-1][1]
             self._unfixed += math.dist(before[:2], odometry[:2])
-            if _restarted(before, odometry, 0.0):
+            if _restarted(before, odometry, _UNSEEN_METRES):
                 self._trail.clear()
                 self._anchor = None
         self._trail.append((stamp, odometry))

@@ -128,7 +128,7 @@ def charge(poses, rng):
 
 def test_in_simulation_no_commands_make_bodies_touch(tmp_path):
     fleet = make_fleet(tmp_path, 9, size=2.0)
-    task, floor, rng = fleet.config.make_task(), Floor(fleet), np.random.default_rng(1)
+    task, floor, rng = fleet.config.make_task(), Floor(fleet.members), np.random.default_rng(1)
     limits = Limits.simulated(task.settings)
     for _ in range(500):
         poses = floor.poses.tolist()
@@ -200,14 +200,14 @@ def sense(floor, robot, ranger):
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("loss", [0.0, 0.3])
 def test_robots_that_charge_each_other_and_the_fence_never_touch(tmp_path, profile, loss):
-    floor, rng = Floor(make_fleet(tmp_path, 7, profile, size=2.6)), np.random.default_rng(1)
+    floor, rng = Floor(make_fleet(tmp_path, 7, profile, size=2.6).members), np.random.default_rng(1)
     run_guarded(floor, 200, lambda poses: charge(poses, rng), loss)
     assert 0 < floor.least_gap < 0.1
 
 
 @pytest.mark.parametrize("profile", [name for name in PROFILES if name != "create3"])
 def test_it_stops_short_of_an_obstacle_then_turns_and_drives_away(tmp_path, profile):
-    floor = Floor(make_fleet(tmp_path, 1, profile, spread=0.0), posts=[(0.7, 0.0, 0.15)])
+    floor = Floor(make_fleet(tmp_path, 1, profile, spread=0.0).members, posts=[(0.7, 0.0, 0.15)])
     run_guarded(floor, 40, lambda poses: np.array([[1.0, 0.0]]))
     assert 0 < floor.least_gap < 0.06
     stopped_at = floor.poses[0, 0]
@@ -228,7 +228,7 @@ def run_random_genomes(folder, count, ticks_each, loss=0.0):
     arena = {"width": lab.width, "height": lab.height}
     sites = lab.model_dump(include={"nest_radius", "source_distance", "source_radius"})
     fleet = make_fleet(folder, lab.agents, spread=0.8, arena=arena, settings={"task": sites})
-    task, floor, rng = fleet.config.make_task(), Floor(fleet), np.random.default_rng(1)
+    task, floor, rng = fleet.config.make_task(), Floor(fleet.members), np.random.default_rng(1)
     programs, rules = random_programs(task, count), task.arena(1)
     assert len(programs) == count
     memories = [task.blank_memory() for _ in floor.poses]

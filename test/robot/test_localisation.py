@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geese_swarm.robot.localisation import Amcl, DeadReckoning, compose, inverse
+from geese_swarm.robot.localisation import (
+    Amcl,
+    DeadReckoning,
+    compose,
+    inverse,
+    read_bearings,
+    write_bearings,
+)
 
 START = (1.0, 2.0, math.pi / 2)
 poses = st.tuples(st.floats(-9, 9), st.floats(-9, 9), st.floats(-3, 3))
@@ -17,8 +24,8 @@ def test_inverse_undoes_compose(frame, pose):
 
 def driven(metres=0.4):
     reckoning = DeadReckoning(START, 0.22)
-    reckoning.hear_odometry(0.0, 0.0, (0.0, 0.0, 0.0))
-    reckoning.hear_odometry(metres / 0.2, 0.0, (metres, 0.0, 0.0))
+    for share in range(11):
+        reckoning.hear_odometry(share * metres / 2, 0.0, (share * metres / 10, 0.0, 0.0))
     return reckoning
 
 
@@ -36,7 +43,7 @@ def test_a_restarted_guard_knows_where_the_robot_has_got_to():
 
 
 @pytest.mark.parametrize("guard_too", [False, True])
-@pytest.mark.parametrize("reading", [(0.0, 0.0, 0.0), (3.0, 0.0, 0.0)])
+@pytest.mark.parametrize("reading", [(0.0, 0.0, 0.0), (0.01, 0.0, 0.0), (3.0, 0.0, 0.0)])
 def test_odometry_that_restarts_loses_the_robot_until_it_is_placed(guard_too, reading):
     reckoning = DeadReckoning(START, 0.22, driven().bearings) if guard_too else driven()
     for now in 3.0, 4.0:
@@ -45,6 +52,21 @@ def test_odometry_that_restarts_loses_the_robot_until_it_is_placed(guard_too, re
     assert DeadReckoning(START, 0.22, reckoning.bearings).hear_odometry(5, 0, reading) is None
     reckoning.place()
     assert reckoning.hear_odometry(5.0, 0.0, reading) == pytest.approx(START)
+
+
+def test_odometry_that_restarts_after_a_turn_on_the_spot_loses_the_robot():
+    reckoning = driven(0.0)
+    assert reckoning.hear_odometry(1.0, 0.0, (0.0, 0.0, 2.0))
+    assert reckoning.hear_odometry(9.0, 0.0, (0.0, 0.0, 0.0)) is None
+
+
+def test_bearings_come_back_from_disk_and_damaged_ones_lose_the_robot(tmp_path):
+    path = tmp_path / "bearings.json"
+    assert read_bearings(path, START) is None
+    write_bearings(path, driven().bearings)
+    assert read_bearings(path, START) == driven().bearings
+    path.write_bytes(path.read_bytes()[:20])
+    assert "lost" in DeadReckoning(START, 0.22, read_bearings(path, START)).trouble
 
 
 def test_a_new_start_pose_in_the_fleet_file_needs_placing():

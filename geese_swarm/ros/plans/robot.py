@@ -74,7 +74,9 @@ def robot_processes(
         codons = json.dumps(genomes[number % len(genomes)])
         mind[0] = str(folder / f"from-{hashlib.sha256(codons.encode()).hexdigest()[:8]}")
         mind.append(codons)
+    # With no log file of its own, the guard starts even on a full disk.
+    guard = [str(folder), member.model_dump_json(), "--ros-args", "--disable-external-lib-logs"]
     return [
-        Process(f"{name}'s guard", "guard", [str(folder), member.model_dump_json()], "restart"),
+        Process(f"{name}'s guard", "guard", guard, "restart"),
         Process(f"{name}'s robot node", "robot", mind, "restart"),
     ]

@@ -1,0 +1,146 @@
+"""A lab for tests: real processes on loopback or in network namespaces, and puppets among them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import defaultdict
+from contextlib import suppress
+
+import psutil
+from support import GEESE, ROOT
+
+from geese_swarm.ros.network import loopback_environment
+
+PATIENCE = float(os.environ.get("GEESE_TEST_PATIENCE", 120))  # seconds; a cold Numba cache is slow
+
+
+def until(condition, what="a condition", patience=PATIENCE):
+    deadline = time.monotonic() + patience
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return found
+
+
+def node_of(parent, kind):
+    """The process in which a command runs its node of that kind, once there is one."""
+
+    def find():
+        for child in psutil.Process(parent.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if kind in child.cmdline()[2:4] and "geese_swarm.ros.process" in child.cmdline():
+                    return child
+
+    return until(find, f"the {kind} process")
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Computer:
+    """Starts processes behind `prefix`, such as `nsenter ...`. `close` ends them all."""
+
+    def __init__(self, folder, environment=None, prefix=()):
+        folder.mkdir(exist_ok=True)
+        self.folder, self.prefix, self._children = folder, list(prefix), []
+        self.state = folder / "geese_swarm"
+        paths = [str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
+        own = {"ROS_HOME": str(folder), "PYTHONPATH": os.pathsep.join(paths)}
+        self.environment = os.environ | loopback_environment() | own | (environment or {})
+
+    def start(self, *command, **options):
+        """Its output goes to the computer's log, unless `options` say otherwise."""
+        with (self.folder / "output").open("a") as log:
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log} | options
+            child = subprocess.Popen(
+                [*self.prefix, *map(str, command)],
+                env=self.environment,
+                cwd=self.folder,
+                start_new_session=True,
+                text=True,
+                **options,
+            )
+        self._children.append(child)
+        return child
+
+    def node(self, process):
+        """Start one process of a plan."""
+        return self.start(
+            sys.executable, "-m", "geese_swarm.ros.process", process.kind, *process.arguments
+        )
+
+    def geese(self, *arguments):
+        """Run a command to its end. Returns its exit code, and all that it printed."""
+        child = self.start(*GEESE, *arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        output = child.communicate(timeout=PATIENCE)[0]
+        assert "Traceback" not in output, output
+        return child.returncode, output
+
+    def puppet(self):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        return Puppet(self.start(sys.executable, ROOT / "test" / "puppet.py", **pipes))
+
+    @property
+    def log(self):
+        return (self.folder / "output").read_text(errors="replace")
+
+    def close(self):
+        for child in self._children:
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
+        if self._children:
+            print(f"--- {self.folder.name} ---\n{self.log[-6000:]}")
+
+
+class Puppet:
+    """The test's end of puppet.py. `heard[topic]` lists (monotonic time, value)."""
+
+    def __init__(self, process):
+        self.process, self.heard, self._asked = process, defaultdict(list), 0
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def do(self, *call):
+        print(json.dumps(call), file=self.process.stdin, flush=True)
+        self._asked += 1
+
+    def sync(self):
+        """Wait until all that was asked is done, and return when that was."""
+        until(lambda: len(self.heard["done"]) == self._asked, "the puppet")
+        return self.heard["done"][-1][0]
+
+    def say(self, topic, every=2, **payload):
+        self.do(
+            "say", topic, "std_msgs/String", {"data": json.dumps({"format": 1} | payload)}, every
+        )
+
+    def bases(self, members, stamped=(), posts=()):
+        self.do("bases", [member.model_dump() for member in members], stamped, posts)
+
+    def since(self, topic, moment):
+        return [(when, value) for when, value in self.heard[topic] if when > moment]
+
+    def next(self, topic, wanted=lambda value: True, after=None):
+        """The time and value of the first such message after a moment, by default now."""
+        moment = time.monotonic() if after is None else after
+        try:
+            return until(lambda: [m for m in self.since(topic, moment) if wanted(m[1])], topic)[0]
+        except AssertionError as error:
+            raise AssertionError(f"{error}; the last was {self.heard[topic][-1:]}") from None
+
+    def latest(self, topic):
+        return until(lambda: self.heard[topic], topic)[-1][1]
+
+    def _read(self):
+        for line in self.process.stdout:
+            if line.startswith("[") and line.endswith("]\n"):  # Fast DDS prints here too
+                when, topic, value = json.loads(line)
+                self.heard[topic].append((when, value))

@@ -1,0 +1,193 @@
+"""A ROS process that a test works by JSON lines: it listens, speaks, and stands in for bases.
+
+Each line in is [method, arguments...] of Puppet. Each line out is [monotonic time, topic, value].
+"""
+
+import json
+import math
+import sys
+import threading
+import time
+from functools import partial
+from importlib import import_module
+from queue import SimpleQueue
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import LaserScan, Range
+from stand_ins import Floor
+
+from geese_swarm.robot.localisation import compose, inverse
+from geese_swarm.robot.member import Member
+from geese_swarm.ros.host import Host
+from geese_swarm.ros.wire import EVERY_CHANGE, GOSSIP, put_placement
+
+QOS = {"reliable": QoSProfile(depth=10), "best_effort": GOSSIP, "latched": EVERY_CHANGE}
+ONLY_BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+STEP = 0.05
+
+
+def emit(topic, value):
+    print(json.dumps([time.monotonic(), topic, value]), flush=True)
+
+
+def message_class(name):
+    package, kind = name.split("/")
+    return getattr(import_module(f"{package}.msg"), kind)
+
+
+def plain(value):
+    if hasattr(value, "get_fields_and_field_types"):
+        return {name: plain(getattr(value, name)) for name in value.get_fields_and_field_types()}
+    if isinstance(value, bytes):
+        return value[0]
+    return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def filled(message, fields):
+    for name, value in fields.items():
+        nested = isinstance(value, dict)
+        setattr(message, name, filled(getattr(message, name), value) if nested else value)
+    return message
+
+
+class Puppet:
+    def __init__(self, host):
+        self.host, self.node = host, host.node("puppet")
+        self.publishers, self.sayings, self.said_at, self.muted = {}, {}, {}, set()
+        self.floor, self.origins, self.fixes = None, {}, {}
+        self.steps, self.stepped_at = 0, time.monotonic()
+        self.rng = np.random.default_rng(1)
+        self.lines = SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+        host.every(STEP, self._step)
+
+    def listen(self, topic, kind="std_msgs/String", qos="best_effort"):
+        def heard(message):
+            is_json = kind == "std_msgs/String" and message.data.startswith("{")
+            emit(topic, json.loads(message.data) if is_json else plain(message))
+
+        self.node.create_subscription(message_class(kind), topic, heard, QOS[qos])
+
+    def say(self, topic, kind, fields, every=2, qos="reliable"):
+        """Publish this at every so many steps, until told to say something else."""
+        self.sayings[topic] = filled(message_class(kind)(), fields), every, QOS[qos]
+
+    def mute(self, topic, muted=True):
+        (self.muted.add if muted else self.muted.discard)(topic)
+
+    def flood(self, topic, texts, rate):
+        """Publish the texts in turn, `rate` a second, and report how many have gone."""
+        string = message_class("std_msgs/String")
+        publisher = self.node.create_publisher(string, topic, GOSSIP)
+        messages, began, sent = [string(data=text) for text in texts], time.monotonic(), 0
+
+        def burst():
+            nonlocal sent
+            for _ in range(min(round((time.monotonic() - began) * rate) - sent, rate // 10)):
+                publisher.publish(messages[sent % len(messages)])
+                sent += 1
+
+        self.host.every(0.01, burst)
+        self.host.every(0.5, lambda: emit("flooded", sent))
+
+    def bases(self, members, stamped=(), posts=()):
+        """Stand in for these robots' drivers. Those named in `stamped` read TwistStamped."""
+        self.floor = Floor([Member.model_validate(member) for member in members], posts)
+        for robot, member in enumerate(self.floor.members):
+            self.origins[robot] = member.start
+            kind = TwistStamped if member.name in stamped else Twist
+            topic = member.topic(member.profile.command_topic)
+            self.node.create_subscription(kind, topic, partial(self._obey, robot, topic), 10)
+
+    def carry(self, robot, pose):
+        """Put a robot down somewhere, and restart its driver: odometry counts from there."""
+        self.floor.poses[robot] = self.origins[robot] = pose
+
+    def _obey(self, robot, topic, message):
+        twist = getattr(message, "twist", message)
+        self.floor.commands[robot] = command = twist.linear.x, twist.angular.z
+        emit(topic, command)
+
+    def _read(self):
+        for line in sys.stdin:
+            self.lines.put(json.loads(line))
+        self.host.stop()
+
+    def _step(self):
+        while not self.lines.empty():
+            method, *arguments = self.lines.get()
+            getattr(self, method)(*arguments)
+            emit("done", method)
+        self.steps += 1
+        for topic, (message, every, qos) in self.sayings.items():
+            if self.steps % every == 0:
+                self._publish(topic, message, qos)
+        now = time.monotonic()
+        # If this process is kept waiting, so is its world: no sensor could have told the guard.
+        seconds, self.stepped_at = min(now - self.stepped_at, 2 * STEP), now
+        if floor := self.floor:
+            floor.advance(seconds)
+            for robot, member in enumerate(floor.members):
+                self._locate(robot, member)
+                for ranger in member.profile.ranging:
+                    if self.steps % (2 if ranger.type == "Range" else 4) == 0:
+                        self._sense(member.topic(ranger.topic), self._range(robot, ranger), ranger)
+            truth = {"poses": floor.poses.tolist(), "driven": floor.driven.tolist()}
+            emit("truth", truth | {"least_gap": floor.least_gap})
+
+    def _locate(self, robot, member):
+        pose, source = tuple(self.floor.poses[robot].tolist()), member.topic(member.pose_topic)
+        seen = compose(member.centre, pose)
+        if member.pose == "mocap":
+            put_placement((message := PoseStamped()).pose, seen)
+            self._publish(source, self._stamped(message), ONLY_BEST_EFFORT)
+            return
+        put_placement(
+            (message := Odometry()).pose.pose, compose(inverse(self.origins[robot]), pose)
+        )
+        self._sense(member.topic(member.profile.odometry.topic), message, member.profile.odometry)
+        if member.pose == "amcl" and math.dist(self.fixes.get(robot, (99, 99)), pose[:2]) > 0.25:
+            self.fixes[robot] = pose[:2]
+            put_placement((message := PoseWithCovarianceStamped()).pose.pose, seen)
+            self._publish(source, self._stamped(message), QoSProfile(depth=1, durability=1))
+
+    def _range(self, robot, ranger):
+        if ranger.type == "Range":  # a Thymio's reads -1 when the way is clear
+            distance = float(self.floor.ranges(robot, ranger.at, [-0.15, 0, 0.15]).min())
+            distance = distance if distance < 0.14 else -1.0
+            return Range(field_of_view=0.3, min_range=0.0215, max_range=0.14, range=distance)
+        # As TurtleBot3's lidars: any number of beams, from any angle, with gaps of three kinds.
+        count, first = int(self.rng.integers(200, 260)), float(self.rng.uniform(-3, 1))
+        ranges = self.floor.ranges(robot, ranger.at, first + np.arange(count) * math.tau / count)
+        gaps = self.rng.random(count) < 0.1
+        ranges[gaps] = self.rng.choice([0.0, math.nan, math.inf], gaps.sum())
+        return LaserScan(
+            angle_min=first, angle_increment=math.tau / count, range_max=8.0, ranges=ranges.tolist()
+        )
+
+    def _sense(self, topic, message, sensor):
+        qos = QOS["reliable"] if sensor.reliable else ONLY_BEST_EFFORT
+        self._publish(topic, self._stamped(message), qos)
+
+    def _stamped(self, message):
+        message.header.stamp = self.node.get_clock().now().to_msg()
+        return message
+
+    def _publish(self, topic, message, qos):
+        if topic not in self.publishers:
+            self.publishers[topic] = self.node.create_publisher(type(message), topic, qos)
+        if topic not in self.muted:
+            self.publishers[topic].publish(message)
+            self.said_at[topic] = time.monotonic()
+        elif topic in self.said_at:
+            emit(f"last on {topic}", self.said_at.pop(topic))
+
+
+if __name__ == "__main__":
+    host = Host(threading.Event())
+    host.connect(loopback=False)  # the test's environment, or its namespace, keeps it at home
+    Puppet(host)
+    host.run()

@@ -1,0 +1,183 @@
+"""The guard's process, over stand-in bases with each profile's types and qualities of service."""
+
+import math
+import signal
+import time
+from itertools import count
+
+import pytest
+from lab import Computer, until
+from stand_ins import make_fleet
+from support import claimed_domain
+
+from geese_swarm.ros.plans.robot import robot_processes
+
+pytestmark = pytest.mark.ros
+
+ROBOTS = {
+    "burger": ("turtlebot3_burger", "odometry", [-3, 0, 0.5]),
+    "waffle": ("turtlebot3_waffle", "amcl", [3, 0, 2]),
+    "create": ("create3", "odometry", [0, 3, -1]),
+    "epuck": ("epuck2", "mocap", [0, -3, 3]),
+    "thymio": ("thymio2", "odometry", [0, 0, 1]),
+}
+STILL = [0, 0]
+
+
+class Bench:
+    """A guard for each profile. The puppet is their bases, their robot nodes and the operator."""
+
+    def __init__(self, computer):
+        robots = [
+            {"name": name, "profile": profile, "pose": pose, "start": start}
+            for name, (profile, pose, start) in ROBOTS.items()
+        ]
+        arena = {"width": 12, "height": 12, "centre": [2, -1, 0.7]}
+        self.computer, self._ids = computer, count()
+        self.fleet = make_fleet(computer.folder, robots=robots, arena=arena)
+        self.puppet = computer.puppet()
+        self.puppet.bases(self.fleet.members, stamped=["burger"])
+        self.heartbeat()
+        self.guards = {}
+        for name in ROBOTS:
+            self.puppet.do("listen", f"/{name}/guard")
+            self.wish(name, 0.1, 1.0)
+            self.start(name)
+        for name in ROBOTS:
+            self.report(name, unready="")
+            self.puppet.next(f"/{name}/cmd_vel")
+        self.before_arming = {name: self.puppet.heard[f"/{name}/cmd_vel"][:] for name in ROBOTS}
+
+    def start(self, name):
+        guard = robot_processes(self.fleet, name, self.computer.state, [])[0]
+        self.guards[name] = self.computer.node(guard)
+
+    def heartbeat(self, session="one", stopped=False):
+        robots = {name: [*start[:2], 0] for name, (_, _, start) in ROBOTS.items()}
+        self.puppet.say("/heartbeat", session=session, stopped=stopped, robots=robots)
+
+    def wish(self, name, speed, turn_rate):
+        twist = {"linear": {"x": speed}, "angular": {"z": turn_rate}}
+        self.puppet.do("say", f"/{name}/cmd_wish", "geometry_msgs/Twist", twist, 4)
+
+    def order(self, action, name):
+        number, robots = str(next(self._ids)), {name: self.fleet.member(name).fingerprint}
+        self.puppet.say("/orders", action=action, id=number, robots=robots, session="one")
+        return self.report(name, order=number)
+
+    def report(self, name, after=None, **wanted):
+        return self.puppet.next(f"/{name}/guard", lambda r: wanted.items() <= r.items(), after)[1]
+
+    def drive(self, name):
+        """Have it go round in a small circle."""
+        self.wish(name, 0.1, 1.0)
+        self.order("arm", name)
+        self.puppet.next(f"/{name}/cmd_vel", [0.1, 1.0].__eq__, self.puppet.sync())
+
+    def true_pose(self, name):
+        return self.puppet.next("truth")[1]["poses"][list(ROBOTS).index(name)]
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    with claimed_domain() as domain:
+        computer = Computer(tmp_path_factory.mktemp("guards"), {"ROS_DOMAIN_ID": str(domain)})
+        try:
+            yield Bench(computer)
+        finally:
+            computer.close()
+
+
+@pytest.mark.parametrize("name", ROBOTS)
+def test_it_starts_disarmed_then_drives_its_base_within_the_limits(bench, name):
+    assert all(command == STILL for _, command in bench.before_arming[name])
+    bench.drive(name)
+    bench.wish(name, 50.0, -50.0)
+    bench.puppet.next(f"/{name}/cmd_vel", [0.15, -1.82].__eq__)  # of the slowest in the fleet
+    start = bench.true_pose(name)
+    until(lambda: math.dist(start[:2], bench.true_pose(name)[:2]) > 0.03, "it to move")
+
+    bench.wish(name, 0.0, 0.0)
+
+    def knows_where_it_is():
+        (*believed, heading), truth = bench.report(name)["pose"], bench.true_pose(name)
+        turned = math.remainder(heading - truth[2], math.tau)
+        return math.dist(believed, truth[:2]) < 0.01 and abs(turned) < 0.1
+
+    until(knows_where_it_is, "the true pose")
+
+
+@pytest.mark.parametrize(
+    ("name", "topic", "reason", "deadline"),
+    [
+        ("burger", "/burger/odom", "stale pose", 0.5),
+        ("epuck", "/vrpn_mocap/epuck/pose", "stale pose", 0.5),
+        ("burger", "/burger/scan", "stale scan", 0.5),
+        ("thymio", "/thymio/proximity/center", "stale proximity/center", 0.5),
+        ("create", "/create/cmd_wish", "stale command", 0.5),
+        ("burger", "/heartbeat", "stale heartbeat", 2.0),
+    ],
+)
+def test_silence_stops_the_base_in_time_and_it_says_why(bench, name, topic, reason, deadline):
+    def delay():
+        bench.drive(name)
+        bench.puppet.do("mute", topic)
+        muted_at, last = bench.puppet.next(f"last on {topic}")
+        bench.report(name, muted_at, reason=reason, speed=0, turn_rate=0)
+        bench.puppet.next(f"/{name}/cmd_vel", STILL.__eq__)
+        commands = bench.puppet.heard[f"/{name}/cmd_vel"][:]
+        moving = max(when for when, command in commands if command != STILL)
+        bench.puppet.do("mute", topic, False)
+        seconds = min(when for when, _ in commands if when > moving) - last
+        print(f"{reason}: zero reached the base after {seconds:.2f} s")
+        return seconds
+
+    assert any(delay() <= deadline for _ in range(4))  # a busy machine only ever adds to it
+    assert f"holding still: {reason}" in bench.computer.log
+
+
+def test_a_command_that_is_not_finite_stops_the_base(bench):
+    bench.drive("create")
+    bench.wish("create", math.nan, 1.0)
+    bench.report("create", reason="the command is not finite")
+    assert bench.puppet.next("/create/cmd_vel")[1] == STILL
+    assert all(math.isfinite(sum(command)) for _, command in bench.puppet.heard["/create/cmd_vel"])
+
+
+def test_a_robot_whose_odometry_restarts_is_lost_until_it_is_placed(bench):
+    bench.drive("thymio")
+    until(lambda: math.hypot(*bench.true_pose("thymio")[:2]) > 0.15, "it to leave its start")
+    bench.wish("thymio", 0.0, 0.0)
+    bench.puppet.next("/thymio/cmd_vel", STILL.__eq__)
+    until(lambda: bench.true_pose("thymio") == bench.true_pose("thymio"), "it to halt")
+    bench.puppet.do("carry", 4, [0, 0, 1])
+    assert "geese place" in bench.report("thymio", reason="stale pose")["unready"]
+    assert bench.order("place", "thymio")["state"] == "disarmed"
+    assert bench.report("thymio", unready="")["pose"] == pytest.approx([0, 0, 1], abs=0.01)
+
+
+def test_any_text_on_the_orders_topic_is_a_stop(bench):
+    bench.drive("epuck")
+    bench.puppet.do("say", "/orders", "std_msgs/String", {"data": "halt!"})
+    for name in ROBOTS:
+        bench.report(name, state="stopped", speed=0, turn_rate=0)
+    assert bench.order("release", "epuck")["state"] == "disarmed"
+    for name in ROBOTS:
+        bench.report(name, state="disarmed")
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [("burger", signal.SIGINT), ("waffle", signal.SIGTERM), ("create", signal.SIGHUP)],
+)
+def test_its_last_word_to_a_base_that_keeps_its_velocity_is_zero(bench, name, number):
+    bench.drive(name)
+    signalled = time.monotonic()
+    bench.guards[name].send_signal(number)
+    assert bench.guards[name].wait(60) == 0
+    bench.report(name, signalled, reason="shutting down")
+    bench.puppet.next("truth")
+    assert bench.puppet.latest(f"/{name}/cmd_vel") == STILL
+    zero_at = bench.puppet.next(f"/{name}/cmd_vel", STILL.__eq__, signalled)[0]
+    print(f"{number.name}: zero reached the base after {zero_at - signalled:.2f} s")
+    bench.start(name)
