@@ -201,7 +201,7 @@ def _wrapped(place: Lanes, half: Real) -> Lanes:
     )
 
 
-@kernel
+@inlined
 def fly(flock: Reals, pulls: Reals, body: Body) -> None:
     """Every boid turns with its pull, a column (x, y), and moves a step."""
     xs, ys, hxs, hys = flock[0], flock[1], flock[2], flock[3]

@@ -17,7 +17,7 @@ from geese_swarm.tasks.boids.behaviour import aligned, fly, look, place_of, pull
 from geese_swarm.tasks.boids.lanes import WIDTH, Lanes, any_lane, gather, least, load, where
 
 SMALL_SWARM = 64
-TICKS_BETWEEN_PACKINGS = 12
+TICKS_BETWEEN_PACKINGS = 25
 _BOIDS_IN_A_CELL = 4
 
 
