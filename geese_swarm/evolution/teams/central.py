@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geese_swarm.errors import UserError
-from geese_swarm.evolution.search import Candidate, Search, State
+from geese_swarm.evolution.search import Candidate, Pace, Search, State
 from geese_swarm.evolution.teams.encodings import Roles, Rotations
 from geese_swarm.evolution.teams.roster import Roster, Team, key_of
 from geese_swarm.evolution.teams.settings import TeamSettings
@@ -48,7 +48,7 @@ class CentralSearch(Search):
         self.roster = Roster(task, settings.genome)
         self.trials = Trials(task, settings, self.rng)
         self.population: list[Entry] = []
-        self._spent = False
+        self._pace, self._spent = Pace(settings.budget, settings.teams.generations), False
 
     @abstractmethod
     def advance(self) -> None:
@@ -56,8 +56,7 @@ class CentralSearch(Search):
 
     @property
     def progress(self) -> float:
-        by_generations = self.generation / self.settings.teams.generations
-        return min(max(by_generations, self.simulations / self.settings.budget, self._spent), 1.0)
+        return self._pace.progress(self, self._spent)
 
     def step(self) -> None:
         try:
@@ -66,8 +65,7 @@ class CentralSearch(Search):
             self.advance()
         except BudgetSpent:
             self._spent = True
-        self.generation += 1
-        self.simulations = self.trials.simulations
+        self._pace.advance(self, self.trials.simulations)
 
     def renew(self) -> None:
         teams = [entry.team for entry in self.population]
@@ -106,7 +104,7 @@ class CentralSearch(Search):
 
     def state(self) -> State:
         return {
-            "generation": self.generation,
+            "pace": self._pace.state(self),
             "spent": self._spent,
             "rng": self.rng.bit_generator.state,
             "trials": self.trials.state(),
@@ -115,10 +113,10 @@ class CentralSearch(Search):
         }
 
     def restore(self, state: State) -> None:
-        self.generation, self._spent = state["generation"], state["spent"]
+        self._pace.restore(self, state["pace"])
+        self._spent = state["spent"]
         self.rng.bit_generator.state = state["rng"]
         self.trials.restore(state["trials"])
-        self.simulations = self.trials.simulations
         teams, records = self.roster.load(state["teams"]), load_records(state["records"])
         self.population = list(map(Entry.of, teams, records))
 

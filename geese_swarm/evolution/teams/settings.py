@@ -11,7 +11,7 @@ from geese_swarm.settings import Settings
 class CentralSettings(Settings):
     """What `homogeneous`, `tl`, `cce`, `ecce`, `gp` and `pso` share."""
 
-    generations: int = Field(1_000_000, ge=1)  # unless the budget ends first
+    generations: int | None = Field(None, ge=1)  # null: until the budget is spent
     population: int = Field(24, ge=2, le=100_000)  # the CCEs have a genome for each agent instead
     tournament: int = Field(3, ge=1, le=1000)
     encoding: Literal["roles", "rotation"] = "roles"

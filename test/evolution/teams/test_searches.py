@@ -62,10 +62,9 @@ def test_every_simulation_is_counted_and_the_budget_holds(algorithm, budget, mon
     monkeypatch.setattr(
         search.task, "_play", lambda *given: played.extend(given[-1]) or real(*given)
     )
-    assert len(played) == 0
     assert 0 < finish(search).simulations == len(played) <= budget
     assert search.finalists()
-    assert max(played) < episodes(Use.VALIDATION, 0, 1)[0] & (1 << 60)
+    assert {episode >> 60 for episode in played} == {Use.TRAINING}
 
 
 @pytest.mark.parametrize("update", ["at_once", "together"])
