@@ -46,7 +46,6 @@ def swarm_topics(run: Run) -> Iterator[Topic]:
     yield "/genomes", String, GOSSIP
     yield "/diagnostics", DiagnosticArray, GOSSIP
     for name in run.names:
-        yield from ((f"/{name}/{topic}", String, STREAM) for topic in ("senses", "intent"))
         yield from ((f"/{name}/{topic}", String, EVERY_CHANGE) for topic in ("program", "status"))
         yield from ((f"/{name}/{kind}", PoseArray, STREAM) for kind in run.task.beacons)
 

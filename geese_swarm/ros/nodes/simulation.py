@@ -122,8 +122,7 @@ class Simulation:
         if self._swarm.record and (self._lockstep or not tick) and tick > self._recorded + lead:
             return ["the recorder"]
         outlets = zip(self._names, self._port.senses, strict=True) if not tick else []
-        listeners = 1 + self._swarm.record
-        return [name for name, to in outlets if to.publisher.get_subscription_count() < listeners]
+        return [name for name, to in outlets if not to.publisher.get_subscription_count()]
 
     def _on_recorded(self, message: Clock) -> None:
         self._recorded = self._port.clock.tick(message.clock)
