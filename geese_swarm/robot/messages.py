@@ -87,6 +87,18 @@ class Scene(Payload):
     discs: list[Disc]
 
 
+class Traffic(Payload):
+    """`/traffic`: one tick's poses, commands and beacons, from the simulation to the recorder.
+
+    A recorder that heard each of those topics itself would halve the speed of a large swarm.
+    """
+
+    tick: Count
+    poses: list[Placement]
+    commands: dict[int, tuple[float, float]]  # of the robots that gave one in this tick
+    beacons: dict[int, dict[str, list[Place]]]
+
+
 class Progress(Payload):
     """`/progress`, latched: from the arena, at the start, after each episode and at the end."""
 

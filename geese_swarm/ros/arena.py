@@ -10,7 +10,8 @@ from rclpy.node import Node
 
 from geese_swarm.chance import Use, episodes
 from geese_swarm.robot.messages import Answer, Progress, Scene, Senses
-from geese_swarm.ros.wire import FRESH, LATCHED, STREAM, Outlet, TickClock, listen, pose_array
+from geese_swarm.ros import cdr
+from geese_swarm.ros.wire import FRESH, LATCHED, STREAM, SURE, Outlet, TickClock, listen
 from geese_swarm.task import Floats
 from geese_swarm.tasks.swarm import Intent, Percept, SwarmTask
 
@@ -34,13 +35,13 @@ class ArenaPort:
         self.answers: list[Answer | None] = [None] * len(names)
         self.heard_at = [time.monotonic()] * len(names)
         self.scores: list[float] = []
-        self._percepts: list[Percept] = []
+        self.percepts: list[Percept] = []
         self._began = self._latest = time.monotonic()
         self._new_episode()
 
-        self.senses: list[Outlet[Senses]] = [Outlet(node, f"/{n}/senses", STREAM) for n in names]
+        self.senses: list[Outlet[Senses]] = [Outlet(node, f"/{n}/senses", SURE) for n in names]
         self._beacons = {
-            kind: [node.create_publisher(PoseArray, f"/{name}/{kind}", STREAM) for name in names]
+            kind: [node.create_publisher(PoseArray, f"/{name}/{kind}", SURE) for name in names]
             for kind in task.beacons
         }
         self._scenes: Outlet[Scene] = Outlet(node, "/scene", STREAM)
@@ -53,15 +54,18 @@ class ArenaPort:
     def episode_begins(self) -> bool:
         return self.tick % self._task.settings.ticks == 0
 
+    @property
+    def nanoseconds(self) -> int:
+        return self.tick * self.clock.period_ns
+
     def open_tick(self, poses: Floats) -> None:
-        self._percepts = self.arena.sense(poses)
-        self.stamp = self.clock.stamp(self.tick)
+        self.percepts = self.arena.sense(poses)
 
     def tell(self, robot: int) -> None:
         """Publish what a robot senses in this tick. Telling it twice does no harm."""
-        _, neighbours, facts, beacons = self._percepts[robot]
+        _, neighbours, facts, beacons = self.percepts[robot]
         for kind, places in beacons.items():
-            self._beacons[kind][robot].publish(pose_array(self.stamp, places))
+            self._beacons[kind][robot].publish(cdr.pose_array(self.nanoseconds, places))
         senses = Senses(
             format=1,
             tick=self.tick,

@@ -17,17 +17,18 @@ from geese_swarm.robot.guard import Limits, restrain
 from geese_swarm.robot.messages import Answer, Senses, Status
 from geese_swarm.robot.mind import Mind
 from geese_swarm.robot.orders import REPORT, WISH, Report
-from geese_swarm.robot.payload import Place
+from geese_swarm.robot.payload import Place, Placement
+from geese_swarm.ros import cdr
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.tutors import tutor_for
 from geese_swarm.ros.wire import (
     FRESH,
     LATCHED,
-    STREAM,
+    SURE,
     Outlet,
     TickClock,
     listen,
-    placement_of,
+    listen_fast,
 )
 from geese_swarm.tasks.motion import Command, Pose
 from geese_swarm.tasks.swarm import Percept, SwarmTask
@@ -60,7 +61,7 @@ class RobotNode:
         self._task, self._simulated = task, setting.simulated
         self._lockstep = config.swarm.mode == "lockstep"
         self._last_tick = config.swarm.ticks - 1
-        self._clock = TickClock(task.settings.period)
+        self._period_ns = TickClock(task.settings.period).period_ns
         self._mind = Mind(task, config.seed, self.number)
         self._limits = Limits.simulated(task.settings) if task.settings.edge == "wall" else None
         self._held_back = ""
@@ -69,19 +70,18 @@ class RobotNode:
         self._pose_tick = -1
         self._beacons: dict[str, tuple[int, list[Place]]] = {}
 
-        self._command = TwistStamped() if setting.simulated else Twist()
-        self._twist = self._command.twist if setting.simulated else self._command
-        if setting.simulated:
-            self._command.header.frame_id = f"{name}/base_link"
-        topic = "cmd_vel" if setting.simulated else WISH
-        self._commands = node.create_publisher(type(self._command), topic, STREAM)
-        self._answers: Outlet[Answer] = Outlet(node, "intent", STREAM)
+        self._command = Command(0.0, 0.0)
+        kind, topic = (TwistStamped, "cmd_vel") if setting.simulated else (Twist, WISH)
+        self._commands = node.create_publisher(kind, topic, SURE)
+        self._answers: Outlet[Answer] = Outlet(node, "intent", SURE)
         self._programs = node.create_publisher(String, "program", LATCHED)
         self._statuses: Outlet[Status] = Outlet(node, "status", LATCHED)
-        node.create_subscription(PoseStamped, "pose", self._on_pose, FRESH)
+        listen_fast(node, "pose", PoseStamped, cdr.read_pose_stamped, self._on_pose)
         listen(node, "senses", Senses, self._on_senses, FRESH)
-        for kind in task.beacons:
-            node.create_subscription(PoseArray, kind, partial(self._on_beacon, kind), FRESH)
+        for beacon in task.beacons:
+            listen_fast(
+                node, beacon, PoseArray, cdr.read_pose_array, partial(self._on_beacon, beacon)
+            )
         if not setting.simulated:
             listen(node, REPORT, Report, self._on_report, FRESH)
 
@@ -119,19 +119,17 @@ class RobotNode:
         if self._tutor.ready(senses.tick):
             self._act(senses, self.pose)
 
-    def _on_pose(self, message: PoseStamped) -> None:
-        pose = Pose(*placement_of(message.pose))
-        if math.isfinite(sum(pose)):
-            self.pose, self._pose_tick = pose, self._clock.tick(message.header.stamp)
+    def _on_pose(self, nanoseconds: int, placement: Placement) -> None:
+        if math.isfinite(sum(placement)):
+            self.pose, self._pose_tick = Pose(*placement), nanoseconds // self._period_ns
             self.act_if_ready()
 
     def _on_report(self, report: Report) -> None:
         self._mind.detour.blocked = report.blocked
 
-    def _on_beacon(self, kind: str, message: PoseArray) -> None:
-        places = [(pose.position.x, pose.position.y) for pose in message.poses]
+    def _on_beacon(self, kind: str, nanoseconds: int, places: list[Place]) -> None:
         usable = [place for place in places if math.isfinite(sum(place))]
-        self._beacons[kind] = self._clock.tick(message.header.stamp), usable
+        self._beacons[kind] = nanoseconds // self._period_ns, usable
         self.act_if_ready()
 
     def _on_senses(self, senses: Senses) -> None:
@@ -154,9 +152,7 @@ class RobotNode:
         if self._simulated and self._limits:
             *speeds, self._held_back = restrain(self._limits, command, pose, senses.neighbours)
             command = Command(*speeds)
-        self._twist.linear.x, self._twist.angular.z = command
-        if self._simulated:
-            self._command.header.stamp = self._clock.stamp(senses.tick)
+        self._command = command
         if senses.tick == self._last_tick:
             self.report()
         self._answer = Answer(
@@ -165,14 +161,19 @@ class RobotNode:
         self._send(self._answer)
 
     def _send(self, answer: Answer) -> None:
-        self._commands.publish(self._command)
+        self._drive(answer.tick, self._command)
         self._answers.send(answer)
+
+    def _drive(self, tick: int, command: Command) -> None:
+        if self._simulated:
+            self._commands.publish(cdr.twist_stamped(tick * self._period_ns, self.name, *command))
+        else:
+            self._commands.publish(cdr.twist(*command))
 
     def _halt(self) -> None:
         self.report()
         if not self._lockstep:  # where the world moves on without us
-            self._twist.linear.x = self._twist.angular.z = 0.0
-            self._commands.publish(self._command)
+            self._drive(self.tick, Command(0.0, 0.0))
 
     def _health(self) -> Health:
         figures = {"tick": self.tick, "held_back": self._held_back, **self._tutor.figures()}

@@ -1,22 +1,24 @@
 """Qualities of service, and the plain values that go in and out of messages."""
 
 import math
+import struct
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Pose, PoseArray
+from geometry_msgs.msg import Pose
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
 
-from geese_swarm.robot.payload import Payload, Place, Placement, string_in
+from geese_swarm.robot.payload import Payload, Placement, string_in
+from geese_swarm.ros import cdr
+from geese_swarm.ros.cdr import FRAME as FRAME
 
-FRAME = "map"
 #: How many ticks a lock-step run may lead its recorder by.
 RECORDER_LEAD = 100
 
-#: Publishers of each tick's messages are reliable and deep, so that a recorder misses nothing.
+#: Reliable and deep, so that the recorder misses nothing.
 STREAM = QoSProfile(depth=4 * RECORDER_LEAD)
 #: Controllers want the newest, from any kind of publisher, and never wait for a resend.
 FRESH = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -29,6 +31,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVERY_CHANGE = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Carried = TypeVar("Carried", bound=Payload)
+Value = TypeVar("Value")
 
 
 class Outlet(Generic[Carried]):
@@ -36,11 +39,9 @@ class Outlet(Generic[Carried]):
 
     def __init__(self, node: Node, topic: str, qos: QoSProfile) -> None:
         self.publisher = node.create_publisher(String, topic, qos)
-        self._message = String()
 
     def send(self, payload: Carried) -> None:
-        self._message.data = payload.model_dump_json()
-        self.publisher.publish(self._message)
+        self.publisher.publish(cdr.string(payload.__pydantic_serializer__.to_json(payload)))
 
 
 def listen(
@@ -59,6 +60,25 @@ def listen(
     return node.create_subscription(String, topic, receive, qos, raw=True)
 
 
+def listen_fast(
+    node: Node,
+    topic: str,
+    kind: Any,
+    read: Callable[[bytes], tuple[int, Value]],
+    callback: Callable[[int, Value], None],
+) -> None:
+    """Subscribe to a stream with one of `cdr`'s readers. The callback gets the stamp and value."""
+
+    def receive(data: bytes) -> None:
+        try:
+            nanoseconds, value = read(data)
+        except struct.error:
+            return
+        callback(nanoseconds, value)
+
+    node.create_subscription(kind, topic, receive, FRESH, raw=True)
+
+
 class TickClock:
     """Ticks as stamps, so that a message's stamp says which tick it belongs to."""
 
@@ -75,17 +95,10 @@ class TickClock:
 
 def placement_of(pose: Pose) -> Placement:
     place, turn = pose.position, pose.orientation
-    x, y, z, w = turn.x, turn.y, turn.z, turn.w
-    return place.x, place.y, math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    return place.x, place.y, cdr.yaw(turn.x, turn.y, turn.z, turn.w)
 
 
 def put_placement(pose: Pose, placement: Sequence[float]) -> None:
     """Messages are slow to build, so a node keeps one and writes into it."""
     pose.position.x, pose.position.y, heading = placement
     pose.orientation.z, pose.orientation.w = math.sin(heading / 2), math.cos(heading / 2)
-
-
-def pose_array(stamp: Time, places: Sequence[Place]) -> PoseArray:
-    message = PoseArray(poses=[Pose(position=Point(x=x, y=y)) for x, y in places])
-    message.header.stamp, message.header.frame_id = stamp, FRAME
-    return message

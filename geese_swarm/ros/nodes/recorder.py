@@ -16,16 +16,26 @@ from std_msgs.msg import String
 
 from geese_swarm.results.bag import BagWriter, Channel
 from geese_swarm.results.folder import BAG
+from geese_swarm.robot.messages import Traffic
 from geese_swarm.robot.orders import HEARTBEAT, ORDERS, REPORT, WISH
+from geese_swarm.ros import cdr
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import EVERY_CHANGE, GOSSIP, LATCHED, RECORDER_LEAD, STREAM, TickClock
+from geese_swarm.ros.wire import (
+    EVERY_CHANGE,
+    GOSSIP,
+    LATCHED,
+    RECORDER_LEAD,
+    STREAM,
+    TickClock,
+    listen,
+)
 
 Topic = tuple[str, Any, QoSProfile]
 
 _FLUSH_PERIOD = 1.0  # seconds: about the most that a crash can lose
 _QUIET, _LONGEST_DRAIN = 0.5, 5.0
-_STAMP = struct.Struct("<4xiI")  # the start of a serialised Clock, or of a message with a header
+_STAMP = struct.Struct("<4xiI")  # a serialised Clock
 
 
 def start(host: Host, arguments: list[str]) -> None:
@@ -47,7 +57,6 @@ def swarm_topics(run: Run) -> Iterator[Topic]:
     yield "/diagnostics", DiagnosticArray, GOSSIP
     for name in run.names:
         yield from ((f"/{name}/{topic}", String, EVERY_CHANGE) for topic in ("program", "status"))
-        yield from ((f"/{name}/{kind}", PoseArray, STREAM) for kind in run.task.beacons)
 
 
 def floor_topics(run: Run) -> Iterator[Topic]:
@@ -60,6 +69,7 @@ def floor_topics(run: Run) -> Iterator[Topic]:
     yield from ((topic, String, GOSSIP) for topic in (ORDERS, HEARTBEAT))
     for name in run.names:
         yield f"/{name}/pose", PoseStamped, GOSSIP
+        yield from ((f"/{name}/{kind}", PoseArray, GOSSIP) for kind in run.task.beacons)
         yield f"/{name}/{WISH}", Twist, GOSSIP
         yield f"/{name}/{REPORT}", String, GOSSIP
         if run.config.algorithm != "geese":
@@ -86,12 +96,14 @@ class Recorder:
         host.closing.callback(self._attempt, BagWriter.close)
 
     def record(self, topic: str, kind: Any, qos: QoSProfile) -> Any:
+        write = partial(self._write, self._channel(topic, kind, qos is EVERY_CHANGE))
+        return self.node.create_subscription(kind, topic, write, qos, raw=True)
+
+    def _channel(self, topic: str, kind: Any, latched: bool = False) -> Channel:
         package = kind.__module__.partition(".")[0]
-        channel = Channel(topic, f"{package}/msg/{kind.__name__}", qos is EVERY_CHANGE)
+        channel = Channel(topic, f"{package}/msg/{kind.__name__}", latched)
         self._attempt(BagWriter.add, channel)
-        return self.node.create_subscription(
-            kind, topic, partial(self._write, channel), qos, raw=True
-        )
+        return channel
 
     def _time_of(self, channel: Channel, data: bytes) -> int:
         return time.time_ns()
@@ -129,13 +141,16 @@ class SimulationRecorder(Recorder):
         self._clock = TickClock(run.task.settings.period)
         self._now = 0
         topics = [("/clock", Clock, STREAM), *swarm_topics(run)]
-        for name in run.names:
-            topics += (
-                (f"/{name}/pose", PoseStamped, STREAM),
-                (f"/{name}/cmd_vel", TwistStamped, STREAM),
-            )
+        self._names = run.names
+        kinds = {"pose": PoseStamped, "cmd_vel": TwistStamped}
+        kinds |= dict.fromkeys(run.task.beacons, PoseArray)
+        self._channels = [
+            {topic: self._channel(f"/{name}/{topic}", kind) for topic, kind in kinds.items()}
+            for name in run.names
+        ]
         subscriptions = [(self.record(*topic), topic[2]) for topic in topics]
         self._unmatched = [subscription for subscription, qos in subscriptions if qos is not GOSSIP]
+        self._unmatched.append(listen(self.node, "/traffic", Traffic, self._on_traffic, STREAM))
         if run.config.algorithm != "geese":
             self.record("/learning", String, EVERY_CHANGE)
             for name in run.names:
@@ -150,14 +165,22 @@ class SimulationRecorder(Recorder):
             if not self._unmatched:
                 self._recorded.publish(Clock())
 
+    def _on_traffic(self, traffic: Traffic) -> None:
+        stamp = traffic.tick * self._clock.period_ns
+        for robot, (channels, pose) in enumerate(zip(self._channels, traffic.poses, strict=False)):
+            messages = {"pose": cdr.pose_stamped(stamp, pose)}
+            for kind, places in traffic.beacons.get(robot, {}).items():
+                messages[kind] = cdr.pose_array(stamp, places)
+            if command := traffic.commands.get(robot):
+                messages["cmd_vel"] = cdr.twist_stamped(stamp, self._names[robot], *command)
+            for topic in filter(messages.get, channels):
+                self._attempt(BagWriter.write, channels[topic], stamp, messages[topic])
+            self._messages += len(messages)
+        if traffic.tick % (RECORDER_LEAD // 4) == 0:
+            self._recorded.publish(Clock(clock=self._clock.stamp(traffic.tick)))
+
     def _time_of(self, channel: Channel, data: bytes) -> int:
-        if not channel.type.startswith(("geometry_msgs", "rosgraph_msgs")):
-            return self._now
-        seconds, nanoseconds = _STAMP.unpack_from(data)
-        stamp = max(seconds * 10**9 + nanoseconds, 0)
         if channel.topic == "/clock":
-            self._now = stamp
-            tick = stamp // self._clock.period_ns
-            if tick % (RECORDER_LEAD // 4) == 0:
-                self._recorded.publish(Clock(clock=self._clock.stamp(tick)))
-        return int(stamp)
+            seconds, nanoseconds = _STAMP.unpack_from(data)
+            self._now = max(seconds * 10**9 + nanoseconds, 0)
+        return self._now

@@ -9,10 +9,12 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rosgraph_msgs.msg import Clock
 
+from geese_swarm.robot.messages import Traffic
+from geese_swarm.ros import cdr
 from geese_swarm.ros.arena import ArenaPort
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import FRAME, FRESH, LATCHED, RECORDER_LEAD, STREAM, put_placement
+from geese_swarm.ros.wire import LATCHED, RECORDER_LEAD, STREAM, SURE, Outlet, listen_fast
 from geese_swarm.tasks.motion import move_bodies
 
 _REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
@@ -44,16 +46,14 @@ class Simulation:
         self._late_answers = 0
         self._error: str | None = None
 
-        self._pose = PoseStamped()
-        self._pose.header.frame_id = FRAME
+        self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", STREAM)
         self._pose_outlets = [
-            node.create_publisher(PoseStamped, f"/{n}/pose", STREAM) for n in run.names
+            node.create_publisher(PoseStamped, f"/{n}/pose", SURE) for n in run.names
         ]
         for robot, name in enumerate(run.names):
-            node.create_subscription(
-                TwistStamped, f"/{name}/cmd_vel", partial(self._obey, robot), FRESH
-            )
+            obey = partial(self._obey, robot)
+            listen_fast(node, f"/{name}/cmd_vel", TwistStamped, cdr.read_twist_stamped, obey)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
         host.every(0.1, self._watch)
         if not run.lockstep:
@@ -68,18 +68,14 @@ class Simulation:
 
     def _tell(self) -> None:
         self._told_at = time.monotonic()
-        self._pose.header.stamp = self._port.stamp
-        self._clock.publish(Clock(clock=self._port.stamp))
-        poses = self._poses.tolist()
+        self._clock.publish(Clock(clock=self._port.clock.stamp(self._port.tick)))
+        poses, nanoseconds = self._poses.tolist(), self._port.nanoseconds
         for robot in sorted(self._waiting):
-            put_placement(self._pose.pose, poses[robot])
-            self._pose_outlets[robot].publish(self._pose)
+            self._pose_outlets[robot].publish(cdr.pose_stamped(nanoseconds, poses[robot]))
             self._port.tell(robot)
 
-    def _obey(self, robot: int, message: TwistStamped) -> None:
-        speeds = message.twist.linear.x, message.twist.angular.z
-        tick = self._port.clock.tick(message.header.stamp)
-        if self._lockstep and tick != self._port.tick:  # a repeat, or not the robot's own
+    def _obey(self, robot: int, nanoseconds: int, speeds: tuple[float, float]) -> None:
+        if self._lockstep and nanoseconds != self._port.nanoseconds:  # a repeat, or a stranger's
             return
         self._commands[robot] = speeds if math.isfinite(sum(speeds)) else (0.0, 0.0)
         self._command_ticks[robot] = self._port.tick
@@ -102,12 +98,25 @@ class Simulation:
     def _close_tick(self) -> None:
         task, port = self._task, self._port
         moved = move_bodies(task.body, task.settings.period, self._poses, self._commands)
+        if self._swarm.record:
+            self._report_traffic()
         port.close_tick(self._poses, moved)
         self._poses = port.arena.start if port.episode_begins else moved
         self._open = False
         if port.tick == self._swarm.ticks:
             self._finish()
         self._open_if_free()
+
+    def _report_traffic(self) -> None:
+        port, commands = self._port, enumerate(map(tuple, self._commands.tolist()))
+        traffic = Traffic(
+            format=1,
+            tick=port.tick,
+            poses=[percept.pose for percept in port.percepts],
+            commands={n: given for n, given in commands if self._command_ticks[n] == port.tick},
+            beacons={n: dict(each.beacons) for n, each in enumerate(port.percepts) if each.beacons},
+        )
+        self._traffic.send(traffic)
 
     def _open_if_free(self) -> None:
         if not (self._open or self._finished or self._holding_up()):
