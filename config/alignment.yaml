@@ -1,3 +1,4 @@
 extends: flocking
 task:
   behaviour: alignment
+budget: 20000

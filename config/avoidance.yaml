@@ -1,3 +1,4 @@
 extends: flocking
 task:
   behaviour: avoidance
+budget: 30000

@@ -1,3 +1,4 @@
 extends: flocking
 task:
   behaviour: cohesion
+budget: 20000

@@ -48,7 +48,7 @@ class CentralSearch(Search):
         self.roster = Roster(task, settings.genome)
         self.trials = Trials(task, settings, self.rng)
         self.population: list[Entry] = []
-        self._pace, self._spent = Pace(settings.budget, settings.teams.generations), False
+        self._pace, self._over = Pace(settings.budget, settings.teams.generations), False
 
     @abstractmethod
     def advance(self) -> None:
@@ -56,7 +56,7 @@ class CentralSearch(Search):
 
     @property
     def progress(self) -> float:
-        return self._pace.progress(self, self._spent)
+        return self._pace.progress(self, self._over)
 
     def step(self) -> None:
         try:
@@ -64,8 +64,15 @@ class CentralSearch(Search):
                 self.renew()
             self.advance()
         except BudgetSpent:
-            self._spent = True
+            self._over = True
+        self._over = self._over or self._at_goal()
         self._pace.advance(self, self.trials.simulations)
+
+    def _at_goal(self) -> bool:
+        if (goal := self.settings.teams.goal) is None or not self.population:
+            return False
+        score = mean(self.ranking()[0].record, SCORE)
+        return score <= goal if self.task.minimised else score >= goal
 
     def renew(self) -> None:
         teams = [entry.team for entry in self.population]
@@ -105,7 +112,7 @@ class CentralSearch(Search):
     def state(self) -> State:
         return {
             "pace": self._pace.state(self),
-            "spent": self._spent,
+            "over": self._over,
             "rng": self.rng.bit_generator.state,
             "trials": self.trials.state(),
             "teams": self.roster.save([entry.team for entry in self.population]),
@@ -114,7 +121,7 @@ class CentralSearch(Search):
 
     def restore(self, state: State) -> None:
         self._pace.restore(self, state["pace"])
-        self._spent = state["spent"]
+        self._over = state["over"]
         self.rng.bit_generator.state = state["rng"]
         self.trials.restore(state["trials"])
         teams, records = self.roster.load(state["teams"]), load_records(state["records"])

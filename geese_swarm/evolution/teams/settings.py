@@ -12,6 +12,7 @@ class CentralSettings(Settings):
     """What `homogeneous`, `tl`, `cce`, `ecce`, `gp` and `pso` share."""
 
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
+    goal: float | None = None  # a training score that ends the run
     population: int = Field(24, ge=2, le=100_000)  # the CCEs have a genome for each agent instead
     tournament: int = Field(3, ge=1, le=1000)
     encoding: Literal["roles", "rotation"] = "roles"
@@ -22,6 +23,7 @@ class CentralSettings(Settings):
     episodes: int = Field(16, ge=1, le=10_000)  # that score a team
     renewal: int | None = Field(300, ge=1)  # candidates between new episodes; null: never
     race: bool = True  # whether a candidate is dropped as soon as it falls behind
+    niche: float = Field(0.5, ge=0, le=100)  # race: teams nearer than this many spreads are alike
 
 
 class CceSettings(Settings):

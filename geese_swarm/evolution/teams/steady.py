@@ -1,8 +1,11 @@
 """Steady-state evolution of whole teams: the paper's Algorithm 2."""
 
+import numpy as np
+
 from geese_swarm.evolution.teams.central import CentralSearch, Entry, encoding_for, need_a_team
-from geese_swarm.evolution.teams.roster import Team, key_of
+from geese_swarm.evolution.teams.roster import Team
 from geese_swarm.evolution.teams.settings import TeamSettings
+from geese_swarm.evolution.teams.trials import LOCAL
 from geese_swarm.task import Task
 
 
@@ -41,14 +44,28 @@ class Homogeneous(CentralSearch):
         return [_as_one(child) for child in children if child]
 
     def _race(self, child: Team) -> None:
-        """The child takes the worst's place only by keeping up with it, and never as a twin."""
-        key, population = key_of(child), self.population
-        places = range(len(population))
-        twin = next((at for at in places if population[at].key == key), None)
-        place = min(places, key=lambda at: population[at].merit) if twin is None else twin
-        rival = population[place]
-        entry = Entry.of(child, self.trials.challenge(child, rival.record))
-        if len(entry.record) == len(rival.record) and entry.merit >= rival.merit:
+        """A child that keeps up with the worst contests the place of its like, or else the worst's.
+
+        So variants of one easy answer cannot crowd out the slower ways to a better one.
+        """
+        population = self.population
+        worst = min(range(len(population)), key=lambda at: population[at].merit)
+        entry = Entry.of(child, self.trials.challenge(child, population[worst].record))
+        if (
+            len(entry.record) < len(population[worst].record)
+            or entry.merit < population[worst].merit
+        ):
+            return
+        # A team's profile: the mean merit of its worst agent, of its second worst, and so on.
+        own = np.stack([one.record[:, LOCAL:] for one in (*population, entry)])
+        profiles = np.sort(own).mean(axis=1)
+        others = profiles[:-1]
+        gaps, spread = (
+            abs(others - profiles[-1]).mean(axis=1),
+            abs(others - others.mean(axis=0)).mean(),
+        )
+        place = int(gaps.argmin()) if gaps.min() <= self.settings.teams.niche * spread else worst
+        if entry.merit >= population[place].merit:
             population[place] = entry
 
 

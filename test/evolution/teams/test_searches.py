@@ -94,6 +94,14 @@ def test_on_one_fixed_start_the_best_team_only_gets_better(algorithm):
     assert scores[-1] < scores[0]
 
 
+def test_a_run_ends_with_the_generation_that_reaches_its_goal():
+    search, scores = start("paper/cohesion", "ecce", SMALL | {"teams.goal": 0.19}), []
+    while search.progress < 1:
+        search.step()
+        scores.append(search.finalists()[0].train)
+    assert scores[-1] <= 0.19 < scores[-2]
+
+
 def test_playing_phantoms_ahead_changes_no_result():
     ahead, plain = (start("paper/flocking", "ecce", PRESETS["paper/flocking"]) for _ in range(2))
     plain.trials.foresee = lambda *_: None
