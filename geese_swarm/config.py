@@ -29,6 +29,7 @@ class SwarmSettings(Settings):
     mode: Literal["lockstep", "realtime"] = "lockstep"
     processes: int = Field(2, ge=1, le=60)  # that the robots are spread over
     record: bool = True
+    marker_ticks: int = Field(2, ge=0)  # between /markers in lock-step; 0: none, in any mode
     generation_ticks: int = Field(50, ge=1)  # between a robot's announcements
     genome_range: float = Field(3.0, ge=0)  # robots nearer than this are neighbours
     max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation

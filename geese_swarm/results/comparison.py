@@ -28,7 +28,8 @@ HEADINGS = {
 
 LEGEND = (
     "Scores are mean ± standard deviation (least to greatest) over the runs; costs are means for "
-    "one run. Held-out episodes played no part in evolution or in choosing a champion."
+    "one run, whose budget is its simulations. Held-out episodes played no part in evolution or in "
+    "choosing a champion. The ant has only one episode, so there held out is the champion's score."
 )
 
 _SEARCH_ONLY = {"grammar", "tie_break", "haste"}  # settings of a task that change no score
@@ -81,19 +82,29 @@ def measures(methods: Sequence[Method]) -> list[str]:
     return list({name: None for name in HEADINGS if name in found} | found)
 
 
-def distinct(labels: Sequence[str]) -> list[str]:
+def distinct(labels: Sequence[str], form: str = "{} ({})") -> list[str]:
     """With a number after each label that repeats."""
     counts = Counter(labels)
-    return [f"{label} ({n})" if counts[label] > 1 else label for n, label in enumerate(labels, 1)]
+    return [form.format(name, n) if counts[name] > 1 else name for n, name in enumerate(labels, 1)]
 
 
 def world_of(config: Config) -> str:
     """Equal for two configs if the same program would get the same score in both."""
-    world = config.task.model_dump(mode="json", exclude=_SEARCH_ONLY)
-    for name in world.keys() & FILE_SETTINGS:
-        if Path(world[name] or "").is_absolute():
-            world[name] = hashlib.sha256(read_text(Path(world[name])).encode()).hexdigest()
-    return json.dumps(world, sort_keys=True)
+    return json.dumps(_by_content(config, _SEARCH_ONLY), sort_keys=True)
+
+
+def settings_of(config: Config) -> dict[str, Any]:
+    """Equal for two configs that differ in their seeds alone."""
+    return config.model_dump(exclude={"seed", "runs"}) | {"task": _by_content(config, set())}
+
+
+def _by_content(config: Config, left_out: set[str]) -> dict[str, Any]:
+    """The task's settings, with each file's hash in place of its name."""
+    task = config.task.model_dump(mode="json", exclude=left_out)
+    for name in task.keys() & FILE_SETTINGS:
+        if Path(task[name] or "").is_absolute():
+            task[name] = hashlib.sha256(read_text(Path(task[name])).encode()).hexdigest()
+    return task
 
 
 def by_world(methods: Sequence[Method]) -> list[list[Method]]:

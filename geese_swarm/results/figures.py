@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 from geese_swarm.results.palette import colour
 
 WIDTH, HEIGHT = 5.2, 3.1  # inches
+_LINES_WIDTH = 4.2
 _MOST_IN_LEGEND = 12
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, for search and for editing
@@ -43,7 +45,8 @@ class Line(NamedTuple):
 
 
 def draw(paint: Callable[[Axes], None], width: float = WIDTH, height: float = HEIGHT) -> str:
-    with rc_context(_STYLE):
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the reader's fonts draw the text, not ours
         figure = Figure(figsize=(width, height), layout="constrained")
         paint(figure.add_subplot())
         svg = io.StringIO()
@@ -51,7 +54,9 @@ def draw(paint: Callable[[Axes], None], width: float = WIDTH, height: float = HE
     return svg.getvalue()
 
 
-def line_plot(lines: Sequence[Line], x_label: str, y_label: str) -> str:
+def line_plot(
+    lines: Sequence[Line], x_label: str, y_label: str, y_span: tuple[float, float] | None = None
+) -> str:
     def paint(axes: Axes) -> None:
         drawn = []
         for line in lines:
@@ -60,6 +65,8 @@ def line_plot(lines: Sequence[Line], x_label: str, y_label: str) -> str:
             if line.band:
                 axes.fill_between(line.x, *line.band, color=colour(line.hue), alpha=0.16, lw=0)
         axes.set(xlabel=x_label, ylabel=y_label)
+        if y_span:
+            axes.set_ylim(y_span[0], y_span[1] * 1.03)
         axes.grid(axis="y")
         if axes.get_xlim()[1] >= 10_000:
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -68,11 +75,11 @@ def line_plot(lines: Sequence[Line], x_label: str, y_label: str) -> str:
         if any(line.label for line in lines) and len(lines) <= _MOST_IN_LEGEND:
             axes.legend(drawn, [wrapped(line.label, 44) for line in lines])
 
-    return draw(paint)
+    return draw(paint, _LINES_WIDTH)
 
 
-def box_plot(samples: Mapping[str, Sequence[float]], x_label: str) -> str:
-    """A box for each sample, from top to bottom, with every run as a dot."""
+def box_plot(samples: Mapping[str, Sequence[float]], notes: Sequence[str], x_label: str) -> str:
+    """A box for each sample, from top to bottom, with every run as a dot and a note beside it."""
 
     def paint(axes: Axes) -> None:
         for row, values in enumerate(samples.values()):
@@ -88,6 +95,10 @@ def box_plot(samples: Mapping[str, Sequence[float]], x_label: str) -> str:
         axes.set(xlabel=x_label, ylim=(len(samples) - 0.4, -0.6))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
+        beside = axes.secondary_yaxis("right")
+        beside.set_yticks(range(len(samples)), notes, size=7.5, color="#5b6675")
+        beside.tick_params(length=0)
+        beside.spines["right"].set_visible(False)
 
     return draw(paint, height=0.8 + 0.42 * len(samples))
 

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -30,6 +32,15 @@ def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
     rows = [columns, *([record.get(name) for name in columns] for record in records)]
     csv.writer(text).writerows(map(_inert, row) for row in rows)
     return text.getvalue()
+
+
+@contextmanager
+def csv_file(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[Any]], None]]:
+    """For more rows than memory should hold: gives a function that writes one."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        yield lambda row: writer.writerow(map(_inert, row))
 
 
 def _inert(cell: Any) -> Any:

@@ -1,7 +1,8 @@
 """The parts of which the offline HTML pages are made, and their templates."""
 
+import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from geese_swarm.results import comparison
 from geese_swarm.results.comparison import Method
 from geese_swarm.results.figures import box_plot
 from geese_swarm.results.tables import Table, as_csv, number
+
+_LONGEST_SLUG = 150  # bytes
 
 Records = list[dict[str, Any]]
 
@@ -56,21 +59,29 @@ def compare(
 
 def _boxes(name: str, rivals: Sequence[Method]) -> Plot:
     axis = f"Held-out score ({'lower' if rivals[0].minimised else 'higher'} is better)"
-    svg = box_plot({rival.label: rival.values("held_out") for rival in rivals}, axis)
+    samples = {rival.label: rival.values("held_out") for rival in rivals}
+    svg = box_plot(samples, list(map(_budget, rivals)), axis)
     return Plot(name, "Held-out scores: each run, with the quartiles and the range", svg)
 
 
-def write_exports(folder: Path, sections: Sequence[Section]) -> None:
-    for name in sections[0].data:
-        records = ({"group": s.name} | record for s in sections for record in s.data[name])
-        write_atomically(folder / f"{name}.csv", as_csv(records))
-    write_plots(folder / "figures", [plot for section in sections for plot in section.plots])
+def _budget(method: Method) -> str:
+    spent = method.values("simulations")
+    return f"{number(sum(spent) / len(spent))}\nsimulations" if spent else ""
 
 
-def write_plots(folder: Path, plots: Sequence[Plot]) -> None:
-    folder.mkdir(exist_ok=True)
+def write_files(folder: Path, plots: Sequence[Plot], data: Mapping[str, Records]) -> None:
+    """Each table as CSV, and each plot as SVG under figures/."""
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
     for plot in plots:
-        write_atomically(folder / f"{plot.name}.svg", plot.svg)
+        write_atomically(folder / "figures" / f"{plot.name}.svg", plot.svg)
+    for name, records in data.items():
+        write_atomically(folder / f"{name}.csv", as_csv(records))
+
+
+def slug(label: str) -> str:
+    """Fit to be a file's name."""
+    name = re.sub(r"[^\w.=]+", "-", label).strip("-.")
+    return name.encode()[:_LONGEST_SLUG].decode(errors="ignore")
 
 
 def render(template: str, **values: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from geese_swarm.errors import RunError, UserError
 from geese_swarm.results.studies.jobs import Job, Record, failure, perform
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS = 5
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """What a study leaves for people: the comparison, and a run's folder for each cell."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
@@ -14,7 +13,7 @@ from geese_swarm.results.comparison import Figures, Method, distinct, figures_of
 from geese_swarm.results.evolve import best_champion
 from geese_swarm.results.figures import Line, line_plot
 from geese_swarm.results.folder import CHAMPION, SUMMARY, EvolveSummary, write_config, write_json
-from geese_swarm.results.pages import Plot, Section, compare, render, write_exports
+from geese_swarm.results.pages import Plot, Section, compare, render, slug, write_files
 from geese_swarm.results.studies.jobs import Record, task_of
 from geese_swarm.results.studies.plan import Cell, Part, Study
 from geese_swarm.results.tables import Table, as_markdown, markdown_text
@@ -42,10 +41,15 @@ def write_outcome(
         methods = list(map(_method, labels, part.cells, found))
         section = compare(part.name, part.title, part.note, methods, list(_sweeps(part, methods)))
         sections.append(section)
-        for label, cell, runs in zip(labels, part.cells, found, strict=True):
-            _write_cell(folder / "cells" / part.name, label, cell, runs)
+        names = distinct([slug(label) or "cell" for label in labels], "{}-{}")
+        for label, name, cell, runs in zip(labels, names, part.cells, found, strict=True):
+            _write_cell(folder / "cells" / part.name / name, cell, runs)
             failures += [Failure(part.name, label, s, r.error) for s, r in runs.items() if r.error]
-    write_exports(folder, sections)
+    data = {
+        name: [{"group": each.name} | record for each in sections for record in each.data[name]]
+        for name in sections[0].data
+    }
+    write_files(folder, [plot for section in sections for plot in section.plots], data)
     write_atomically(folder / "comparison.md", _markdown(study, sections, failures))
     page = render("study.html", study=study, sections=sections, failures=failures)
     write_atomically(folder / PAGE, page)
@@ -66,21 +70,16 @@ def _figures(record: Record) -> Figures:
     return {}
 
 
-def _write_cell(group: Path, label: str, cell: Cell, records: Records) -> None:
+def _write_cell(folder: Path, cell: Cell, records: Records) -> None:
     """As `geese evolve` would have left it, for `geese report` and `geese eval`."""
     finished = [(r.run, r.champion) for r in records.values() if r.run and r.champion]
     if not finished:
         return
-    folder = group / _slug(label)
     folder.mkdir(parents=True, exist_ok=True)
     config = cell.config.changed({"seed": cell.seeds[0], "runs": len(cell.seeds)})
     write_config(folder, config)
     write_json(folder / SUMMARY, EvolveSummary(runs=[run for run, _ in finished]))
     write_json(folder / CHAMPION, best_champion(task_of(config), config, finished))
-
-
-def _slug(label: str) -> str:
-    return re.sub(r"[^\w.=]+", "-", label).strip("-.")
 
 
 def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
@@ -101,7 +100,7 @@ def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
             caption = f"{heading(measure)} against {path}"
             caption += "" if measure == "hit_rate" else ": mean and standard deviation"
             svg = line_plot(lines, path, heading(measure))
-            yield Plot(f"{part.name}-{measure}-by-{path}", caption, svg)
+            yield Plot(slug(f"{part.name}-{measure}-by-{path}"), caption, svg)
 
 
 def _setting(cell: Cell, path: str) -> object:

@@ -25,6 +25,7 @@ from geese_swarm.results.folder import (
 from geese_swarm.robot.messages import Progress, Scene, Status
 from geese_swarm.robot.payload import string_in
 from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.markers import MarkerPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.wire import FRESH, LATCHED, listen
 from geese_swarm.words import ProgramError
@@ -58,6 +59,7 @@ class Observer:
             listen(
                 node, f"/{name}/status", Status, partial(self._statuses.__setitem__, name), LATCHED
             )
+        MarkerPort(node, run, self._statuses)
         host.every(0.25, self._show)
         host.lingering.append(lambda seconds: seconds < _PATIENCE and not self._has_last_reports())
         host.closing.callback(self._conclude)

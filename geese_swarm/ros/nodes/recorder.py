@@ -13,6 +13,7 @@ from geometry_msgs.msg import PoseArray, PoseStamped, Twist, TwistStamped
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
 
 from geese_swarm.results.bag import BagWriter, Channel
 from geese_swarm.results.folder import BAG
@@ -54,6 +55,7 @@ def swarm_topics(run: Run) -> Iterator[Topic]:
     yield "/scene", String, STREAM
     yield "/progress", String, EVERY_CHANGE
     yield "/genomes", String, GOSSIP
+    yield "/markers", MarkerArray, GOSSIP
     yield "/diagnostics", DiagnosticArray, GOSSIP
     for name in run.names:
         yield from ((f"/{name}/{topic}", String, EVERY_CHANGE) for topic in ("program", "status"))

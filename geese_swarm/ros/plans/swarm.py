@@ -7,7 +7,6 @@ from pathlib import Path
 from geese_swarm.config import Config, load_config, parse_changes
 from geese_swarm.errors import UserError
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.files import shipped
 from geese_swarm.programs import read_team
 from geese_swarm.results.folder import (
     SUMMARY,
@@ -19,6 +18,7 @@ from geese_swarm.results.folder import (
 )
 from geese_swarm.ros.network import loopback_environment, require_ros
 from geese_swarm.ros.plan import Plan, Process
+from geese_swarm.ros.plans.viewer import rviz_process
 from geese_swarm.ros.run import Run, swarm_task
 from geese_swarm.settings import Settings, validate
 
@@ -102,6 +102,5 @@ def companions(run: Run, rviz: bool) -> list[Process]:
     if run.config.algorithm != "geese" and not run.config.swarm.programs:
         processes.append(Process("the learner", "learner", [folder], "restart"))
     if rviz:
-        layout = ["-d", str(shipped("config") / "swarm.rviz")]
-        processes.append(Process("RViz", "rviz2", layout, "carry_on", package="rviz2"))
+        processes.append(rviz_process(run))
     return processes

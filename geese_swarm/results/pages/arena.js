@@ -1,0 +1,186 @@
+"use strict";
+// Draws one moment of a film, in the world's own units, with y upwards.
+
+const TAIL_TICKS = 24;
+const MOST_TAIL_POINTS = 20000;
+
+function drawArena(canvas, scale, film, index, robots, chosen, ticksASecond) {
+  const pen = canvas.getContext("2d");
+  pen.resetTransform();
+  pen.clearRect(0, 0, canvas.width, canvas.height);
+  const zoom = scale * devicePixelRatio;
+  pen.setTransform(zoom, 0, 0, -zoom, canvas.width / 2, canvas.height / 2);
+  pen.lineCap = pen.lineJoin = "round";
+  const pixel = 1 / scale;
+  const radius = Math.max(film.robot_radius, 6 * pixel);
+  const view = { pen, pixel, radius, film, index, robots };
+  const discs = discsIn(film, film.frames[index]);
+
+  drawFloor(view);
+  pen.save();
+  pen.beginPath();
+  pen.rect(-film.width / 2, -film.height / 2, film.width, film.height);
+  pen.clip();
+  for (const disc of discs) if (disc.name !== "load") drawDisc(view, disc);
+  drawTails(view);
+  pen.restore();
+  const lingering = Math.max(Math.min(0.8 * ticksASecond, 30), 4, film.stride);
+  drawAnnouncements(view, lingering / 2);
+  for (const robot of robots.values()) drawRobot(view, robot);
+  for (const disc of discs) if (disc.name === "load") drawLoad(view, disc);
+  drawAdoptions(view, lingering);
+  if (chosen && robots.size > 1) {
+    circle(pen, chosen, radius + 5 * pixel);
+    stroke(pen, film.colours[2], 1.5 * pixel);
+  }
+}
+
+function circle(pen, { x, y }, radius) {
+  pen.beginPath();
+  pen.arc(x, y, radius, 0, 2 * Math.PI);
+}
+
+function segment(pen, from, to) {
+  pen.moveTo(from.x, from.y);
+  pen.lineTo(to.x, to.y);
+}
+
+function fill(pen, colour, opacity = 1) {
+  Object.assign(pen, { fillStyle: colour, globalAlpha: opacity }).fill();
+}
+
+function stroke(pen, colour, width, opacity = 1) {
+  Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: opacity }).stroke();
+}
+
+/** An arrowhead of about `size`, centred on the place. */
+function dart(pen, { x, y }, heading, size) {
+  pen.beginPath();
+  for (const [ahead, aside] of [[1, 0], [-0.75, 0.7], [-0.35, 0], [-0.75, -0.7]]) {
+    const [cos, sin] = [size * Math.cos(heading), size * Math.sin(heading)];
+    pen.lineTo(x + ahead * cos - aside * sin, y + ahead * sin + aside * cos);
+  }
+  pen.closePath();
+}
+
+function drawFloor({ pen, pixel, film }) {
+  const [floor, grid] = film.colours;
+  const [right, top] = [film.width / 2, film.height / 2];
+  const pitch = film.cells ? 1 : 10 ** Math.floor(Math.log10(Math.max(right, top) / 1.5));
+  const first = (edge) => (film.cells ? -edge : Math.ceil(-edge / pitch) * pitch);
+  pen.beginPath();
+  pen.rect(-right, -top, film.width, film.height);
+  fill(pen, floor);
+  stroke(pen, "#aab3c0", 2 * pixel);
+  pen.beginPath();
+  for (let x = first(right); x < right; x += pitch) segment(pen, { x, y: -top }, { x, y: top });
+  for (let y = first(top); y < top; y += pitch) segment(pen, { x: -right, y }, { x: right, y });
+  stroke(pen, grid, pixel);
+}
+
+function drawDisc({ pen, pixel }, disc) {
+  const { x, y, radius } = disc;
+  if (disc.name === "cue") {
+    pen.beginPath();
+    pen.rect(x - 0.92 * radius, y - 0.92 * radius, 1.84 * radius, 1.84 * radius);
+    return fill(pen, disc.colour, disc.opacity);
+  }
+  circle(pen, disc, radius);
+  fill(pen, disc.colour, disc.opacity);
+  stroke(pen, disc.colour, pixel, Math.min(3 * disc.opacity, 1));
+}
+
+function drawTails({ pen, pixel, film, index, robots }) {
+  const wanted = film.cells ? index : Math.ceil(TAIL_TICKS / film.stride);
+  const length = Math.min(wanted, index, MOST_TAIL_POINTS / robots.size);
+  let later = robots;
+  for (let back = 0; back <= length; back++) {
+    const frame = film.frames[index - back];
+    if (frame.episode !== film.frames[index].episode) break;
+    const earlier = robotsIn(film, frame);
+    for (const from of earlier.values()) {
+      const [to, robot] = [later.get(from.id), robots.get(from.id)];
+      if (!to || !robot || !walked(film, from, to)) continue;
+      pen.beginPath();
+      segment(pen, from, to);
+      pen.lineCap = "butt";
+      stroke(pen, robot.colour, 2 * pixel, film.cells ? 0.6 : 0.45 * (1 - back / (length + 1)));
+    }
+    later = earlier;
+  }
+  pen.lineCap = "round";
+}
+
+function drawRobot({ pen, pixel, radius, film }, robot) {
+  if (film.robot_radius) {
+    circle(pen, robot, radius);
+    fill(pen, robot.colour);
+    stroke(pen, "white", pixel);
+    dart(pen, robot, robot.heading, 0.62 * radius);
+    fill(pen, "white");
+  } else {
+    dart(pen, robot, robot.heading, 1.25 * radius);
+    stroke(pen, "white", 2 * pixel);
+    fill(pen, robot.colour);
+  }
+}
+
+/** On the nose of its carrier, so that it moves as smoothly and hides nothing. */
+function drawLoad({ pen, pixel, radius, film, robots }, disc) {
+  const away = (robot) => Math.hypot((robot.from ?? robot).x - disc.x, (robot.from ?? robot).y - disc.y);
+  const carrier = [...robots.values()].reduce((a, b) => (away(a) <= away(b) ? a : b));
+  const { x, y, heading } = carrier;
+  circle(pen, { x: x + radius * Math.cos(heading), y: y + radius * Math.sin(heading) }, 0.55 * radius);
+  fill(pen, disc.colour);
+  stroke(pen, film.colours[2], pixel, 0.7);
+}
+
+function drawAnnouncements({ pen, pixel, film, index, robots }, ticks) {
+  const now = film.frames[index].tick;
+  for (let at = index; at >= 0 && now - film.frames[at].tick < ticks; at--) {
+    pen.beginPath();
+    for (const sender of film.frames[at].announcers.map((id) => robots.get(id))) {
+      for (const other of sender ? robots.values() : []) {
+        const near = Math.hypot(other.x - sender.x, other.y - sender.y) < film.genome_range;
+        if (near) segment(pen, sender, other);
+      }
+    }
+    stroke(pen, "#9aa5b4", pixel, 0.4 * (1 - (now - film.frames[at].tick) / ticks));
+  }
+}
+
+function drawAdoptions({ pen, pixel, radius, film, index, robots }, ticks) {
+  const now = film.frames[index].tick;
+  const colour = film.colours[3];
+  for (let at = lastBy(film.changes, now); at >= 0 && now - film.changes[at].tick < ticks; at--) {
+    const { tick, robot, donors } = film.changes[at];
+    const taker = robots.get(robot);
+    const opacity = 1 - ((now - tick) / ticks) ** 2;
+    for (const donor of donors.map((id) => robots.get(id))) {
+      if (!taker || !donor) continue;
+      const heading = Math.atan2(taker.y - donor.y, taker.x - donor.x);
+      const [cos, sin, gap] = [Math.cos(heading), Math.sin(heading), radius + 7 * pixel];
+      const tip = { x: taker.x - gap * cos, y: taker.y - gap * sin };
+      pen.beginPath();
+      segment(pen, { x: donor.x + radius * cos, y: donor.y + radius * sin }, tip);
+      stroke(pen, colour, 1.5 * pixel, opacity);
+      dart(pen, tip, heading, 6 * pixel);
+      fill(pen, colour, opacity);
+    }
+  }
+}
+
+/** The score through the whole film, above the slider: it shows where to look. */
+function drawStrip(canvas, { frames }) {
+  const pen = canvas.getContext("2d");
+  const highest = frames.reduce((most, frame) => Math.max(most, frame.score), 0);
+  const lowest = frames.reduce((least, frame) => Math.min(least, frame.score), 0);
+  pen.beginPath();
+  pen.moveTo(0, canvas.height);
+  frames.forEach(({ score }, index) => {
+    const height = (score - lowest) / (highest - lowest || 1);
+    pen.lineTo((index / (frames.length - 1 || 1)) * canvas.width, (1 - height) * canvas.height);
+  });
+  pen.lineTo(canvas.width, canvas.height);
+  fill(pen, "#0072b2", 0.25);
+}

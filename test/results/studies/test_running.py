@@ -1,0 +1,176 @@
+"""`geese study` as a user runs it: on local processes, and on a real Dask cluster on loopback."""
+
+import csv
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+
+import psutil
+import pytest
+from support import GEESE, geese, refusal
+
+RUNS = 24
+STUDY = f"""\
+presets: santa_fe
+algorithms: [ge, geese]
+set: {{budget: 4000, prune: 100}}
+runs: {RUNS // 2}
+hit: 89
+"""
+# Its codons are too small to choose the one rule that ends a program, so no run finds any.
+DOOMED = """\
+presets: santa_fe
+runs: 2
+set: {budget: 300, prune: 0}
+rows:
+  - label: doomed
+    algorithms: ge
+    set:
+      task.grammar: deep.bnf
+      ge.generations: 2
+      genome: {start: codons, max_codon: 1}
+      variation.operators: linear
+  - {label: sound, algorithms: ge}
+"""
+
+
+def wait_until(condition, seconds=200):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return found
+
+
+@contextmanager
+def started(*command):
+    process = subprocess.Popen(list(map(str, command)))
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def records(folder):
+    return {file.name: file.stat().st_mtime_ns for file in folder.glob("records/*.json")}
+
+
+def results(folder):
+    """All but the costs that depend on the machine."""
+    with (folder / "runs.csv").open() as file:
+        rows = [row | {"cpu_seconds": 0, "peak_memory_mb": 0} for row in csv.DictReader(file)]
+    champions = [file.read_text() for file in sorted(folder.glob("cells/*/*/champion.json"))]
+    return rows, champions, (folder / "tests.csv").read_text()
+
+
+def workers_of(process):
+    children = psutil.Process(process.pid).children()
+    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    file = tmp_path_factory.mktemp("study") / "ants.yaml"
+    file.write_text(STUDY)
+    return file
+
+
+@pytest.fixture(scope="module")
+def undisturbed(study):
+    result = geese("study", study, "--out", study.parent / "out", "--workers", 1)
+    assert result.returncode == 0, result.stderr
+    return study.parent / "out"
+
+
+def test_a_cell_is_what_geese_evolve_gives(undisturbed, tmp_path):
+    cell = undisturbed / "cells" / "runs" / "ge"
+    assert geese("evolve", cell / "config.yaml", "--out", tmp_path, "--threads", 1).returncode == 0
+    ours, theirs = (
+        [run | {"cpu_seconds": 0} for run in json.loads((at / "summary.json").read_text())["runs"]]
+        for at in (cell, tmp_path)
+    )
+    assert len(ours) == RUNS // 2
+    assert ours == theirs
+    assert "Mann-Whitney | ge vs geese" in (undisturbed / "comparison.md").read_text()
+
+
+def test_killed_workers_and_a_killed_study_lose_and_repeat_nothing(study, undisturbed, tmp_path):
+    command = "study", study, "--out", tmp_path, "--workers", 2
+    with started(*GEESE, *command) as process:
+        wait_until(lambda: records(tmp_path))
+        for worker in workers_of(process):
+            worker.kill()
+        wait_until(lambda: len(records(tmp_path)) >= 6)
+        orphans = workers_of(process)
+    wait_until(lambda: all(map(is_gone, orphans)))
+    kept = records(tmp_path)
+    assert len(kept) < RUNS
+
+    result = geese(*command)
+    assert result.returncode == 0, result.stderr
+    assert f"{RUNS} runs, {RUNS - len(kept)} to do" in result.stdout
+    assert kept.items() <= records(tmp_path).items()
+    assert results(tmp_path) == results(undisturbed)
+
+
+def test_a_failed_run_is_reported_and_stops_no_other(tmp_path):
+    (tmp_path / "deep.bnf").write_text("<a> ::= prog2(<a>, left) | prog2(<a>, right) | move\n")
+    (tmp_path / "study.yaml").write_text(DOOMED)
+    result = geese("study", tmp_path / "study.yaml", "--out", tmp_path / "out", "--workers", 1)
+    assert result.returncode == 1
+    assert "doomed, seed 2: " in result.stderr
+    assert "Traceback" not in result.stderr
+    assert [row["method"] for row in results(tmp_path / "out")[0]] == ["sound", "sound"]
+    assert "no valid program" in (tmp_path / "out" / "comparison.html").read_text()
+
+
+def test_a_folder_that_holds_something_else_is_left_alone(study, tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    assert "not empty" in refusal(geese("study", study, "--out", tmp_path))
+    assert [file.name for file in tmp_path.iterdir()] == ["thesis.tex"]
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, undisturbed, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    out, contact = tmp_path / "out", tmp_path / "scheduler.json"
+    dask = sys.executable, "-m", "dask"
+    private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with ExitStack() as stack:
+        stack.enter_context(
+            started(*dask, "scheduler", *private, "--port", 0, "--scheduler-file", contact)
+        )
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        worker = *dask, "worker", address, *private, "--nthreads", 1, "--no-nanny"
+        victim, _ = (stack.enter_context(started(*worker, "--name", name)) for name in "ab")
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=200)
+
+        process = stack.enter_context(
+            started(*GEESE, "study", study, "--out", out, "--scheduler", address)
+        )
+        wait_until(lambda: records(out) and all(client.processing().values()))
+        victim.kill()
+        assert len(records(out)) < RUNS
+        assert process.wait(300) == 0
+    assert results(out) == results(undisturbed)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(study, tmp_path):
+    pytest.importorskip("distributed")
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        message = refusal(geese("study", study, "--out", tmp_path / "out", "--scheduler", address))
+    assert f"no Dask scheduler answers at {address}" in message
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,99 @@
+import csv
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+from support import geese
+
+from geese_swarm.results.bag import read_bag
+from geese_swarm.robot.messages import Scene
+from geese_swarm.robot.payload import string_in
+from geese_swarm.tasks.swarm import Disc
+
+pytest.importorskip("rclpy")
+
+from rclpy.serialization import deserialize_message, serialize_message
+from visualization_msgs.msg import Marker, MarkerArray
+
+from geese_swarm.config import load_config
+from geese_swarm.ros.markers import Painter
+from geese_swarm.ros.plans.swarm import from_launch
+
+pytestmark = pytest.mark.ros
+
+
+def places(markers, namespace):
+    chosen = [marker for marker in markers if marker.ns.startswith(namespace)]
+    points = [point for marker in chosen for point in marker.points or [marker.pose.position]]
+    return sorted((point.x, point.y) for point in points)
+
+
+def near(expected):
+    return [pytest.approx(tuple(place[:2]), abs=0.005) for place in sorted(expected)]
+
+
+def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
+    painter = Painter(load_config("demo").make_task())
+
+    def paint(discs, gifts=()):
+        robots = {"robots": ["a", "b"], "poses": [(1.0, 2.0, 0.0), (-3.0, 0.5, 1.0)]}
+        states = ["tonest", "randwalk"]
+        scene = Scene(format=1, tick=5, episode=0, score=7.0, states=states, discs=discs, **robots)
+        data = serialize_message(painter.paint(scene, gifts))
+        return deserialize_message(data, MarkerArray).markers
+
+    kinds = "nest", "source", "signal", "signal", "cue", "cue", "load"
+    discs = [Disc(kind, number / 3, -1.0, 0.2) for number, kind in enumerate(kinds)]
+    markers = paint(discs, [("a", "b"), ("a stranger", "b")])
+    for kind in kinds:
+        assert places(markers, kind) == near([disc[1:] for disc in discs if disc.kind == kind])
+    assert places(markers, "robots/tonest") == [(1, 2)]
+    assert places(markers, "exchanges") == [(-3, 0.5), (1, 2)]
+    assert max(Counter((marker.ns, marker.id) for marker in markers).values()) == 1
+    assert {(m.header.frame_id, m.header.stamp.sec) for m in markers} == {("map", 1)}
+
+    wipe, *rest = paint([Disc("source", 0.0, 0.0, 0.0)])
+    assert wipe.action == Marker.DELETEALL
+    assert {m.ns.partition("/")[0] for m in rest} == {"walls", "score", "robots", "headings"}
+
+
+def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
+    settings = ["task.ticks=60", "swarm.generation_ticks=10", "swarm.genome_range=20", "prune=0"]
+    options = [word for setting in settings for word in ("--set", setting)]
+    size = "--robots", 3, "--ticks", 120, "--processes", 1
+    result = geese("swarm", "demo", *size, *options, "--out", tmp_path)
+    assert result.returncode == 0, result.stderr
+
+    scenes, shown = {}, {}
+    for channel, _, data in read_bag(tmp_path / "bag", ("/scene", "/markers").__contains__):
+        if channel.topic == "/scene":
+            scene = Scene.read(string_in(data))
+            scenes[scene.tick] = scene
+        else:
+            markers = deserialize_message(data, MarkerArray).markers
+            stamp = markers[0].header.stamp
+            shown[round((stamp.sec + stamp.nanosec / 1e9) / 0.2)] = markers
+    assert shown
+    for tick, markers in shown.items():
+        drawn = places(markers, "robots/")
+        assert len(drawn) == 3
+        assert all(place in drawn for place in near(scenes[tick].poses))
+
+    assert geese("report", tmp_path).returncode == 0
+    robots = json.loads((tmp_path / "summary.json").read_text())["robots"]
+    with (tmp_path / "report" / "adoptions.csv").open() as file:
+        latest = {row["robot"]: row["program"] for row in csv.DictReader(file)}
+    assert latest
+    assert latest == {robot["name"]: robot["program"] for robot in robots if robot["adoptions"]}
+
+
+def test_rviz_gets_a_layout_that_shows_the_markers_and_fits_the_arena(tmp_path):
+    arguments = {"config": "demo", "out": str(tmp_path), "set": "task.width=17", "rviz": "true"}
+    (rviz,) = (process for process in from_launch(arguments).processes if process.package)
+    layout = yaml.safe_load(Path(rviz.arguments[1]).read_text())["Visualization Manager"]
+    assert (rviz.kind, rviz.arguments[0], rviz.on_exit) == ("rviz2", "-d", "carry_on")
+    assert layout["Displays"][0]["Topic"]["Value"] == "/markers"
+    assert layout["Global Options"]["Fixed Frame"] == "map"
+    assert layout["Views"]["Current"]["Scale"] == 40
