@@ -37,7 +37,10 @@ def place_at(robot, tick):
 
 def write_swarm(folder, ticks, seed=1):
     folder.mkdir()
-    config = load_config("demo", {"task.agents": 3, "task.ticks": 100, "seed": seed})
+    config = load_config(
+        "demo",
+        {"task.width": 8, "task.height": 8, "task.agents": 3, "task.ticks": 100, "seed": seed},
+    )
     write_config(folder, config)
     summary = SwarmSummary(
         ticks=ticks,
@@ -89,5 +92,5 @@ def _messages(tick):
 
 
 def unpacked(film):
-    """A packed film's head and frames."""
+    """A packed film's head, frames and programs."""
     return json.loads(zlib.decompress(b64decode(film)))

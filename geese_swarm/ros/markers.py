@@ -34,9 +34,10 @@ class MarkerPort:
         self._scenes = -1
         #: Each robot's count of adoptions, and the tick on which it last grew.
         self._adopted: dict[str, tuple[int, int]] = {}
-        self._publisher = node.create_publisher(MarkerArray, "/markers", 10)
         if run.config.swarm.marker_ticks:
             node.create_subscription(String, "/scene", self._on_scene, FRESH, raw=True)
+        # Last, because a recorded run starts as soon as the recorder has found this.
+        self._publisher = node.create_publisher(MarkerArray, "/markers", 10)
 
     def _on_scene(self, data: bytes) -> None:
         self._scenes += 1

@@ -8,7 +8,8 @@ const SECONDS_AN_EPISODE = 20; // at the speed that a film starts with
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const [film, frames] = await new Response(stream).json();
+  const [film, frames, programs] = await new Response(stream).json();
+  film.programs = programs;
   film.frames = frames.map(([tick, episode, score, robots, discs, announcers]) => (
     { tick, episode, score, robots, discs, announcers }
   ));

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from geese_swarm.results.report.diagram import Transitions
-from geese_swarm.results.report.film import Change, Film, Stage
+from geese_swarm.results.report.film import Film, Stage
 from geese_swarm.results.report.rehearsal import Rehearsal
 from geese_swarm.robot.messages import Scene
 from geese_swarm.tasks.santa_fe.task import SantaFe
@@ -21,7 +21,7 @@ def follow_ant(task: SantaFe, program: str, title: str, share: float) -> Rehears
     rows, columns = food.shape
     stage = Stage(columns, rows, 0.48, _STEP_SECONDS, len(path), _STATES, cells=True)
     film = Film(f"{title}: the champion, on its trail", stage, share)
-    film.change(Change(0, "ant", program))
+    film.change(0, "ant", program)
 
     def disc(kind: str, row: int, column: int) -> Disc:
         return Disc(kind, column + 0.5 - columns / 2, rows / 2 - row - 0.5, 0.32)
@@ -37,7 +37,7 @@ def follow_ant(task: SantaFe, program: str, title: str, share: float) -> Rehears
             eaten, state = eaten + 1, _EATING
         if step > 1:
             transitions[before, state] += 1
-        if film.wants_next():
+        if film.wants(step):
             _, x, y, _ = disc("", row, column)
             scene = Scene.model_construct(
                 tick=step,

@@ -3,17 +3,18 @@
 import json
 import zlib
 from base64 import b64encode
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from geese_swarm.results import palette
 from geese_swarm.robot.messages import Scene
 
-#: The most that the films of one report hold in memory, in characters, and take in its page.
-MEMORY, PAGE_BYTES = 8 << 20, 2_400_000
+#: The most that the films of one report hold in memory, and take in its page, in bytes.
+MEMORY, PAGE_BYTES = 12 << 20, 2_700_000
 _STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
-_OVERHEAD = 200  # of a Python object or two
+_OVERHEAD = 130  # of a Python object in a dictionary
+
+Key = TypeVar("Key", str, bytes)
 
 
 class Stage(NamedTuple):
@@ -29,15 +30,6 @@ class Stage(NamedTuple):
     cells: bool = False  # a board of unit squares, where the whole path is drawn
 
 
-class Change(NamedTuple):
-    """From `tick` on, `robot` runs `program`."""
-
-    tick: int
-    robot: str
-    program: str
-    donors: Sequence[str] = ()
-
-
 class Film:
     """When it outgrows its share, it drops every other frame, and the programs that only they saw.
 
@@ -46,13 +38,14 @@ class Film:
 
     def __init__(self, title: str, stage: Stage, share: float = 1.0) -> None:
         self.title, self.stage = title, stage
-        self.changes: list[Change] = []
-        self.stride = 1
+        self.stride = 1  # ticks between frames
         self._share = share
         self._unit = max(stage.width, stage.height) / _STEPS_ACROSS
-        self._ticks: list[int] = []
-        self._frames: list[str] = []
-        self._offered = self._size = 0
+        self._frames: dict[int, str] = {}  # by tick
+        self._last_tick = -1
+        #: By robot and the frame that first shows it. Evolved programs are long, so deflated.
+        self._changes: dict[tuple[str, int], tuple[int, bytes, Sequence[str]]] = {}
+        self._size = 0
         self._robots: dict[str, int] = {}
         self._states = {name: index for index, name in enumerate(stage.states)}
         self._kinds: dict[str, int] = {}
@@ -60,14 +53,11 @@ class Film:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def wants_next(self) -> bool:
-        """Ask once for each scene: most of a long run's need not even be parsed."""
-        self._offered += 1
-        return (self._offered - 1) % self.stride == 0
+    def wants(self, tick: int) -> bool:
+        """Ask before adding a scene: most of a long run's need not even be parsed."""
+        return tick > self._last_tick and tick % self.stride == 0
 
     def add(self, scene: Scene, announcers: Iterable[str] = ()) -> None:
-        if self._ticks and scene.tick <= self._ticks[-1]:
-            return
         unit = self._unit
         robots: list[int] = []
         for name, (x, y, heading), state in zip(
@@ -81,50 +71,55 @@ class Film:
             discs += _number(self._kinds, kind), *place
         speakers = sorted(self._robots[name] for name in announcers if name in self._robots)
         score = float(f"{scene.score:.4g}")
-        self._ticks.append(scene.tick)
-        self._frames.append(_json([scene.tick, scene.episode, score, robots, discs, speakers]))
-        self._grow(len(self._frames[-1]))
+        frame = _json([scene.tick, scene.episode, score, robots, discs, speakers])
+        self._frames[scene.tick], self._last_tick = frame, scene.tick
+        self._grow(len(frame) + _OVERHEAD)
 
-    def change(self, change: Change) -> None:
-        self.changes.append(change)
-        self._grow(len(change.program))
+    def change(self, tick: int, robot: str, program: str, donors: Sequence[str] = ()) -> None:
+        """From `tick` on, `robot` runs `program`. One robot's changes must come in order."""
+        key, deflated = (robot, -(-tick // self.stride)), zlib.compress(program.encode())
+        growth = len(deflated) + 3 * _OVERHEAD if key not in self._changes else 0
+        self._changes[key] = tick, deflated, donors
+        self._grow(growth)
 
     def packed(self) -> str:
         """JSON, deflated and in base 64: small, and with nothing that a page could mistake."""
         while True:
-            packed = zlib.compress(self._as_json().encode())
+            deflater = zlib.compressobj()
+            pieces = (deflater.compress(piece.encode()) for piece in self._as_json())
+            packed = b"".join(filter(None, pieces)) + deflater.flush()
             if len(packed) <= PAGE_BYTES * self._share or len(self) < 2:
                 return b64encode(packed).decode()
             self._thin()
 
-    def _grow(self, characters: int) -> None:
-        self._size += characters + _OVERHEAD
+    def _grow(self, size: int) -> None:
+        self._size += size
         while self._size > MEMORY * self._share and len(self) > 1:
             self._thin()
 
     def _thin(self) -> None:
         self.stride *= 2
-        self._ticks, self._frames = self._ticks[::2], self._frames[::2]
-        latest = {}
-        for change in sorted(self.changes, key=lambda change: change.tick):
-            shown_at = bisect_left(self._ticks, change.tick)
-            # A change after the last frame may be the one that the next frame shows.
-            latest[change.robot, shown_at, change.tick * (shown_at == len(self))] = change
-        self.changes = sorted(latest.values(), key=lambda change: change.tick)
-        texts = [*self._frames, *(change.program for change in self.changes)]
-        self._size = sum(map(len, texts)) + _OVERHEAD * len(texts)
+        kept = [tick for tick in self._frames if tick % self.stride == 0] or [self._last_tick]
+        self._frames = {tick: self._frames[tick] for tick in kept}
+        self._changes = {
+            (robot, -(-frame // 2)): change for (robot, frame), change in self._changes.items()
+        }
+        self._size = sum(len(frame) + _OVERHEAD for frame in self._frames.values())
+        self._size += sum(len(text) + 3 * _OVERHEAD for _, text, _ in self._changes.values())
 
-    def _as_json(self) -> str:
+    def _as_json(self) -> Iterator[str]:
+        """A list of three: the head, the frames and the programs."""
         robots = self._robots
-        programs: dict[str, int] = {}
+        programs: dict[bytes, int] = {}
+        in_order = sorted(self._changes.items(), key=lambda item: item[1][0])
         changes = [
             [
                 tick,
                 robots[robot],
                 _number(programs, text),
-                [robots[d] for d in donors if d in robots],
+                [robots[n] for n in names if n in robots],
             ]
-            for tick, robot, text, donors in sorted(self.changes, key=lambda change: change.tick)
+            for (robot, _), (tick, text, names) in in_order
             if robot in robots
         ]
         head = self.stage._asdict() | {
@@ -135,14 +130,18 @@ class Film:
             "states": [[name, palette.colour(index)] for name, index in self._states.items()],
             "kinds": [[name, *palette.disc_look(name)] for name in self._kinds],
             "colours": [palette.FLOOR, palette.GRID, palette.INK, palette.EXCHANGE],
-            "programs": list(programs),
             "changes": changes,
         }
-        return f"[{_json(head)},[{','.join(self._frames)}]]"
+        yield f"[{_json(head)}"
+        for items in self._frames.values(), (_json(zlib.decompress(p).decode()) for p in programs):
+            yield ",["
+            yield from ("," * bool(index) + item for index, item in enumerate(items))
+            yield "]"
+        yield "]"
 
 
-def _number(numbers: dict[str, int], name: str) -> int:
-    return numbers.setdefault(name, len(numbers))
+def _number(numbers: dict[Key, int], key: Key) -> int:
+    return numbers.setdefault(key, len(numbers))
 
 
 def _json(value: Any) -> str:

@@ -1,16 +1,18 @@
 """One pass over a swarm's bag, in memory that does not grow with it."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from geese_swarm.results.bag import read_bag
-from geese_swarm.results.report.film import Change, Film
+from geese_swarm.results.report.film import Film
 from geese_swarm.robot.messages import Announcement, Learning, Scene, Status
 from geese_swarm.robot.payload import string_in
 
 MOST_MOMENTS, ADOPTIONS_KEPT = 40, 300
+_TICK = re.compile(rb'"tick": ?(\d{1,19})')
 
 Standings = dict[str, Status]  # by robot
 
@@ -65,7 +67,8 @@ class Recording:
 
     def _read(self, topic: str, text: bytes) -> None:
         if topic == "/scene":
-            if self.film.wants_next() and (scene := Scene.read(text)):
+            tick = _TICK.search(text)
+            if tick and self.film.wants(int(tick[1])) and (scene := Scene.read(text)):
                 self.film.add(scene, self._announcers)
                 self._announcers.clear()
         elif topic == "/genomes":
@@ -86,7 +89,7 @@ class Recording:
         # In real time, a robot has already acted on the tick that its status names.
         tick = status.tick + (before is not None and not self._lockstep)
         donors = status.donors if adopted else []
-        self.film.change(Change(tick, robot, status.program, donors))
+        self.film.change(tick, robot, status.program, donors)
         if adopted:
             adoption = Adoption(tick, robot, donors, status.train, status.program)
             self.adoptions += 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from geese_swarm.chance import Use, episodes
 from geese_swarm.results.report.diagram import Transitions
-from geese_swarm.results.report.film import Change, Film, Stage
+from geese_swarm.results.report.film import Film, Stage
 from geese_swarm.robot.messages import Scene
 from geese_swarm.tasks.swarm import Moment, SwarmTask, rehearse
 
@@ -33,17 +33,17 @@ def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: fl
     cut = f" (first {ticks:,} ticks)" if ticks < task.settings.ticks else ""
     film = Film(f"{title}: the champion, on a held-out episode{cut}", stage_of(task), share)
     for agent, name in enumerate(names):
-        film.change(Change(0, name, team[agent % len(team)]))
+        film.change(0, name, team[agent % len(team)])
 
     count = max(_ENOUGH // (ticks * task.agents), 1) if len(task.states) > 1 else 1
     codes = [task.compile(text) for text in team]
     transitions: Transitions = Counter()
     for round_, episode in enumerate(episodes(Use.HELD_OUT, seed, count).tolist()):
         states = [0] * task.agents  # an agent starts in the task's first state
-        for tick, moment in enumerate(islice(rehearse(task, codes, episode), ticks), 1):
+        for tick, moment in enumerate(islice(rehearse(task, codes, episode), ticks)):
             before, states = states, [intent.state for intent in moment.intents]
             transitions.update(zip(before, states, strict=True))
-            if round_ == 0 and film.wants_next():
+            if round_ == 0 and film.wants(tick):
                 film.add(_scene(task, names, tick, moment))
     return Rehearsal(film, transitions, count)
 

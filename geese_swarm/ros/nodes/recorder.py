@@ -55,7 +55,7 @@ def swarm_topics(run: Run) -> Iterator[Topic]:
     yield "/scene", String, STREAM
     yield "/progress", String, EVERY_CHANGE
     yield "/genomes", String, GOSSIP
-    yield "/markers", MarkerArray, GOSSIP
+    yield "/markers", MarkerArray, STREAM
     yield "/diagnostics", DiagnosticArray, GOSSIP
     for name in run.names:
         yield from ((f"/{name}/{topic}", String, EVERY_CHANGE) for topic in ("program", "status"))

@@ -3,11 +3,14 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
+from PIL import Image
 from recordings import MARKUP, ROBOTS, place_at, program_at, write_swarm
-from support import geese, refusal
+from support import ROOT, geese, refusal
 
 from geese_swarm.config import load_config
 from geese_swarm.errors import UserError
@@ -210,6 +213,13 @@ def test_a_damaged_folder_is_refused_with_the_cause(tmp_path, file, text, cause)
     (folder / file).write_text(text) if text else (folder / file).unlink()
     with pytest.raises(UserError, match=cause):
         write_report([folder])
+
+
+def test_the_readmes_animation_can_be_made_from_a_run(browser, tmp_path):
+    folder, gif = write_swarm(tmp_path / "run", 200), tmp_path / "run.gif"
+    subprocess.run([sys.executable, ROOT / "docs" / "animate.py", folder, gif], check=True)
+    with Image.open(gif) as animation:
+        assert animation.n_frames >= 100  # only frames that differ are stored
 
 
 def test_the_command_refuses_a_folder_that_is_not_there(tmp_path):

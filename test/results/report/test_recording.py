@@ -9,7 +9,7 @@ from geese_swarm.results.report.film import PAGE_BYTES, Film, Stage
 from geese_swarm.results.report.recording import MOST_MOMENTS, History, Recording
 from geese_swarm.robot.messages import Status
 
-SHARE = 0.005  # so small that a short bag fills it as a long one fills a whole page
+SHARE = 0.004  # so small that a short bag fills it as a long one fills a whole page
 
 
 def recording_of(folder, share=SHARE, lockstep=True):
@@ -19,7 +19,7 @@ def recording_of(folder, share=SHARE, lockstep=True):
 
 @pytest.fixture(scope="module")
 def long_run(tmp_path_factory):
-    return write_swarm(tmp_path_factory.mktemp("long") / "run", 20_000)
+    return write_swarm(tmp_path_factory.mktemp("long") / "run", 10_000)
 
 
 def test_memory_does_not_grow_with_the_bag(long_run, tmp_path):
@@ -31,29 +31,32 @@ def test_memory_does_not_grow_with_the_bag(long_run, tmp_path):
         finally:
             tracemalloc.stop()
 
-    assert peak(long_run) < 1.3 * peak(write_swarm(tmp_path / "short", 2000))
+    assert peak(long_run) < 1.15 * peak(write_swarm(tmp_path / "short", 2500))
 
 
 def test_a_thinned_film_spans_the_run_and_every_frame_is_still_true(long_run):
     packed = recording_of(long_run).film.packed()
-    head, frames = unpacked(packed)
+    head, frames, programs = unpacked(packed)
     assert len(packed) <= PAGE_BYTES * SHARE * 4 / 3
     assert head["stride"] > GENERATION
-    assert [frame[0] for frame in frames] == list(range(0, 20_000, head["stride"]))
+    assert [frame[0] for frame in frames] == list(range(0, 10_000, head["stride"]))
     for tick, _, _, robots, *_ in frames:
         assert robots[6] * head["unit"] == pytest.approx(place_at(1, tick)[0], abs=0.002)
         *_, latest = (change for change in head["changes"] if change[0] <= tick and change[1] == 1)
-        assert head["programs"][latest[2]] == program_at(1, tick)
+        assert programs[latest[2]] == program_at(1, tick)
 
 
 def test_every_adoption_is_counted_however_thin_the_film(long_run):
-    each = 20_000 // GENERATION - 1
+    each = 10_000 // GENERATION - 1
     assert recording_of(long_run).gifts == {(ROBOTS[n - 1], ROBOTS[n]): each for n in range(3)}
 
 
 def test_in_real_time_a_new_program_starts_on_the_next_tick(tmp_path):
     film = recording_of(write_swarm(tmp_path / "run", 30), 1, lockstep=False).film
-    assert sorted({change.tick for change in film.changes}) == [0, GENERATION + 1]
+    assert sorted({change[0] for change in unpacked(film.packed())[0]["changes"]}) == [
+        0,
+        GENERATION + 1,
+    ]
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 5000)), min_size=1, max_size=80))
