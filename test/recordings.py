@@ -27,7 +27,8 @@ CHAMPION = "in randwalk do 0.5 tonest;\nin tonest do 0.5 randwalk;"
 
 def program_at(robot, tick):
     """Robot n adopts a new program from robot n - 1 in every generation."""
-    return f"in randwalk do {(tick // GENERATION * 3 + robot + 1) / 10_000} tonest; # </script>"
+    chance = (tick // GENERATION * 3 + robot + 1) / 10_000
+    return f"in randwalk do {chance} tonest;\nin tosource if has_food do 1.0 tonest; # </script>"
 
 
 def place_at(robot, tick):

@@ -60,7 +60,12 @@ def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
 
 
 def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
-    settings = ["task.ticks=60", "swarm.generation_ticks=10", "swarm.genome_range=20", "prune=0"]
+    settings = [
+        "geese.children=16",
+        "swarm.generation_ticks=10",
+        "swarm.genome_range=20",
+        "prune=0",
+    ]
     options = [word for setting in settings for word in ("--set", setting)]
     size = "--robots", 3, "--ticks", 120, "--processes", 1
     result = geese("swarm", "demo", *size, *options, "--out", tmp_path)
