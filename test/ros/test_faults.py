@@ -9,7 +9,7 @@ import pytest
 from lab import until
 from namespaces import Network, tool
 from stand_ins import write_champion, write_fleet
-from support import GEESE
+from support import GEESE, ROOT
 
 from geese_swarm.chance import Use, episodes
 from geese_swarm.grammar import Genomes
@@ -38,13 +38,16 @@ def score(task, program):
     return task.play([task.compile(program)], episodes(Use.VALIDATION, 1000, 20)).score.mean()
 
 
-def good_and_bad(task):
-    """The best of some random genomes, and one that never delivers anything."""
+def random_genomes(task):
+    """By their programs."""
     genomes = np.random.default_rng(1).integers(0, 1000, (300, 100))
     texts = task.grammar.map(Genomes.of(list(genomes)), wraps=0).texts()
-    scored = sorted((score(task, text), at) for at, text in enumerate(texts) if text)
-    assert scored[0][0] == 0 < 2 < scored[-1][0]
-    return genomes[scored[-1][1]].tolist(), genomes[scored[0][1]].tolist(), scored[-1][0]
+    return {text: genome for text, genome in zip(texts, genomes.tolist(), strict=True) if text}
+
+
+def wanderer(task):
+    """A genome that keeps its robot moving, and never heads for the nest."""
+    return next(genome for text, genome in random_genomes(task).items() if "tonest" not in text)
 
 
 class Swarm:
@@ -53,7 +56,9 @@ class Swarm:
     def __init__(self, network, folder):
         self.network, self.fleet = network, load_fleet(write_fleet(folder, 4, settings=BRISK))
         self.task = self.fleet.config.make_task()
-        self.good, self.bad, self.good_score = good_and_bad(self.task)
+        genomes = random_genomes(self.task)
+        self.good_score, best = max((score(self.task, text), text) for text in genomes)
+        self.good, self.bad = genomes[best], wanderer(self.task)
         self.computers = {name: network.computer(name) for name in self.fleet.names}
         self.puppet, self.processes = network.computer("laptop").puppet(), {}
         self.puppet.do("listen", "/diagnostics", "diagnostic_msgs/DiagnosticArray")
@@ -167,22 +172,22 @@ def flood(swarm):
     assert all(swarm.is_good({"program": program}) for program in programs)
 
 
-def an_hour(sign):
-    """The environment of a computer whose clock is wrong."""
-    asked = [tool("faketime"), "-m", "-f", "+0", "sh", "-c", 'echo "$LD_PRELOAD"']
-    library = subprocess.run(asked, capture_output=True, text=True, check=True).stdout.strip()
-    only_the_date = {"FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"}
-    return {"LD_PRELOAD": library, "FAKETIME": f"{sign}1h", **only_the_date}
+def wrong_clock(folder, seconds):
+    """The environment of a computer whose clock is that far ahead."""
+    library, source = folder / f"clock{seconds}.so", ROOT / "test" / "wrong_clock.c"
+    options = ["-shared", "-fPIC", f"-DSKEW={seconds}", "-o", library]
+    subprocess.run([tool("cc"), source, *options, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}
 
 
 def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(network, tmp_path):
     """The whole floor: each robot's computer has its base, its guard and its robot node."""
     path = write_fleet(tmp_path, 2, settings=BRISK | {"task": {"ticks": 20}})
     fleet, laptop, bases = load_fleet(path), network.computer("laptop"), {}
-    genome, _, _ = good_and_bad(fleet.config.make_task())
-    champion = write_champion(tmp_path, fleet.config.make_task(), genome)
-    for member, sign in zip(fleet.members, "+-", strict=True):
-        computer = network.computer(member.name, an_hour(sign))
+    task = fleet.config.make_task()
+    champion = write_champion(tmp_path, task, wanderer(task))
+    for member, skew in zip(fleet.members, [3600, -3600], strict=True):
+        computer = network.computer(member.name, wrong_clock(tmp_path, skew))
         bases[member.name] = base = computer.puppet()
         base.bases([member])
         base.do("listen", member.topic("guard"))
@@ -195,13 +200,14 @@ def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(n
     laptop.start(*GEESE, "arena", path, "--out", tmp_path / "disk" / "run")
 
     def goes_on(metres):
-        for name, base in bases.items():
-            far = base.latest("truth")["driven"][0] + metres
-            old = base.latest(f"/{name}/status")["generations"] + 2
-            base.goal = far, old
-        for name, base in bases.items():
-            base.next("truth", lambda truth, base=base: truth["driven"][0] > base.goal[0])
-            base.next(f"/{name}/status", lambda s, base=base: s["generations"] > base.goal[1])
+        def progress():
+            driven = [base.latest("truth")["driven"][0] for base in bases.values()]
+            statuses = [base.latest(f"/{name}/status") for name, base in bases.items()]
+            return np.array([driven, [status["generations"] for status in statuses]])
+
+        began, before = time.monotonic(), progress()
+        until(lambda: (progress() - before > [[metres], [2]]).all(), "driving and evolution")
+        print(f"{(progress() - before)[0] / (time.monotonic() - began)} m/s")
 
     def hears(words):
         watcher.next("/diagnostics", lambda report: words in json.dumps(report))

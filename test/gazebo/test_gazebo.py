@@ -1,0 +1,87 @@
+"""An evolved champion forages in real Gazebo, through the guards. `test/gazebo/run` runs this."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lab import until
+from namespaces import Network
+from support import geese
+
+from geese_swarm.chance import Use, episodes
+from geese_swarm.programs import read_champion
+from geese_swarm.results.bag import read_bag
+from geese_swarm.robot.fleet import load_fleet
+from geese_swarm.robot.gazebo import BRIDGE
+from geese_swarm.robot.messages import Scene
+from geese_swarm.robot.payload import string_in
+from geese_swarm.ros.plans.gazebo import from_launch
+
+pytestmark = [
+    pytest.mark.gazebo,
+    pytest.mark.skipif("GEESE_TEST_GAZEBO" not in os.environ, reason="run `make test-gazebo`"),
+]
+
+EPISODES = int(os.environ.get("GEESE_GAZEBO_EPISODES", 2))
+LIDAR = os.environ.get("GEESE_GAZEBO_LIDAR", "false")
+
+
+def has_bridge():
+    asked = ["ros2", "pkg", "prefix", "ros_gz_bridge"]
+    return shutil.which("ros2") and not subprocess.run(asked, capture_output=True).returncode
+
+
+def start(computer, process, out):
+    if not process.package:
+        return computer.node(process)
+    if has_bridge():
+        return computer.start("ros2", "run", process.package, process.kind, *process.arguments)
+    relay, python = Path(__file__).with_name("relay.py"), os.environ.get("GAZEBO_PYTHON", "python3")
+    return computer.start(sys.executable, relay, out / BRIDGE, python)
+
+
+def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
+    config = load_fleet("gazebo").config
+    (tmp_path / "model.yaml").write_text(config.to_yaml())
+    options = "--set", "budget=20000", "--out", tmp_path / "evolved"
+    evolved = geese("evolve", tmp_path / "model.yaml", *options, timeout=900)
+    assert evolved.returncode == 0, evolved.stderr
+    path, out = tmp_path / "evolved" / "champion.json", tmp_path / "run"
+
+    ticks = EPISODES * config.task.ticks
+    arguments = {"program": path, "ticks": ticks, "out": out, "gui": False, "lidar": LIDAR}
+    plan = from_launch({"fleet": "gazebo"} | {name: str(it) for name, it in arguments.items()})
+    with Network(tmp_path) as network:  # Gazebo finds its peers by multicast
+        computer = network.computer("simulator")
+        computer.environment |= plan.environment
+        children = [start(computer, process, out) for process in plan.processes]
+        patience = 300 + 2 * ticks * config.task.period
+        until(lambda: any(child.poll() is not None for child in children), "the end", patience)
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.wait(60)
+
+    summary, champion = json.loads((out / "summary.json").read_text()), read_champion(path)
+    scores, task = [episode["score"] for episode in summary["episodes"]], config.make_task()
+    same = task.play([task.compile(champion.programs[0])], episodes(Use.LIVE, config.seed, EPISODES))
+    records = read_bag(out / "bag", "/scene".__eq__)
+    places = np.array([Scene.read(string_in(record.data)).poses for record in records])[..., :2]
+    pairs = combinations(places.transpose(1, 0, 2), 2)
+    apart = min(np.linalg.norm(one - other, axis=1).min() for one, other in pairs)
+    gap = apart - 2 * config.task.robot_radius
+    fence = config.task.width / 2 - config.task.robot_radius - abs(places).max()
+    speed = np.linalg.norm(np.diff(places, axis=0), axis=2).mean() / config.task.period
+    print(f"Gazebo: {np.mean(scores):.1f} an episode, from {scores}, at {speed:.3f} m/s")
+    print(f"Onboard model: {same.score.mean():.1f} on the same sources, {same.score.tolist()}")
+    print(f"Held out: {champion.held_out:.1f}, sd {champion.held_out_sd:.1f}")
+    print(f"Least gap: {gap:.3f} m between robots, {fence:.3f} m to the wall")
+    assert summary["complete"]
+    assert sum(scores) > 0
+    assert min(gap, fence) > 0
