@@ -4,7 +4,7 @@ profile: turtlebot3_burger
 pose: mocap
 arena: {width: 4, height: 4}
 settings:
-  task: {nest_radius: 0.5, source_distance: 1.3, ticks: 450}
+  task: {nest_radius: 0.5, source_radius: 0.5, source_distance: 1.3, ticks: 450}
 robots:
   - {name: ada, start: [0.3, 0.0, 0.0]}
   - {name: bix, start: [0.0, 0.3, 1.57]}

@@ -8,7 +8,7 @@ arena: {width: 5, height: 5}
 
 # Laid over the config, so that the food fits this floor.
 settings:
-  task: {nest_radius: 0.6, source_distance: 1.7}
+  task: {nest_radius: 0.6, source_radius: 0.5, source_distance: 1.7}
 
 # start: [x, y, heading in radians]
 robots:

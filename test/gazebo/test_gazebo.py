@@ -70,7 +70,9 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
 
     summary, champion = json.loads((out / "summary.json").read_text()), read_champion(path)
     scores, task = [episode["score"] for episode in summary["episodes"]], config.make_task()
-    same = task.play([task.compile(champion.programs[0])], episodes(Use.LIVE, config.seed, EPISODES))
+    same = task.play(
+        [task.compile(champion.programs[0])], episodes(Use.LIVE, config.seed, EPISODES)
+    )
     records = read_bag(out / "bag", "/scene".__eq__)
     places = np.array([Scene.read(string_in(record.data)).poses for record in records])[..., :2]
     pairs = combinations(places.transpose(1, 0, 2), 2)
