@@ -1,4 +1,4 @@
 extends: flocking
 task:
   behaviour: alignment
-budget: 20000
+budget: 30000

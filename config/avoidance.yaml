@@ -1,4 +1,4 @@
 extends: flocking
 task:
   behaviour: avoidance
-budget: 30000
+budget: 40000

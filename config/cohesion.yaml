@@ -1,4 +1,4 @@
 extends: flocking
 task:
   behaviour: cohesion
-budget: 20000
+budget: 30000

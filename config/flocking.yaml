@@ -3,5 +3,5 @@ algorithm: ecce
 task:
   name: boids
   behaviour: flocking
-budget: 60000
+budget: 120000
 genome: {length: 50, max_length: 120}

@@ -20,7 +20,7 @@ class CentralSettings(Settings):
     retries: int = Field(20, ge=0, le=10_000)  # for a valid child
     warm_up: float = Field(0.6, ge=0, le=1)  # the share of a run that evolves one program for all
 
-    episodes: int = Field(16, ge=1, le=10_000)  # that score a team
+    episodes: int = Field(32, ge=1, le=10_000)  # that score a team
     renewal: int | None = Field(300, ge=1)  # candidates between new episodes; null: never
     race: bool = True  # whether a candidate is dropped as soon as it falls behind
     niche: float = Field(0.5, ge=0, le=100)  # race: teams nearer than this many spreads are alike
