@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.errors import UserError
-from geese_swarm.grammar.checks import check_sentences
 from geese_swarm.results.folder import CONFIG
-from geese_swarm.tasks.swarm import SwarmTask, rehearse
+from geese_swarm.results.warming import warm_control
+from geese_swarm.tasks.swarm import SwarmTask
 
 
 class Run(NamedTuple):
@@ -30,9 +30,7 @@ class Run(NamedTuple):
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, since that would hold up the first ticks."""
-        examples: list[str] = []
-        check_sentences(self.task.grammar, examples.append)
-        next(rehearse(self.task, [self.task.compile(examples[0])], 0))
+        warm_control(self.task)
 
 
 def swarm_task(config: Config) -> SwarmTask:

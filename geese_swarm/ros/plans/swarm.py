@@ -16,6 +16,7 @@ from geese_swarm.results.folder import (
     write_config,
     write_json,
 )
+from geese_swarm.results.warming import warm_everything
 from geese_swarm.ros.network import loopback_environment, require_ros
 from geese_swarm.ros.plan import Plan, Process
 from geese_swarm.ros.plans.viewer import rviz_process
@@ -75,7 +76,7 @@ def prepare(config: Config, label: str, program: Path | None, out: Path | None) 
     robots = [RobotSummary(name=name) for name in run.names]
     unstarted = SwarmSummary(ticks=0, wall_seconds=0, episodes=[], robots=robots, complete=False)
     write_json(run.folder / SUMMARY, unstarted)
-    run.warm_up()  # once here, and not in every process at once
+    warm_everything(task, config)  # once here, and not in every process at once
     return run
 
 
