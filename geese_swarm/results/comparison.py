@@ -165,7 +165,7 @@ def _ours(measure: str, summary: Mapping[str, Any]) -> str:
     if measure not in summary:
         return ""
     text = _shown(measure, summary[measure])
-    low, high = summary.get(f"{measure}_min"), summary.get(f"{measure}_max")
+    low, high = summary.get(f"{measure}_min", 0), summary.get(f"{measure}_max", 0)
     if measure in COSTS or low == high:
         return text
     deviation = f" ± {number(summary[f'{measure}_sd'])}" if measure in SCORES else ""

@@ -4,7 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -18,7 +18,7 @@ from geese_swarm.results.palette import colour
 WIDTH, HEIGHT = 5.2, 3.1  # inches
 _LINES_WIDTH = 4.2
 _MOST_IN_LEGEND = 12
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays text, for search and for editing
     "svg.hashsalt": "geese",
     "text.parse_math": False,  # a $ in a user's label is a dollar

@@ -29,7 +29,10 @@ def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
     records = list(records)
     columns = list({name: None for record in records for name in record})
     text = io.StringIO()
-    rows = [columns, *([record.get(name) for name in columns] for record in records)]
+    rows: list[list[Any]] = [
+        columns,
+        *([record.get(name) for name in columns] for record in records),
+    ]
     csv.writer(text).writerows(map(_inert, row) for row in rows)
     return text.getvalue()
 

@@ -42,7 +42,9 @@ def state_diagram(states: Sequence[str], transitions: Transitions, episodes: int
             axes.add_patch(Circle(place, _RADIUS, color=colour(state), alpha=0.16, zorder=3))
             axes.add_patch(Circle(place, _RADIUS, ec=colour(state), fill=False, lw=1.8, zorder=3))
             label = f"{wrapped(states[state], 12)}\n{_percent(shares[state])}"
-            axes.text(*place, label, ha="center", va="center", color=INK, size=8.5, zorder=4)
+            axes.text(
+                place[0], place[1], label, ha="center", va="center", color=INK, size=8.5, zorder=4
+            )
         for (start, end), count in moves.items():
             width = 0.5 + 5 * np.sqrt(count / max(moves.values()))
             head = f"simple,tail_width={width},head_width={4 + 1.6 * width},head_length={6 + width}"
@@ -59,8 +61,8 @@ def state_diagram(states: Sequence[str], transitions: Transitions, episodes: int
             )
             axes.add_patch(arrow)
             plate = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour(start), "lw": 0.6}
-            spot = _on_arc(places[start], places[end])
-            axes.text(*spot, number(count / episodes), ha="center", va="center", size=7, bbox=plate)
+            x, y = _on_arc(places[start], places[end])
+            axes.text(x, y, number(count / episodes), ha="center", va="center", size=7, bbox=plate)
 
     return draw(paint, height=3.9)
 

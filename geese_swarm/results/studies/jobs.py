@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -72,8 +72,8 @@ def jobs_of(cell: Cell) -> list[Job]:
             settings["task"][name] = chosen["task"][name] = f"{name}{file.suffix}"
     work = json.dumps([chosen, files, team, task.grammar.hash], sort_keys=True)
     digest = hashlib.sha256(work.encode()).hexdigest()[:20]
-    shared = {"version": __version__, "settings": settings, "files": files, "team": team}
-    return [Job(key=f"{digest}-{seed}", seed=seed, **shared) for seed in cell.seeds]
+    job = partial(Job, version=__version__, settings=settings, files=files, team=team)
+    return [job(key=f"{digest}-{seed}", seed=seed) for seed in cell.seeds]
 
 
 def task_of(config: Config) -> Task:

@@ -23,13 +23,14 @@ OneOrMore = Annotated[
     Field(min_length=1),
 ]
 Seed = Annotated[int, Field(ge=0, lt=2**61)]
+Text = Annotated[str, BeforeValidator(lambda given: "" if given is None else given)]
 GroupName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60)]
 
 
 def _dotted(values: Any, prefix: str = "") -> Any:
     if not isinstance(values, Mapping):
         return {} if values is None else values
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         inner = isinstance(value, Mapping)
         flat |= _dotted(value, f"{prefix}{name}.") if inner else {f"{prefix}{name}": value}
@@ -69,14 +70,14 @@ class Grid(Settings):
 
 
 class Row(Grid):
-    label: str = ""
+    label: Text = ""
     program: str | None = None  # a file: scored as it is, with no evolution
     published: dict[str, OneOrMore[float | None]] = {}
 
 
 class Group(Row):
-    title: str = ""
-    note: str = ""
+    title: Text = ""
+    note: Text = ""
     rows: list[Row] = []
 
 
@@ -179,6 +180,8 @@ def _cells(
     for row, grid in grids:
         if not grid.presets:
             raise UserError("give 'presets': the presets or config files to start from")
+        if fixed := changes.keys() & {"seed", "runs", *grid.sweep}:
+            raise UserError(f"--set cannot change {min(fixed)}, which the study varies")
         # A label tells a row from the others; without one, whatever differs must be named.
         rivals = [grid] if row.label else [other for _, other in grids]
         name_preset = len({name for other in rivals for name in other.presets or []}) > 1
@@ -191,7 +194,7 @@ def _cells(
             config = _configure(preset, folder, grid.set | chosen | swept, changes)
             first = config.seed if grid.seed is None else grid.seed
             method = Path(row.program).name if row.program else config.algorithm
-            names = [row.label, name_preset and preset, name_algorithm and method, *own]
+            names = [row.label, preset * name_preset, method * name_algorithm, *own]
             yield Cell(
                 series=", ".join(filter(None, names)),
                 swept=swept,

@@ -15,9 +15,9 @@ seeds: [7, 9]
 
 @pytest.fixture
 def cells(tmp_path):
-    def load(text):
+    def load(text, changes=None):
         (tmp_path / "study.yaml").write_bytes(text.encode())
-        study = load_study(str(tmp_path / "study.yaml"))
+        study = load_study(str(tmp_path / "study.yaml"), changes)
         return [cell for part in study.parts for cell in part.cells]
 
     return load
@@ -34,6 +34,7 @@ def test_a_grid_has_a_cell_for_each_combination(cells):
         "\ufeff" + GRID.replace("\n", "\r\n"),
         GRID.replace("  ge.population", "\tge.population"),
         GRID.replace("ge.population: ", "ge:\n    population: "),
+        GRID + "title:\nset:\n",
         GRID.replace("[7, 9]", "[7.0, '9']"),
     ],
 )
@@ -75,6 +76,11 @@ groups:
 def test_a_mistake_is_named(cells, text, cause):
     with pytest.raises(UserError, match=cause):
         cells(text)
+
+
+def test_a_change_that_would_make_the_labels_untrue_is_refused(cells):
+    with pytest.raises(UserError, match="which the study varies"):
+        cells(GRID, {"ge.population": "30"})
 
 
 def test_a_job_carries_the_users_files_and_changes_with_them(cells, tmp_path):
