@@ -66,3 +66,11 @@ groups:
     presets: paper/flocking
     algorithms: ecce
     sweep: {cce.phantoms: [2, 3, 5, 10]}
+  readings:
+    title: When a representative is replaced
+    presets: paper/flocking
+    algorithms: ecce
+    runs: 5
+    rows:
+      - sweep: {cce.forgetting: [0, 0.02, 1]}
+      - set: {cce.update: together}

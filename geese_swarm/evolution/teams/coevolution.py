@@ -66,7 +66,7 @@ class Cce(Homogeneous):
         agents, count = self.task.agents, self.settings.cce.phantoms
         if self.population:
             team = self.ranking()[0].team * agents
-            phantoms = [(player,) for player in team]
+            phantoms: list[Team] = [(player,) for player in team]
         else:
             phantoms = self.valid(lambda missing: self.encoding.first(missing, count), agents)
             if len(phantoms) < agents:

@@ -30,10 +30,8 @@ from geese_swarm.tasks.boids.lanes import WIDTH, load, spread, store
 @kernel
 def fly_abreast(team: Team, flock: Reals, body: Body, ticks: int) -> None:
     """Boid b of world w is in column `b * WIDTH + w` of the flock."""
-    boids, numbers, views = len(team.first_rule) - 1, team.rows.view(np.float32), 0
-    for boid in range(boids):
-        views = max(views, np.int64(team.first_view[boid + 1] - team.first_view[boid]))
-    sights, pulls = aligned(views, SIGHT_SIZE).reshape(-1), aligned(2, boids * WIDTH)
+    boids, numbers = len(team.first_rule) - 1, team.rows.view(np.float32)
+    sights, pulls = aligned(len(team.ranges), SIGHT_SIZE).reshape(-1), aligned(2, boids * WIDTH)
     for _ in range(ticks):
         for boid in range(boids):
             first = team.first_view[U(boid)]
@@ -72,6 +70,4 @@ def _look(needs: int, flock: Reals, boid: int, reach: Real, sights: Reals, at: i
         other = (entry + (entry >= boid)) * WIDTH
         dx, dy = load(xs, other) - x, load(ys, other) - y
         tally = notice(tally, limit, dx, dy, load(hxs, other), load(hys, other))
-    conclude(
-        tally, np.int64(needs), spread(reach), (load(hxs, own), load(hys, own)), boids, sights, at
-    )
+    conclude(tally, needs, spread(reach), (load(hxs, own), load(hys, own)), boids, sights, at)

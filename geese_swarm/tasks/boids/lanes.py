@@ -161,14 +161,14 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     """`array[start : start + WIDTH]`, of float32 or int32."""
     kind = _kind(array.dtype)
     return kind(array, types.intp), lambda context, builder, _, values: builder.load(
-        _address(context, builder, array, *values, kind.machine), align=4
+        _address(context, builder, array, values[0], values[1], kind.machine), align=4
     )
 
 
 @intrinsic
 def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, *values[:2], lanes.machine)
+        address = _address(context, builder, array, values[0], values[1], lanes.machine)
         builder.store(values[2], address, align=4)
 
     return types.void(array, types.intp, lanes), emit

@@ -91,7 +91,7 @@ def judge(flock: Reals, diagonal: float, behaviour: int, scores: Floats) -> None
         distances = F(0)
         for other in range(boids):
             distances += np.sqrt((x[other] - x[boid]) ** 2 + (y[other] - y[boid]) ** 2)
-        cohesion = distances / max(boids - 1, 1) / diagonal
+        cohesion = float(distances) / max(boids - 1, 1) / diagonal
         apart = cohesion * _PAPER_DIAGONAL
         avoidance = 1 / (1 + math.exp((990 - (1000 if apart <= 500 else apart)) / 10))
         alignment = math.hypot(flock[2, boid] - mean_hx, flock[3, boid] - mean_hy) / 2
