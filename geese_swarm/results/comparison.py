@@ -29,7 +29,7 @@ HEADINGS = {
 LEGEND = (
     "Scores are mean ± standard deviation (least to greatest) over the runs; costs are means for "
     "one run, whose budget is its simulations. Held-out episodes played no part in evolution or in "
-    "choosing a champion. The ant has only one episode, so there held out is the champion's score."
+    "choosing a champion. Where all episodes are alike, held out is the champion's score."
 )
 
 _SEARCH_ONLY = {"grammar", "tie_break", "haste"}  # settings of a task that change no score

@@ -187,7 +187,7 @@ class Player {
     const inState = (state) => robots.filter((robot) => robot.state === state).length;
     const programs = new Set(robots.map((robot) => robot.colour)).size;
     this.legend.replaceChildren(...(byProgram
-      ? [entry("distinct programs", "conic-gradient(#2d85be, #be2d55, #55be2d, #2d85be)", programs)]
+      ? [entry("programs", "conic-gradient(#2d85be, #be2d55, #55be2d, #2d85be)", programs)]
       : film.states.map(([name, colour], state) => entry(name, colour, inState(state)))));
     const things = film.kinds.map(([name, colour]) => entry(name, colour, null, "square"));
     if (film.genome_range) things.push(entry("genome heard", "#9aa5b4", null, "line"));

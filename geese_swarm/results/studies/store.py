@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from geese_swarm.errors import UserError
+from geese_swarm.errors import RunError, UserError
 from geese_swarm.files import read_text, write_atomically
 from geese_swarm.results.folder import create_folder, write_json
 from geese_swarm.results.studies.jobs import Job, Record
@@ -55,4 +55,7 @@ def open_store(out: Path | None, study: str) -> Iterator[Store]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"another `geese study` is at work in {out}") from None
-        yield Store(out.resolve())
+        try:
+            yield Store(out.resolve())
+        except OSError as error:  # such as a full disk
+            raise RunError(f"{out}: {error.strerror}; the same command goes on from here") from None
