@@ -1,5 +1,6 @@
 """Running jobs on a Dask cluster."""
 
+import logging
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -19,6 +20,8 @@ def connect(address: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise UserError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+    # It would print tracebacks as it loses its scheduler. We say that in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
