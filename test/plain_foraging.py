@@ -30,12 +30,10 @@ class World:
         self.signals, self.cues = [], {}
 
     def play(self):
-        """The food delivered, and the ticks that it took."""
+        """The food delivered."""
         for tick in range(self.settings.ticks):
             self.tick(tick)
-            if self.delivered == self.settings.food:
-                break
-        return self.delivered, tick + 1
+        return self.delivered
 
     def tick(self, tick):
         radius = self.settings.source_radius * math.sqrt(self.left / self.settings.food)

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 #: Seconds that a process has to finish its files, after it is asked to stop.
 GRACE = 30
+#: Seconds that a node has to show itself. Many processes on few cores are slow to start.
+START_UP = 180
 MAX_RESTARTS = 1000
 
 

@@ -1,12 +1,13 @@
 """A swarm's run, as each of its processes finds it in the run's folder."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.errors import UserError
 from geese_swarm.results.folder import CONFIG
 from geese_swarm.results.warming import warm_control
+from geese_swarm.tasks import task_class
 from geese_swarm.tasks.swarm import SwarmTask
 
 
@@ -17,8 +18,9 @@ class Run(NamedTuple):
 
     @classmethod
     def open(cls, folder: Path) -> "Run":
+        """The grammar was checked when the folder was made; only nodes that use it read it."""
         config = load_config(folder / CONFIG)
-        return cls(folder, config, swarm_task(config))
+        return cls(folder, config, cast(SwarmTask, task_class(config.task.name)(config.task)))
 
     @property
     def names(self) -> list[str]:

@@ -1,13 +1,15 @@
-"""`observer FOLDER`: shows a run's progress, and writes its summary and champion.
+"""`observer FOLDER [simulation]`: shows a run's progress, and writes its summary and champion.
 
 The run ends when this process does.
 """
 
 import math
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 
 from geese_swarm.evolution.search import Candidate, Member
@@ -26,8 +28,9 @@ from geese_swarm.robot.messages import Progress, Scene, Status
 from geese_swarm.robot.payload import string_in
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.markers import MarkerPort
+from geese_swarm.ros.plan import START_UP
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import FRESH, LATCHED, listen
+from geese_swarm.ros.wire import FRESH, GOSSIP, LATCHED, listen
 from geese_swarm.words import ProgramError
 
 _PATIENCE = 2.0  # seconds to wait for the last reports
@@ -37,24 +40,28 @@ _MOST_FINALISTS = 16
 def start(host: Host, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
     host.connect(run.config.swarm.loopback)
-    Observer(host, run)
+    Observer(host, run, "simulation" in arguments[1:])
 
 
 class Observer:
-    def __init__(self, host: Host, run: Run) -> None:
+    def __init__(self, host: Host, run: Run, watches_simulation: bool) -> None:
         self._host, self._run = host, run
         self._progress = Progress(format=1, ticks=0, wall_seconds=0.0, scores=[])
         self._statuses: dict[str, Status] = {}
         self._scene = b""  # only the one on show is ever parsed
         self._tick = 0
+        self._pulse_at = time.monotonic() + START_UP
         self._disk_fault = ""
         self._display = SwarmDisplay(run.config.swarm.ticks, run.task.minimised)
 
         self.node = node = host.node("observer", health=lambda: Health(error=self._disk_fault))
         listen(node, "/progress", Progress, self._on_progress, LATCHED)
-        node.create_subscription(
-            String, "/scene", partial(setattr, self, "_scene"), FRESH, raw=True
-        )
+        node.create_subscription(String, "/scene", self._on_scene, FRESH, raw=True)
+        if watches_simulation:
+            node.create_subscription(
+                DiagnosticArray, "/diagnostics", self._on_pulse, GOSSIP, raw=True
+            )
+            host.every(1.0, self._check_pulse)
         for name in run.names:
             listen(
                 node, f"/{name}/status", Status, partial(self._statuses.__setitem__, name), LATCHED
@@ -75,6 +82,19 @@ class Observer:
         self._write_summary()
         if progress.finished:
             self._host.stop(progress.error)
+
+    def _on_scene(self, data: bytes) -> None:
+        self._scene = data
+
+    def _on_pulse(self, data: bytes) -> None:
+        if b"/simulation\0" in data:
+            self._pulse_at = time.monotonic()
+
+    def _check_pulse(self) -> None:
+        """The simulation names any other node that freezes."""
+        patience = self._run.config.swarm.timeout
+        if time.monotonic() - self._pulse_at > patience:
+            self._host.stop(f"no word from the simulation for {patience:g} s")
 
     def _show(self) -> None:
         if scene := Scene.read(string_in(self._scene)):

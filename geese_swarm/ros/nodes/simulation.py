@@ -13,6 +13,7 @@ from geese_swarm.robot.messages import Traffic
 from geese_swarm.ros import cdr
 from geese_swarm.ros.arena import ArenaPort
 from geese_swarm.ros.host import Health, Host
+from geese_swarm.ros.plan import START_UP
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.wire import LATCHED, RECORDER_LEAD, STREAM, SURE, Outlet, listen_fast
 from geese_swarm.tasks.motion import move_bodies
@@ -142,16 +143,17 @@ class Simulation:
         if self._finished or (self._port.tick and not self._lockstep):
             return
         now = time.monotonic()
-        if now - self._advanced_at > self._swarm.timeout:
-            self._error = self._blame(now)
+        patience = self._swarm.timeout if self._port.tick else max(self._swarm.timeout, START_UP)
+        if now - self._advanced_at > patience:
+            self._error = self._blame(now, patience)
             self._finish()
         elif self._open and now - max(self._advanced_at, self._told_at) > _REPEAT_AFTER:
             self._tell()
         self._open_if_free()
 
-    def _blame(self, now: float) -> str:
+    def _blame(self, now: float, patience: float) -> str:
         """A robot that is only waiting for another keeps repeating its last answer."""
-        patience, waiting = self._swarm.timeout, self._holding_up()
+        waiting = self._holding_up()
         heard_at = dict(zip(self._names, self._port.heard_at, strict=True))
         silent = [name for name in waiting if now - heard_at.get(name, -math.inf) > patience / 2]
         who = ", ".join(silent) or "the node that the robots are waiting for"

@@ -83,7 +83,7 @@ def prepare(config: Config, label: str, program: Path | None, out: Path | None) 
 def swarm_plan(run: Run, rviz: bool = False) -> Plan:
     swarm, folder = run.config.swarm, str(run.folder)
     processes = [
-        Process("the observer", "observer", [folder]),
+        Process("the observer", "observer", [folder, "simulation"]),
         Process("the simulation", "simulation", [folder]),
     ]
     # In real time the world goes on without a node; in lock-step it cannot.

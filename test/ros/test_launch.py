@@ -1,0 +1,70 @@
+"""The launch files, under the real `ros2 launch`, from a colcon build."""
+
+import json
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+import psutil
+import pytest
+from lab import PATIENCE, is_gone, until
+from swarms import BRISK, ENDLESS, Swarm
+
+
+def is_built():
+    command = ["ros2", "pkg", "prefix", "geese_swarm"]
+    return shutil.which("ros2") and not subprocess.run(command, capture_output=True).returncode
+
+
+pytestmark = [
+    pytest.mark.ros,
+    pytest.mark.skipif(
+        not (find_spec("launch_ros") and is_built()), reason="needs launch_ros and a colcon build"
+    ),
+]
+
+SET = "set:=" + " ".join(f"{path}={value}" for path, value in BRISK.items())
+
+
+def launch(computer, file, *arguments):
+    return computer.start("ros2", "launch", "geese_swarm", file, *arguments)
+
+
+def summary_in(folder):
+    return {**json.loads((folder / "summary.json").read_text()), "wall_seconds": 0}
+
+
+def test_launch_and_the_command_start_the_same_plan(computer):
+    arguments = "config:=demo", "robots:=3", "seed:=123E5", "ticks:=200", "record:=true", SET
+    assert launch(computer, "swarm.launch.py", *arguments, "out:=007").wait(4 * PATIENCE) == 0
+    swarm = Swarm(computer, "run", "demo", "--robots=3", "--seed=12300000", "--ticks=200")
+    assert swarm.end() == 0
+    assert summary_in(computer.folder / "007") == summary_in(swarm.folder)
+    assert (computer.folder / "007" / "bag" / "metadata.yaml").exists()
+
+
+@pytest.mark.parametrize("algorithm", ["tl", "cce", "ecce"])
+def test_the_centralised_launch_gives_every_robot_a_program(computer, algorithm):
+    changes = "set:=budget=1000 teams.episodes=2 task.ticks=20 swarm.generation_ticks=10 prune=0"
+    arguments = f"algorithm:={algorithm}", "robots:=3", "ticks:=60", "out:=run", changes
+    assert launch(computer, "centralised.launch.py", *arguments).wait(4 * PATIENCE) == 0
+    assert all(robot["program"] for robot in summary_in(computer.folder / "run")["robots"])
+
+
+def test_sigterm_leaves_no_node_running(computer):
+    arguments = "robots:=2", f"ticks:={ENDLESS}", "out:=run", SET
+    process, folder = launch(computer, "swarm.launch.py", *arguments), computer.folder / "run"
+    until(lambda: (folder / "summary.json").exists() and summary_in(folder)["episodes"])
+    nodes = psutil.Process(process.pid).children(recursive=True)
+    process.terminate()
+    until(lambda: all(map(is_gone, nodes)), "the nodes to end")
+    assert (folder / "bag" / "metadata.yaml").exists() and (folder / "champion.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [("robot:=3", "did you mean 'robots'?"), ("robots:=many", "should be a valid integer")],
+)
+def test_a_wrong_argument_starts_nothing(computer, argument, message):
+    assert launch(computer, "swarm.launch.py", argument, "out:=run").wait(PATIENCE) != 0
+    assert message in computer.log and not (computer.folder / "run").exists()

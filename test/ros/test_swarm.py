@@ -1,0 +1,210 @@
+"""Whole simulated swarms, on real nodes over real DDS."""
+
+import json
+import os
+import signal
+from collections import Counter
+
+import numpy as np
+import pytest
+from lab import is_gone, node_of, until
+from rosbags.highlevel import AnyReader
+from support import geese, refusal
+from swarms import BRISK, ENDLESS, HAND_CODED, Swarm
+
+from geese_swarm.chance import Use, episodes
+from geese_swarm.config import load_config
+from geese_swarm.robot.guard import Limits, restrain
+from geese_swarm.robot.mind import Mind
+from geese_swarm.ros.network import claim_domain
+from geese_swarm.tasks.motion import move_bodies
+
+
+def scores_without_ros(config, program, count):
+    """What the nodes do, in one loop."""
+    task = config.make_task()
+    limits, ticks = Limits.simulated(task.settings), task.settings.ticks
+    minds = [Mind(task, config.seed, number) for number in range(task.agents)]
+    for mind in minds:
+        mind.run(program)
+    for episode, number in enumerate(episodes(Use.LIVE, config.seed, count)):
+        arena = task.arena(int(number))
+        poses = arena.start
+        for tick in range(episode * ticks, (episode + 1) * ticks):
+            intents, commands = [], []
+            for mind, percept in zip(minds, arena.sense(poses), strict=True):
+                intent, command = mind.act(tick, episode, percept)
+                intents.append(intent)
+                commands.append(restrain(limits, command, percept.pose, percept.neighbours)[:2])
+            arena.hear(poses, intents)
+            poses = move_bodies(task.body, task.settings.period, poses, np.array(commands))
+        yield arena.score(poses)
+
+
+def test_the_onboard_model_tells_the_truth_about_guarded_robots():
+    live = np.mean(list(scores_without_ros(load_config("demo"), HAND_CODED.read_text(), 16)))
+    model = json.loads(geese("eval", "demo", HAND_CODED, "--json").stdout)["score"]
+    assert live == pytest.approx(model, rel=0.1)
+
+
+@pytest.mark.ros
+def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(computer):
+    program = HAND_CODED.read_text() + "in sendsignals do 0.1 dropcues; in dropcues do 1.0 tonest;"
+    (computer.folder / "program.txt").write_text(program)
+    world = {"task.agents": 6, "task.ticks": 250, "task.source_radius": 1.0}
+    swarm = Swarm(computer, "run", "demo", "--ticks=500", "--program=program.txt", settings=world)
+    assert swarm.end() == 0
+    expected = list(scores_without_ros(load_config("demo", world), program, 2))
+    assert [episode["score"] for episode in swarm.summary["episodes"]] == expected
+    assert min(expected) > 0
+
+    with AnyReader([swarm.folder / "bag"]) as bag:
+        messages = [
+            (connection.topic, bag.deserialize(data, connection.msgtype))
+            for connection, _, data in bag.messages()
+        ]
+    counts = Counter(topic for topic, _ in messages)
+    assert counts["/robot_5/pose"] == counts["/robot_5/cmd_vel"] == counts["/scene"] == 500
+    assert counts["/clock"] >= 500 and counts["/robot_5/program"] == 1
+    for kind in "/signals", "/cues":
+        place = next(message for topic, message in messages if topic.endswith(kind)).poses[0]
+        assert np.hypot(place.position.x, place.position.y) == pytest.approx(2.2)
+    speeds = [message.twist.linear.x for topic, message in messages if topic.endswith("cmd_vel")]
+    assert max(speeds) == pytest.approx(0.22)
+
+
+@pytest.mark.ros
+def test_robots_evolve_alike_however_they_are_spread_over_processes(computer):
+    options = "demo", "--robots=4", "--ticks=300", "--seed=3"
+    one = Swarm(computer, "one", *options, "--processes=1", "--no-record")
+    assert one.end() == 0
+    three = Swarm(computer, "three", *options, "--processes=3")
+    assert three.end() == 0
+    summary = three.summary
+    assert {**one.summary, "wall_seconds": 0} == {**summary, "wall_seconds": 0}
+    assert (one.folder / "champion.json").read_text() == (
+        three.folder / "champion.json"
+    ).read_text()
+
+    assert summary["ticks"] == 300 and len(summary["episodes"]) == 3 and summary["complete"]
+    assert sum(robot["adoptions"] for robot in summary["robots"]) > 0
+    for robot in summary["robots"]:
+        assert robot["generations"] > 0 and robot["genomes_received"] > 0
+        reported = [status["program"] for status in three.payloads(f"/{robot['name']}/status")]
+        changes = [now for before, now in zip([None, *reported], reported) if now != before]  # noqa: B905
+        assert three.texts(f"/{robot['name']}/program") == changes
+        assert changes[-1] == robot["program"]
+    announcements = three.payloads("/genomes")
+    assert {each["sender"] for each in announcements} == {f"robot_{n}" for n in range(4)}
+    assert {"format", "sender", "position", "grammar", "codons"} <= set(announcements[0])
+
+    champion = json.loads((three.folder / "champion.json").read_text())
+    again = geese("eval", three.folder / "config.yaml", three.folder / "champion.json", "--json")
+    assert json.loads(again.stdout)["score"] == champion["held_out"]
+    assert champion["programs"][0] in computer.log
+
+
+@pytest.mark.ros
+def test_with_no_range_nothing_is_received_or_adopted(computer):
+    options = "demo", "--robots=3", "--ticks=100", "--processes=1", "--no-record"
+    swarm = Swarm(computer, "run", *options, settings=BRISK | {"swarm.genome_range": 0})
+    assert swarm.end() == 0
+    for robot in swarm.summary["robots"]:
+        assert robot["genomes_received"] == robot["adoptions"] == robot["generations"] == 0
+
+
+@pytest.mark.ros
+def test_in_real_time_it_keeps_to_loopback_drops_rubbish_and_ends_well_on_ctrl_c(computer):
+    computer.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
+    options = "demo", "--robots=3", f"--ticks={ENDLESS}", "--processes=1", "--mode=realtime"
+    settings = BRISK | {"task.ticks": 10, "swarm.generation_ticks": 2}
+    swarm = Swarm(computer, "run", *options, settings=settings)
+    computer.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
+    puppet = computer.puppet()
+    puppet.do("listen", "/robot_0/status", "std_msgs/String", "latched")
+    for node in swarm.running():
+        bound = {socket.laddr.ip for socket in node.net_connections("inet")}
+        assert bound == {"127.0.0.1"}
+
+    grammar = puppet.latest("/robot_0/status")["grammar"]
+    good = {"format": 1, "sender": "x", "position": [0, 0], "grammar": grammar, "codons": [1]}
+    for fault in {"format": 2}, {"grammar": "other"}, {"codons": [1] * 20_000}, {"position": 3}:
+        dropped = puppet.next("/robot_0/status")[1]["genomes_dropped"]
+        puppet.do("say", "/genomes", "std_msgs/String", {"data": json.dumps(good | fault)}, 1)
+        puppet.next("/robot_0/status", lambda now, then=dropped: now["genomes_dropped"] > then + 3)
+
+    os.killpg(swarm.process.pid, signal.SIGINT)  # as a terminal does
+    assert swarm.end() == 130
+    summary = swarm.summary
+    assert not summary["complete"] and summary["robots"][0]["genomes_dropped"] > 12
+    assert summary["robots"][0]["generations"] > 0
+    assert summary["wall_seconds"] >= 0.9 * 0.2 * (summary["ticks"] - 3)
+    with AnyReader([swarm.folder / "bag"]) as bag:
+        assert bag.topics["/robot_0/pose"].msgcount >= summary["ticks"] - 1
+
+
+@pytest.mark.ros
+def test_sigterm_leaves_a_bag_a_summary_and_a_champion(computer):
+    swarm = Swarm(computer, "run", "demo", "--robots=2", f"--ticks={ENDLESS}", "--processes=1")
+    swarm.running()
+    swarm.process.terminate()
+    assert swarm.end() == 143
+    assert swarm.summary["ticks"] >= 100 and (swarm.folder / "champion.json").exists()
+    with AnyReader([swarm.folder / "bag"]) as bag:
+        assert bag.topics["/robot_1/cmd_vel"].msgcount >= 100
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize(
+    ("kind", "number", "message"),
+    [
+        ("robots", signal.SIGKILL, "robot_0 was killed by signal 9"),
+        ("robots", signal.SIGSTOP, "no answer from robot_0 for 8 s"),
+        ("simulation", signal.SIGSTOP, "no word from the simulation"),
+    ],
+)
+def test_a_node_that_dies_or_freezes_ends_the_run_by_name(computer, kind, number, message):
+    options = "demo", "--robots=2", f"--ticks={ENDLESS}", "--no-record"
+    swarm = Swarm(computer, "run", *options, settings=BRISK | {"swarm.timeout": 8})
+    swarm.running()
+    node_of(swarm.process, kind).send_signal(number)
+    assert swarm.end() == 1
+    assert message in computer.log and not swarm.summary["complete"]
+
+
+@pytest.mark.ros
+def test_no_node_outlives_a_command_that_is_killed(computer):
+    options = "demo", "--robots=1", f"--ticks={ENDLESS}", "--no-record", f"--program={HAND_CODED}"
+    swarm = Swarm(computer, "run", *options)
+    nodes = swarm.running()
+    swarm.process.kill()
+    until(lambda: all(map(is_gone, nodes)), "the nodes to end")
+    assert swarm.summary["ticks"] >= 100
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["demo", "--set", "swarm.genome_rang=1"], "did you mean 'genome_range'?"),
+        (["demo", "--robots", "0"], "task.agents: should be greater than or equal to 1"),
+        (["demo", "--robots", "400"], "400 robots do not fit in the arena"),
+        (["demo", "--mode", "fast"], "should be 'lockstep' or 'realtime'"),
+        (["demo", "--program", "missing.txt"], "missing.txt: No such file"),
+        (["santa_fe"], "has no swarm to run on robots"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_starts(tmp_path, ros_domain, arguments, message):
+    assert message in refusal(geese("swarm", *arguments, "--out", tmp_path / "run"))
+    assert not (tmp_path / "run").exists()
+
+
+def test_an_earlier_run_is_never_overwritten(tmp_path, ros_domain):
+    (tmp_path / "summary.json").write_text("precious")
+    assert "is not empty" in refusal(geese("swarm", "demo", "--out", tmp_path))
+    assert (tmp_path / "summary.json").read_text() == "precious"
+
+
+def test_two_swarms_never_share_a_domain(tmp_path, ros_domain):
+    with claim_domain()[1]:
+        result = geese("swarm", "demo", "--out", tmp_path / "run")
+    assert f"another swarm is running in ROS domain {ros_domain}" in refusal(result)

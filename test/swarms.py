@@ -1,0 +1,58 @@
+"""Simulated swarms for tests: starting one as a user does, and reading what it leaves."""
+
+import json
+
+import psutil
+from lab import PATIENCE, is_gone, until
+from support import GEESE, ROOT
+
+from geese_swarm.results.bag import read_bag
+from geese_swarm.robot.payload import string_in
+
+HAND_CODED = ROOT / "config" / "programs" / "hand_coded.txt"
+#: Short episodes and cheap generations.
+BRISK = {
+    "task.ticks": 100,
+    "task.source_distance": 1.3,
+    "swarm.generation_ticks": 20,
+    "geese.children": 6,
+    "prune": 0,
+}
+ENDLESS = 10**8
+
+
+class Swarm:
+    def __init__(self, computer, name, *arguments, settings=BRISK):
+        self.computer, self.folder = computer, computer.folder / name
+        changes = [f"--set={path}={value}" for path, value in settings.items()]
+        self.process = computer.start(*GEESE, "swarm", *arguments, *changes, "--out", self.folder)
+        self._nodes = []
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    def running(self):
+        """Wait for the end of the first episode. Returns the nodes' processes."""
+
+        def begun():
+            assert self.process.poll() is None, self.computer.log
+            return (self.folder / "summary.json").exists() and self.summary["episodes"]
+
+        until(begun, "the first episode")
+        self._nodes = psutil.Process(self.process.pid).children(recursive=True)
+        return self._nodes
+
+    def end(self):
+        """Wait for the exit code. No node may outlive the command."""
+        code = self.process.wait(2 * PATIENCE)
+        assert all(map(is_gone, self._nodes))
+        assert "Traceback" not in self.computer.log
+        return code
+
+    def texts(self, topic):
+        records = read_bag(self.folder / "bag", topic.__eq__)
+        return [string_in(record.data).decode() for record in records]
+
+    def payloads(self, topic):
+        return list(map(json.loads, self.texts(topic)))
