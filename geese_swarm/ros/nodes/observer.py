@@ -84,7 +84,7 @@ class Observer:
             self._host.stop(progress.error)
 
     def _on_scene(self, data: bytes) -> None:
-        self._scene = data
+        self._scene, self._pulse_at = data, time.monotonic()
 
     def _on_pulse(self, data: bytes) -> None:
         if b"/simulation\0" in data:
