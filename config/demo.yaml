@@ -1,10 +1,13 @@
 # The lab world: 12 robots the size of a TurtleBot3 Burger, in an arena of 6 x 6 m.
 task:
   name: foraging
-genome: {length: 120, max_length: 220}
-variation: {growth: 40}
-prune: 5000
+# Signalling needs a sender and a listener at once. Long genomes, several edits a child and little
+# mixing keep enough idle rules about for the two to meet.
+genome: {length: 300, max_length: 300}
+variation: {growth: 40, crossover: 0.1, edits: 2.5}
+geese: {copies: false}
+prune: 10000
 swarm:
   ticks: 7200
-  generation_ticks: 40
-  max_neighbours: 3
+  generation_ticks: 30
+  max_neighbours: 2

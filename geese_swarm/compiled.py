@@ -48,6 +48,5 @@ def _fingerprint(module: ModuleType) -> str:
     kernels = (value for value in vars(module).values() if isinstance(value, Dispatcher))
     homes = {getmodule(imported.py_func) for imported in kernels} - {module}
     source = Path(str(module.__file__)).read_bytes()
-    return hashlib.sha256(source + "".join(sorted(map(_fingerprint, homes))).encode()).hexdigest()[
-        :8
-    ]
+    others = "".join(sorted(map(_fingerprint, homes)))
+    return hashlib.sha256(source + others.encode()).hexdigest()[:8]

@@ -1,6 +1,7 @@
 """`geese_node KIND ARGUMENTS...`: one process of a plan. `geese_node plan` prints a plan."""
 
 import ctypes
+import gc
 import json
 import os
 import signal
@@ -36,10 +37,15 @@ def _run(kind: str, arguments: list[str]) -> None:
     # `ros2 launch` leaves its nodes running when it gets SIGTERM. Have the kernel tell us.
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
+    # Control must wait neither for evolution's thread nor for a sweep through Numba's objects.
+    sys.setswitchinterval(0.0005)
+    gc.disable()
     from geese_swarm.ros.host import Host
 
     host = Host(interrupted)
     import_module(f"geese_swarm.ros.nodes.{kind}").start(host, arguments)
+    gc.freeze()
+    gc.enable()
     host.run()
 
 

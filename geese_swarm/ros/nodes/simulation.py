@@ -44,7 +44,7 @@ class Simulation:
         self._open = self._finished = False
         self._recorded = -1  # the recorder's latest tick
         self._advanced_at = self._told_at = time.monotonic()
-        self._late_answers = 0
+        self._missed = self._slow = 0  # answers, in real time
         self._error: str | None = None
 
         self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", STREAM)
@@ -89,10 +89,12 @@ class Simulation:
             self._advanced_at = time.monotonic()
             if self._lockstep and not self._waiting:
                 self._close_tick()
+            elif tick and not self._lockstep:
+                self._slow += self._advanced_at - self._told_at > self._task.settings.period / 10
 
     def _keep_time(self) -> None:
         if self._open and (self._port.tick or not self._waiting):
-            self._late_answers += len(self._waiting)
+            self._missed += len(self._waiting)
             self._commands[np.array(self._command_ticks) <= self._port.tick - _COMMAND_LIFE] = 0
             self._close_tick()
 
@@ -166,5 +168,9 @@ class Simulation:
             self._port.report(finished=True, error=self._error)
 
     def _health(self) -> Health:
-        figures = {"tick": self._port.tick, "late_answers": self._late_answers}
+        figures = {
+            "tick": self._port.tick,
+            "missed_answers": self._missed,
+            "slow_answers": self._slow,
+        }
         return Health(figures, error=self._error or "")

@@ -1,0 +1,72 @@
+"""Forager-steps a CPU second, against the same world as plain Python objects, and as it grows."""
+
+import math
+import random
+import sys
+import tracemalloc
+from pathlib import Path
+
+from measuring import Work, compare, report, speeds
+
+from geese_swarm.chance import Use, episodes
+from geese_swarm.config import load_config
+from geese_swarm.files import shipped
+from geese_swarm.tasks.foraging.language import parse_rules
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from plain_foraging import World
+
+HAND_CODED = (shipped("config") / "programs" / "hand_coded.txt").read_text()
+UNIT = "agent-steps/s"
+
+
+def plain() -> Work:
+    world, rules = load_config("paper/foraging").task, parse_rules(HAND_CODED)
+
+    def work() -> int:
+        for seed in range(20):
+            World(world, rules, random.Random(seed)).play()
+        return 20 * world.agents * world.ticks
+
+    return work
+
+
+def ours(preset: str, count: int, crowd: int = 1, length: int = 1) -> Work:
+    """With `crowd` times the agents, area and food, for `length` times the ticks and food."""
+    world = load_config(preset).task
+    lengths = "width", "height", "nest_radius", "source_radius", "source_distance"
+    changes = {name: getattr(world, name) * math.sqrt(crowd) for name in lengths}
+    changes |= {"agents": world.agents * crowd, "ticks": world.ticks * length}
+    changes["food"] = world.food * crowd * length**2  # it must last, or episodes end early
+    task = load_config(preset, {f"task.{name}": to for name, to in changes.items()}).make_task()
+    team, numbers = [task.compile(HAND_CODED)], episodes(Use.VALIDATION, 1, count)
+
+    def work() -> int:
+        task.play(team, numbers)
+        return count * task.agents * task.settings.ticks
+
+    return work
+
+
+def peak_bytes(work: Work) -> int:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def main() -> None:
+    peer, speed = speeds(plain(), ours("paper/foraging", 2000))
+    compare("Foraging: paper world, hand-coded program", speed, UNIT, peer, "Python objects", 250)
+    for preset, name in ("paper/foraging", "paper"), ("demo", "lab"):
+        works = ours(preset, 500), ours(preset, 50, crowd=10), ours(preset, 50, length=10)
+        usual, crowded, long = speeds(*works)
+        compare(f"Foraging, {name} world: 10x the agents", crowded, UNIT, usual, "1x", 0.5)
+        compare(f"Foraging, {name} world: 10x the ticks", long, UNIT, usual, "1x", None)
+    short, long = (peak_bytes(ours("paper/foraging", 1, length=length)) for length in (1, 10))
+    report("Foraging: memory at 10x the ticks", long / short, "x that at 1x", "at most 10")
+
+
+if __name__ == "__main__":
+    main()

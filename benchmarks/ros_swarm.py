@@ -1,0 +1,194 @@
+"""`ros_swarm.py [PART...]`: what whole swarms cost on ROS. It needs an idle machine."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+from measuring import compare, report
+from rosbags.typesys import Stores, get_typestore
+
+from geese_swarm.config import load_config
+from geese_swarm.files import shipped
+from geese_swarm.results.bag import read_bag
+from geese_swarm.robot.gossip import Gossip
+from geese_swarm.ros.network import claim_domain, loopback_environment
+
+HAND_CODED = shipped("config") / "programs" / "hand_coded.txt"
+#: The lab world, with as much floor for each of 100 robots as each of 12 has.
+HUNDRED = ["--robots=100", "--set=task.width=17.3", "--set=task.height=17.3"] + [
+    f"--set=task.{change}"
+    for change in ("nest_radius=2", "source_radius=1.4", "source_distance=6.3", "food=800")
+]
+MB = 1e6
+
+
+class Swarm(NamedTuple):
+    process: psutil.Popen
+    folder: Path
+
+    def summary(self) -> dict:
+        file = self.folder / "summary.json"
+        return json.loads(file.read_text()) if file.exists() else {"ticks": 0}
+
+    def reach(self, ticks: int) -> list[psutil.Process]:
+        """Wait for the end of the episode that holds this tick. Returns every process."""
+        while self.summary()["ticks"] < ticks:
+            assert self.process.poll() is None, "the swarm has ended"
+            time.sleep(0.2)
+        return [self.process, *self.process.children()]
+
+    def finish(self) -> dict:
+        assert self.process.wait() == 0, "the swarm failed"
+        return self.summary()
+
+    def figures(self, node: str) -> dict[str, str]:
+        """The node's last diagnostics."""
+        types, last = get_typestore(Stores.ROS2_JAZZY), {}
+        for channel, _, data in read_bag(self.folder / "bag", "/diagnostics".__eq__):
+            for status in types.deserialize_cdr(data, channel.type).status:
+                last[status.name] = {pair.key: pair.value for pair in status.values}
+        return last[node]
+
+
+@contextmanager
+def swarm(*arguments: str) -> Iterator[Swarm]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "geese_swarm", "swarm", "demo", "--set=prune=0"]
+        process = psutil.Popen([*command, *arguments, "--out", folder], stdout=subprocess.DEVNULL)
+        try:
+            yield Swarm(process, Path(folder))
+        finally:
+            if process.poll() is None:
+                process.terminate()
+            process.wait()
+
+
+@contextmanager
+def own_domain() -> Iterator[dict[str, str]]:
+    domain, claim = claim_domain()
+    with claim:
+        yield os.environ | loopback_environment() | {"ROS_DOMAIN_ID": str(domain)}
+
+
+def a_robot(processes: list[psutil.Process]) -> psutil.Process:
+    return next(process for process in processes if "robots" in process.cmdline())
+
+
+def lockstep() -> None:
+    with own_domain() as environment:
+        command = [sys.executable, Path(__file__).with_name("bare_loop.py"), "100", "5"]
+        bare = float(subprocess.check_output(command, env=environment))
+    for name, record in ("recorded", "--record"), ("not recorded", "--no-record"):
+        with swarm(*HUNDRED, "--ticks=600", f"--program={HAND_CODED}", record) as run:
+            summary = run.finish()
+        speed = (summary["ticks"] - 1) / summary["wall_seconds"]
+        compare(f"Lock-step, 100 robots, {name}", speed, "ticks/s", bare, "bare rclpy", 0.25)
+
+
+def realtime() -> None:
+    with swarm(*HUNDRED, "--mode=realtime", "--ticks=320", "--set=task.ticks=300") as run:
+        memory = sum(process.memory_info().rss for process in run.reach(300))
+        summary, figures = run.finish(), run.figures("/simulation")
+    work = "Real time, 100 evolving robots"
+    report(work, (summary["ticks"] - 1) / summary["wall_seconds"], "ticks/s", "5")
+    missed = int(figures["missed_answers"]) / int(figures["tick"])
+    report(f"{work}: answers that missed their tick", missed, "%")
+    generations = sum(robot["generations"] for robot in summary["robots"]) / 100
+    report(f"{work}: generations a robot in 64 s", generations, "")
+    report(f"{work}: memory of all processes", memory / MB, "MB", "at most 2,000")
+
+
+def processes() -> None:
+    started = time.monotonic()
+    with swarm("--robots=40", "--processes=40", "--ticks=90") as run:
+        heard = sum(robot["genomes_received"] > 0 for robot in run.finish()["robots"])
+    work = f"40 robots in 40 processes: {heard} heard another, and all exited, in"
+    report(work, time.monotonic() - started, "s")
+
+
+def control() -> None:
+    """Each robot always has a generation to work on, with the demo's onboard model."""
+    options = "--mode=realtime", "--ticks=330", "--set=swarm.generation_ticks=1"
+    busy = "--set=geese.children=2000", "--set=swarm.genome_range=9", "--set=task.ticks=150"
+    with swarm("--robots=2", *options, *busy, "--set=swarm.cpu_share=0.3") as run:
+        robot = a_robot(run.reach(150))
+        robot.cpu_percent()
+        run.reach(300)
+        share = robot.cpu_percent() / 100
+        run.finish()
+        figures = run.figures("/simulation")
+    late = (int(figures["slow_answers"]) + int(figures["missed_answers"])) / int(figures["tick"])
+    report("One evolving robot: answers later than a tenth of a tick", 50 * late, "%", "at most 1")
+    report("One evolving robot: whole process, with `cpu_share` 0.3", share, "cores", "about 0.3")
+
+
+def memory() -> None:
+    options = "--robots=2", "--ticks=200000", "--no-record", "--set=swarm.marker_ticks=0"
+    with swarm(*options, "--set=swarm.genome_range=9", "--set=swarm.generation_ticks=100") as run:
+        early, late = (a_robot(run.reach(at)).memory_info().rss for at in (10_000, 110_000))
+    report("One evolving robot: memory", late / MB, "MB", "at most 250")
+    report("One evolving robot: growth over 100,000 ticks", (late - early) / MB, "MB", "none")
+
+
+def start() -> None:
+    """From starting a robot's process to hearing its `program`."""
+    with swarm("--robots=1", "--ticks=1", "--no-record") as run, own_domain() as environment:
+        run.finish()
+        os.environ.update(environment)
+        import rclpy
+        from std_msgs.msg import String
+
+        from geese_swarm.ros.wire import LATCHED
+
+        rclpy.init()
+        node, heard, ours, imports = rclpy.create_node("stopwatch"), [], [], []
+        node.create_subscription(String, "/robot_0/program", heard.append, LATCHED)
+        robot = [sys.executable, "-m", "geese_swarm.ros.process", "robots", run.folder, "robot_0"]
+        for turn in range(7):
+            began = time.monotonic()
+            subprocess.run([sys.executable, "-c", "import rclpy, numba"], check=True)
+            imports.append(time.monotonic() - began)
+            began = time.monotonic()
+            with subprocess.Popen(robot) as process:
+                while len(heard) <= turn:
+                    rclpy.spin_once(node)
+                ours.append(time.monotonic() - began)
+                process.terminate()
+        rclpy.shutdown()
+        del os.environ["ROS_DOMAIN_ID"]
+    work = f"One robot: a warm start, {min(ours):.2f} s"
+    report(work, min(ours) / min(imports), "x importing rclpy and Numba", "at most 3")
+
+
+def traffic() -> None:
+    """Worked out from the longest announcement that the demo's settings allow."""
+    config = load_config("demo")
+    task = config.make_task()
+    period = config.swarm.generation_ticks * task.settings.period
+    for size in 20, 100, 1000:
+        names = [f"robot_{number}" for number in range(size)]
+        gossip = Gossip(config, task.grammar.hash, names[-1], names)
+        gossip.position = -1 / 3, -1 / 3
+        longest = gossip.announcement(np.full(config.genome.max_length, config.genome.max_codon))
+        rate = len(longest.model_dump_json()) / period
+        if size == 20:
+            report("Genome traffic: a robot sends at most", rate, "B/s")
+        senders = sum(gossip.has_turn(name, 0) for name in names)
+        report(f"Genome traffic: a robot among {size:,} receives at most", rate * senders, "B/s")
+
+
+PARTS = lockstep, realtime, processes, control, memory, start, traffic
+
+if __name__ == "__main__":
+    for part in PARTS:
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part()
