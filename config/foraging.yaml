@@ -18,6 +18,10 @@ task:
 swarm:
   ticks: 2840
   genome_range: 300
-budget: 100000
-genome: {length: 120, max_length: 220}
-variation: {growth: 40}
+# Signalling needs a sender and a listener at once. Long genomes, several edits a child and little
+# mixing keep enough idle rules about for the two to meet.
+budget: 40000
+prune: 30000
+genome: {length: 300, max_length: 300}
+variation: {growth: 40, crossover: 0.1, edits: 2.5}
+geese: {interaction: 0.1}

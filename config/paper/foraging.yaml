@@ -2,6 +2,7 @@
 # how many neighbours a forager has: here, about four, met by distance.
 extends: foraging
 budget: 10000000  # the generations end a run
+prune: 0
 genome: {start: trees, length: 200, max_length: 500, max_codon: 1000, wraps: 10}
 variation: {operators: linear, crossover: 0.9, mutation: 0.01}
 selection: {method: tournament, size: 2}

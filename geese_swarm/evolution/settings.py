@@ -50,7 +50,7 @@ class GeeseSettings(Settings):
     archive: int = Field(4, ge=0, le=10_000)  # genomes that an agent keeps as parents
     niche: int = Field(8, ge=1)  # the archive keeps one genome for each score and so many codons
     rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
-    rounds: int = Field(4, ge=0, le=10)  # each halves the rivals and doubles the episodes
+    rounds: int = Field(2, ge=0, le=10)  # each halves the rivals and doubles the episodes
 
     agents: int = Field(12, ge=2, le=10_000)
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent

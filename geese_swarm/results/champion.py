@@ -21,6 +21,14 @@ def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
     return episodes(use, seed, count if task.episodes_differ else 1)
 
 
+def held_out_figures(task: Task, team: Sequence[str], seed: int, count: int) -> dict[str, float]:
+    """`score`, `sd` and `episodes`, then the task's own details."""
+    unseen = episodes_for(task, Use.HELD_OUT, seed, count)
+    scores = play(task, team, unseen).score
+    figures = {"score": float(scores.mean()), "sd": float(scores.std()), "episodes": len(unseen)}
+    return figures | task.details([task.compile(text) for text in team], unseen)
+
+
 def crown(
     task: Task, finalists: Sequence[Candidate], seed: int, held_out: int, prune: int = 20_000
 ) -> Champion:
@@ -36,17 +44,16 @@ def crown(
 
     winner = max(finalists, key=merit) if len(finalists) > 1 else finalists[0]
     team = pruned(task, [member.program for member in winner.members], seed, prune)
-    unseen = episodes_for(task, Use.HELD_OUT, seed, held_out)
-    scores = play(task, team, unseen).score
+    figures = held_out_figures(task, team, seed, held_out)
     bred = [member for member in winner.members if member.genome is not None]
     return Champion(
         task=task.settings.name,
         programs=team,
         train=winner.train,
-        held_out=scores.mean(),
-        held_out_sd=scores.std(),
-        held_out_episodes=len(unseen),
-        details=task.details([task.compile(text) for text in team], unseen),
+        held_out=figures.pop("score"),
+        held_out_sd=figures.pop("sd"),
+        held_out_episodes=int(figures.pop("episodes")),
+        details=figures,
         rules=float(np.mean([task.rule_count(text) for text in team])),
         seed=seed,
         grammar=task.grammar.hash,

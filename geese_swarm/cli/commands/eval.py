@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.chance import Use
 from geese_swarm.cli.options import Changes, ConfigName, Seed, configure
 from geese_swarm.programs import read_team
-from geese_swarm.results.champion import episodes_for
+from geese_swarm.results.champion import held_out_figures
 
 
 def command(
@@ -23,11 +22,8 @@ def command(
     """Score a program on held-out episodes."""
     config = configure(config_name, changes, {"seed": seed})
     task = config.make_task()
-    team = [task.compile(text) for text in read_team(file, task)]
-    numbers = episodes_for(task, Use.HELD_OUT, config.seed, episodes or config.held_out)
-    scores = task.play(team, numbers).score
-    figures = {"score": scores.mean(), "sd": scores.std(), "episodes": len(numbers)}
-    figures |= task.details(team, numbers)
+    team = read_team(file, task)
+    figures = held_out_figures(task, team, config.seed, episodes or config.held_out)
     if as_json:
         print(json.dumps(figures))
     else:

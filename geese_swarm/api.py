@@ -1,0 +1,57 @@
+"""Everything that a script or a task's plug-in needs, under names that stay put."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from geese_swarm.chance import Episodes, draw, uniform
+from geese_swarm.compiled import inlined, kernel
+from geese_swarm.config import Config, load_config
+from geese_swarm.errors import RunError, UserError
+from geese_swarm.evolution.agent import Agent
+from geese_swarm.grammar import Genomes, Grammar
+from geese_swarm.programs import Champion, read_champion
+from geese_swarm.results import evolve as evolution
+from geese_swarm.results.champion import held_out_figures
+from geese_swarm.results.folder import RunSummary
+from geese_swarm.results.run import Progress
+from geese_swarm.task import Code, Floats, Outcome, Task, TaskSettings
+from geese_swarm.tasks.crowd import advance, huddled_start, new_crowd
+from geese_swarm.tasks.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings, rehearse
+from geese_swarm.words import ProgramError, Words
+
+__all__ = [
+    "Agent", "Arena", "Champion", "Code", "Config", "Episodes", "Floats", "Genomes", "Grammar",
+    "Intent", "Outcome", "Percept", "ProgramError", "Progress", "RunError", "RunSummary",
+    "SwarmTask", "Task", "TaskSettings", "UserError", "Words", "WorldSettings", "advance",
+    "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "new_crowd",
+    "read_champion", "rehearse", "score", "uniform",
+]  # fmt: skip
+
+
+def evolve(
+    config: Config,
+    out: str | Path | None = None,
+    *,
+    resume: bool = False,
+    threads: int = 1,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> list[RunSummary]:
+    """The config's runs, as `geese evolve` makes them. Without `out`, nothing is written."""
+    if out is not None:
+        return evolution.evolve(config, Path(out), resume, threads, on_progress).runs
+    if resume:
+        raise UserError("resume needs out, the folder of the run to go on with")
+    task = evolution.checked_task(config)
+    return [run for run, _ in evolution.run_all(config, task, None, threads, on_progress)]
+
+
+def score(
+    config: Config, programs: str | Sequence[str], episodes: int | None = None
+) -> dict[str, float]:
+    """A program's or a team's held-out figures, as `geese eval --json` prints them."""
+    task, team = config.make_task(), [programs] if isinstance(programs, str) else programs
+    if not 1 <= len(team) <= task.agents:
+        raise UserError(f"{len(team)} programs, but the task has {task.agents} agents")
+    if episodes is not None and episodes < 1:
+        raise UserError(f"episodes must be at least 1, not {episodes}")
+    return held_out_figures(task, team, config.seed, episodes or config.held_out)
