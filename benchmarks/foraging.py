@@ -60,10 +60,11 @@ def main() -> None:
     peer, speed = speeds(plain(), ours("paper/foraging", 2000))
     compare("Foraging: paper world, hand-coded program", speed, UNIT, peer, "Python objects", 250)
     for preset, name in ("paper/foraging", "paper"), ("demo", "lab"):
-        works = ours(preset, 500), ours(preset, 50, crowd=10), ours(preset, 50, length=10)
-        usual, crowded, long = speeds(*works)
+        usual, crowded = speeds(ours(preset, 500), ours(preset, 50, crowd=10))
+        # Both are long, since an episode's first ticks, with nobody signalling, are the cheapest.
+        long, longer = speeds(ours(preset, 30, length=10), ours(preset, 3, length=100))
         compare(f"Foraging, {name} world: 10x the agents", crowded, UNIT, usual, "1x", 0.5)
-        compare(f"Foraging, {name} world: 10x the ticks", long, UNIT, usual, "1x", None)
+        compare(f"Foraging, {name} world: 100x the ticks", longer, UNIT, long, "10x", None)
     short, long = (peak_bytes(ours("paper/foraging", 1, length=length)) for length in (1, 10))
     report("Foraging: memory at 10x the ticks", long / short, "x that at 1x", "at most 10")
 

@@ -31,7 +31,7 @@ class SwarmSettings(Settings):
     record: bool = True
     marker_ticks: int = Field(2, ge=0)  # between /markers in lock-step; 0: none, in any mode
     generation_ticks: int = Field(50, ge=1)  # between a robot's announcements
-    genome_range: float = Field(3.0, ge=0)  # robots nearer than this are neighbours
+    genome_range: float | None = Field(None, ge=0)  # of neighbours; null: half the arena's width
     max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation
     announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
     cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time

@@ -13,7 +13,7 @@ from geese_swarm.robot.mind import Mind
 from geese_swarm.tasks.motion import Pose
 from geese_swarm.tasks.swarm import Percept
 
-CONFIG = load_config("demo", {"swarm.genome_range": 3, "swarm.max_neighbours": 3})
+CONFIG = load_config("demo", {"swarm.max_neighbours": 3})
 ROSTER = [f"robot_{n}" for n in range(6)]
 
 

@@ -55,7 +55,8 @@ def test_the_paper_world_gives_the_reference_scores(program, signal_range, mean,
 
 @pytest.mark.parametrize("program", [SHUTTLE, SIGNALS, CUES, MEMORY])
 def test_without_chance_the_kernel_and_the_oracle_agree_episode_by_episode(program):
-    task = task_of("paper/foraging", wander=0, agents=30, ticks=200, source_radius=60)
+    # A range of whole steps would make ties between agents on one line.
+    task = task_of("paper/foraging", wander=0, agents=30, source_radius=61, signal_range=33)
     expected = []
     for episode in episodes(Use.VALIDATION, 1, 8).tolist():
         arena = task.arena(episode)
