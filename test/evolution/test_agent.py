@@ -1,0 +1,100 @@
+"""The GEESE agent, on a task so plain that the best program is known."""
+
+import numpy as np
+import pytest
+from counting import Counting, genome, settings
+
+from geese_swarm.evolution.agent import Agent
+from geese_swarm.results.checkpoint import load_state, save_state
+
+NO_NEWS = {"variation": {"operators": "linear", "crossover": 0, "mutation": 0}}
+
+
+def test_an_agent_with_no_neighbours_does_nothing():
+    agent = Agent(Counting(), settings(), 1, genome("0011"))
+    assert agent.step([]) is None
+    assert (agent.program, agent.generations, agent.simulations) == ("0011", 0, 0)
+
+
+def test_it_adopts_a_better_genome_and_names_the_donor():
+    agent = Agent(Counting(), settings(**NO_NEWS), 1, genome("0011"))
+    assert agent.step([genome("0001"), genome("0111")]).donors == (1,)
+    assert (agent.program, agent.train, agent.adoptions) == ("0111", 3, 1)
+
+
+@pytest.mark.parametrize("noise", [0, 100])
+def test_it_keeps_its_own_genome_against_equal_and_worse_ones_whatever_their_luck(noise):
+    agent = Agent(Counting(noise), settings(**NO_NEWS), 1, genome("0011"))
+    for _ in range(20):
+        assert agent.step([genome("1100"), genome("1000")]) is None
+    assert agent.program == "0011"
+
+
+def test_a_lucky_score_does_not_stick():
+    agent = Agent(Counting(noise=100), settings(**NO_NEWS), 1, genome("0001"))
+    for _ in range(20):
+        agent.step([genome("0000")])
+    agent.step([genome("0011")])
+    assert agent.program == "0011"
+
+
+def test_it_betters_its_genome_by_breeding():
+    agent = Agent(Counting(), settings(), 1, genome("0"))
+    scores = []
+    for _ in range(40):
+        agent.step([genome("0")])
+        scores.append(agent.train)
+    assert scores == sorted(scores)
+    assert scores[-1] >= 15
+
+
+def test_wild_genomes_from_neighbours_do_no_harm():
+    agent = Agent(Counting(), settings(), 1, genome("1"))
+    wild = [np.zeros(0, np.int32), np.full(9, -7, np.int32), np.zeros(100_000, np.int32)]
+    agent.step(wild)
+    assert agent.train >= 1
+    assert len(agent.genome) <= settings().genome.max_length
+
+
+def test_an_agent_without_a_valid_genome_finds_one():
+    endless = np.zeros(5, np.int32)
+    agent = Agent(Counting(), settings(), 1, endless)
+    assert agent.program is None
+    agent.step([endless])
+    assert agent.program is not None
+
+
+@pytest.mark.parametrize("allowance", [0, 1, 5, 20])
+def test_it_keeps_to_its_allowance_and_counts_truly(allowance):
+    task = Counting(noise=1)
+    agent = Agent(task, settings(), 1, genome("0101"))
+    agent.step([genome("111")], allowance)
+    assert task.played == agent.simulations <= allowance
+
+
+def test_a_remembered_program_costs_no_simulation():
+    agent = Agent(Counting(), settings(**NO_NEWS), 1, genome("01"))
+    for _ in range(3):
+        agent.step([genome("00"), genome("00")])
+    assert agent.simulations == 2
+
+
+def test_it_pauses_between_batches_without_changing_the_result():
+    pauses = []
+    agents = [Agent(Counting(1), settings(), 1, pause=p) for p in (None, lambda: pauses.append(1))]
+    for agent in agents:
+        agent.step([genome("0110")])
+    assert len(pauses) > 1
+    assert np.array_equal(agents[0].genome, agents[1].genome)
+
+
+def test_a_restored_agent_goes_on_exactly_as_the_first(tmp_path):
+    first, second = (Agent(Counting(1), settings(), seed) for seed in (1, 2))
+    first.step([genome("0110")])
+    save_state(tmp_path / "agent.npz", first.state())
+    second.restore(load_state(tmp_path / "agent.npz"))
+    for agent in (first, second) * 5:
+        agent.step([genome("1")])
+    assert (first.program, first.train, first.simulations) == (
+        second.program, second.train, second.simulations,
+    )  # fmt: skip

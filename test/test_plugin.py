@@ -1,0 +1,53 @@
+"""The worked example of docs/tasks.md, found as an installed package is: by its entry point."""
+
+import json
+import os
+import re
+
+import numpy as np
+import pytest
+from support import ROOT, geese
+
+from geese_swarm import api
+
+EXAMPLE = ROOT / "examples/aggregation"
+CONFIG = EXAMPLE / "aggregation.yaml"
+WANDERING, GATHERING = "if 0 near do 1.0 wander;", "if 1 near do 0.5 approach;"
+
+
+@pytest.fixture(autouse=True)
+def installed(tmp_path, monkeypatch):
+    project = (EXAMPLE / "pyproject.toml").read_text()
+    group, entry = re.search(r'entry-points\."(.*)"\]\n(.*)', project).groups()
+    record = tmp_path / "site/geese_aggregation-0.1.0.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: geese-aggregation\nVersion: 0.1.0\n")
+    (record / "entry_points.txt").write_text(f"[{group}]\n{entry}\n".replace('"', ""))
+    for folder in record.parent, EXAMPLE:
+        monkeypatch.syspath_prepend(folder)
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+
+
+def test_geese_evolve_teaches_the_robots_to_gather(tmp_path):
+    result = geese("evolve", CONFIG, "--set", "budget=1500", "--out", tmp_path / "run")
+    assert result.returncode == 0, result.stderr
+    wandering = api.score(api.load_config(CONFIG), WANDERING)["score"]
+    assert api.read_champion(tmp_path / "run/champion.json").held_out < 0.6 * wandering
+
+
+def test_tick_by_tick_it_scores_as_its_batch_kernel_does():
+    task = api.load_config(CONFIG).make_task()
+    team, episodes = [task.compile(GATHERING)], np.arange(12)
+    ends = [list(api.rehearse(task, team, int(episode)))[-1] for episode in episodes]
+    live = np.mean([end.arena.score(end.poses) for end in ends])
+    assert live == pytest.approx(task.play(team, np.arange(100)).score.mean(), rel=0.3)
+
+
+@pytest.mark.ros
+def test_geese_swarm_evolves_it_on_ros(tmp_path):
+    result = geese("swarm", CONFIG, "--robots", 4, "--ticks", 300, "--out", tmp_path / "run")
+    assert result.returncode == 0, result.stderr
+    summary = json.loads((tmp_path / "run/summary.json").read_text())
+    assert len(summary["episodes"]) == 1
+    assert sum(robot["adoptions"] for robot in summary["robots"]) > 0
+    assert api.read_champion(tmp_path / "run/champion.json").task == "aggregation"
