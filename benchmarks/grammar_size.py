@@ -4,13 +4,13 @@ A row compares alternatives a second (or a megabyte) with those of the small gra
 linear at 1, and would be quadratic at 0.1.
 """
 
-import json
 import tempfile
 import time
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
+from measuring import compare
 
 from geese_swarm import api
 
@@ -18,13 +18,12 @@ SMALL, LARGE, TARGET = 1000, 10_000, 0.5
 
 
 def write_grammar(path, rules):
-    """Rules of three alternatives, each of which leads on to two more."""
-    lines = [
-        f"<r{n}> ::= move | left | prog2(<r{(2 * n + 1) % rules}>, <r{(2 * n + 2) % rules}>)"
-        for n in range(rules)
-    ]
-    path.write_text("\n".join(lines))
-    return api.load_config("santa_fe", {"task.grammar": str(path)})
+    """Half of the rules make a bush, and half one long chain."""
+    half, rule = rules // 2, "in tonest do 1.0 randwalk;"
+    bush = [f"<b{n}> ::= {rule} | <b{2 * n % half}> | <b{(2 * n + 1) % half}>" for n in range(half)]
+    chain = [f"<c{n}> ::= {rule} | {rule} | {rule}<c{(n + 1) % half}>" for n in range(half)]
+    path.write_text("\n".join(["<start> ::= <b0> | <c0>", *bush, *chain]))
+    return api.load_config("foraging", {"task.grammar": str(path)})
 
 
 def use(config):
@@ -51,10 +50,8 @@ def main():
         use(configs[SMALL])  # compiles
         for work, cost, unit in ("time", seconds, "s"), ("memory", megabytes, "MB"):
             small, large = (3 * rules / cost(config) for rules, config in configs.items())
-            figures = {"ours": round(large), "peer": round(small), "peer_name": f"{SMALL:,} rules"}
-            ratio = {"unit": f"alternatives/{unit}", "ratio": round(large / small, 2)}
             name = f"Growth: {work} for a grammar of {LARGE:,} rules"
-            print(json.dumps({"work": name, **figures, **ratio, "target": TARGET}))
+            compare(name, large, f"alternatives/{unit}", small, f"{SMALL:,} rules", TARGET)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ All three evolve 300 ants for 40 generations, and only valid individuals that we
 count. GRAPE and our GE have the same grammar, operators and limits; DEAP breeds trees.
 """
 
-import json
 import random
 import time
 from copy import deepcopy
@@ -13,6 +12,7 @@ from statistics import median
 
 import grape
 from deap import algorithms, base, creator, gp, tools
+from measuring import compare
 
 from geese_swarm.config import load_config
 from geese_swarm.evolution.algorithms import make_search
@@ -148,9 +148,7 @@ def main():
         ("Santa Fe: the same, against a leaner ant", ge, "DEAP, copying by slices", None),
         ("Santa Fe: GEESE agents, subtree operators", geese, faster, None),
     ):
-        figures = {"ours": round(ours), "peer": round(peers[peer]), "peer_name": peer}
-        ratio = {"ratio": round(ours / peers[peer], 1), "target": target}
-        print(json.dumps({"work": work, **figures, "unit": "individuals/s", **ratio}))
+        compare(work, ours, "individuals/s", peers[peer], peer, target)
 
 
 if __name__ == "__main__":

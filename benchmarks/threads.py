@@ -1,7 +1,8 @@
 """Two threads against one, in wall time, with identical results. It needs two idle cores."""
 
-import json
 import time
+
+from measuring import compare
 
 from geese_swarm import api
 
@@ -29,9 +30,7 @@ def main():
         if any(results != tries[0][1] for _, results in tries):
             raise SystemExit(f"{work}: the results differ")
         one, two = (max(rate for rate, _ in tries[first::2]) for first in (0, 1))
-        figures = {"ours": round(two), "peer": round(one), "peer_name": "one thread"}
-        ratio = {"unit": "simulations/s", "ratio": round(two / one, 2), "target": TARGET}
-        print(json.dumps({"work": f"Two threads: {work}", **figures, **ratio}), flush=True)
+        compare(f"Two threads: {work}", two, "simulations/s", one, "one thread", TARGET)
 
 
 if __name__ == "__main__":

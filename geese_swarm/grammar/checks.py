@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain, islice
 
 from geese_swarm.errors import UserError, unknown
 from geese_swarm.grammar.grammar import Grammar
 
 _PIECE = re.compile(r"([\w.]+)|(\S|\s+)")
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?|\.[0-9]+")
+_LONGEST_EXAMPLE = 2000  # characters
 
 _Fragment = tuple[str, int]  # the word written so far, and the line that wrote its last letter
 _Visit = tuple[int, _Fragment]  # a rule, and the fragment that stands before it
@@ -92,27 +94,31 @@ class _Speller:
 
 
 def _examples(grammar: Grammar) -> Iterator[tuple[int, str]]:
-    """For each alternative that the start can reach: its line, and a short program that uses it."""
-    rules, first = grammar.rules, grammar.tables.first_alternative
-    costs = [grammar.tables.fewest_codons[first[n] : first[n + 1]] for n in range(len(rules))]
+    """For each alternative that the start can reach: its line, and a short program that uses it.
+
+    Long programs are left out, so that a deep grammar costs no more than a flat one of its size.
+    """
+    rules, tables = grammar.rules, grammar.tables
     shortest: dict[int, str] = {}
 
     def spelled(parts: tuple[str | int, ...]) -> list[str]:
         return [part if isinstance(part, str) else shortest[part] for part in parts]
 
-    for number in sorted(range(len(rules)), key=lambda n: int(costs[n].min())):
-        shortest[number] = "".join(
-            spelled(rules[number].alternatives[costs[number].argmin()].parts)
-        )
+    for number in tables.fewest_of_rule.argsort().tolist():
+        parts = rules[number].alternatives[tables.shortest_way[number]].parts
+        shortest[number] = "".join(islice(chain(*spelled(parts)), _LONGEST_EXAMPLE + 1))
 
     surroundings, reached = {0: ("", "")}, [0]
     for number in reached:
         before, after = surroundings[number]
         for parts, line in rules[number].alternatives:
             texts = spelled(parts)
-            yield line, before + "".join(texts) + after
-            for at, part in enumerate(parts):
+            if len(before) + sum(map(len, texts)) + len(after) > _LONGEST_EXAMPLE:
+                continue
+            sentence, end = before + "".join(texts) + after, len(before)
+            yield line, sentence
+            for part, text in zip(parts, texts, strict=True):
+                start, end = end, end + len(text)
                 if isinstance(part, int) and part not in surroundings:
-                    inside = "".join(texts[:at]), "".join(texts[at + 1 :])
-                    surroundings[part] = before + inside[0], inside[1] + after
+                    surroundings[part] = sentence[:start], sentence[end:]
                     reached.append(part)
