@@ -57,7 +57,7 @@ class Network:
             address add 10.77.0.{number}/24 dev wlan0
             route add default dev wlan0"""
         self._run(inside, self._ip, "-batch", "-", script=join)
-        computer = Computer(self._folder / name, environment, inside)
+        computer = Computer(self._folder / name, environment, [*inside, f"--wd={self._folder}"])
         for variable in [*loopback_environment(), "ROS_DOMAIN_ID"]:
             computer.environment.pop(variable, None)
         computer.environment |= floor_environment()

@@ -61,7 +61,8 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
         computer = network.computer("simulator")
         computer.environment |= plan.environment
         children = [start(computer, process, out) for process in plan.processes]
-        patience = 300 + 2 * ticks * config.task.period
+        until(lambda: "free to move" in computer.log, "the first robot to move")
+        patience = 60 + 2 * ticks * config.task.period
         until(lambda: any(child.poll() is not None for child in children), "the end", patience)
         for child in children:
             child.terminate()
