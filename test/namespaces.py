@@ -15,6 +15,7 @@ from geese_swarm.ros.network import floor_environment, loopback_environment
 
 _PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
 _USER = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]
+_JAM = "root", "tbf", "rate", "8bit", "burst", "2k", "limit", "100m"
 
 
 def tool(name):
@@ -33,6 +34,7 @@ class Network:
             self._hub = self._namespace([tool("unshare"), *_USER, "--net"])
             self._run(self._hub, self._ip, "-batch", "-", script="link add air up type bridge")
             self._run(self._hub, self._ip, "link", "add", "probe", "type", "veth")
+            self._run(self._hub, tool("tc"), "qdisc", "add", "dev", "probe", *_JAM)
             self._filter(self._hub, "numgen random mod 100 < 30 drop")
         except subprocess.CalledProcessError as error:
             self.__exit__()
@@ -80,6 +82,10 @@ class Network:
             for computer in half:
                 addresses = ", ".join(other.address for other in rest)
                 self._filter(computer.prefix, f"ip saddr {{ {addresses} }} counter drop")
+
+    def jam(self, computer):
+        """Its packets queue and never leave, so that its sockets fill, as on congested Wi-Fi."""
+        self._run(computer.prefix, tool("tc"), "qdisc", "add", "dev", "wlan0", *_JAM)
 
     def heal(self):
         for computer in self._computers:

@@ -34,7 +34,7 @@ class Authority:
         self._heartbeat, self._heard_at = heartbeat, now
         if self._name in heartbeat.robots:  # or the others would not keep clear of this robot
             others = [place for name, place in heartbeat.robots.items() if name != self._name]
-            self._guard.hear_operator(now, others)
+            self._guard.hear_operator(now, others, heartbeat.robots[self._name][2])
 
     def hear_order(self, now: float, order: Order, ready: bool) -> None:
         """An order that cannot be carried out yet is left unacknowledged, so it comes again."""

@@ -15,6 +15,9 @@ PERIOD = 0.05
 STALE = 0.4
 #: The same for the operator's heartbeat, which crosses Wi-Fi.
 OPERATOR_STALE = 1.5
+#: The oldest that the arena's copy of this robot's pose may be. A robot whose packets queue must
+#: stop before its sockets fill, since zero could then no longer reach its own base.
+UNHEARD = 0.7
 #: How old a pose, and a scan, may already be as it arrives. A lidar takes 0.2 s to go round.
 POSE_DELAY, SCAN_DELAY = 0.1, 0.25
 
@@ -129,6 +132,7 @@ class Guard:
         self._echoes: dict[str, Sequence[tuple[float, float]]] = dict.fromkeys(ranging, ())
         self._heard: dict[str, float] = {}
         self._issued: deque[tuple[float, Verdict]] = deque()
+        self._unheard = False
         self._unseen = 0.0  # metres commanded since the pose last changed
 
     def arm(self) -> None:
@@ -157,9 +161,9 @@ class Guard:
         """Each echo is a bearing and a distance from the robot's centre."""
         self._echoes[sensor], self._heard[sensor] = echoes, now
 
-    def hear_operator(self, now: float, others: Sequence[Sequence[float]]) -> None:
-        """Each other robot is (x, y, the seconds since it was there)."""
-        self._others, self._heard["heartbeat"] = others, now
+    def hear_operator(self, now: float, others: Sequence[Sequence[float]], age: float = 0) -> None:
+        """Each other robot is (x, y, the seconds since it was there). `age` is this robot's."""
+        self._others, self._heard["heartbeat"], self._unheard = others, now, age > UNHEARD
 
     def objection(self, now: float) -> str:
         """Why the robot may not move at all, or nothing."""
@@ -169,7 +173,12 @@ class Guard:
             return "disarmed"
         if not all(map(math.isfinite, self._command)):
             return "the command is not finite"
-        return self.blindness(now) or self._silence(now, ["heartbeat", "command"])
+        return (
+            self.blindness(now)
+            or self._silence(now, ["heartbeat"])
+            or ("the arena does not hear it" if self._unheard else "")
+            or self._silence(now, ["command"])
+        )
 
     def blindness(self, now: float) -> str:
         """Which of the robot's own senses is missing, or nothing."""

@@ -80,6 +80,12 @@ def test_a_command_that_is_not_finite_stops_it_at_once(bad):
         assert restrain(LIMITS, command, (0, 0, 0), [])[:2] == (0, 0)
 
 
+def test_a_robot_that_hears_the_arena_but_is_not_heard_stops():
+    guard = armed()
+    guard.hear_operator(0.0, [], age=0.8)
+    assert guard.verdict(0.0) == (0, 0, "the arena does not hear it")
+
+
 def test_a_pose_that_is_not_finite_is_no_pose():
     guard = fed(armed(), 0.45, but="pose")
     guard.hear_pose(0.45, (math.nan, 0.0, 0.0))
@@ -251,5 +257,6 @@ def run_random_genomes(folder, count, ticks_each, loss=0.0):
 
 def test_a_thousand_random_genomes_touch_nothing_and_stay_in_the_arena(tmp_path):
     floor, speed = run_random_genomes(tmp_path, 1000, ticks_each=50)
+    print(f"least gap {floor.least_gap:.3f} m, at {speed:.3f} m/s")
     assert floor.least_gap > 0
     assert speed > 0.1  # safety does not come from standing still

@@ -183,11 +183,11 @@ def wrong_clock(folder, seconds):
 def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(network, tmp_path):
     """The whole floor: each robot's computer has its base, its guard and its robot node."""
     path = write_fleet(tmp_path, 2, settings=BRISK | {"task": {"ticks": 20}})
-    fleet, laptop, bases = load_fleet(path), network.computer("laptop"), {}
+    fleet, laptop, computers, bases = load_fleet(path), network.computer("laptop"), {}, {}
     task = fleet.config.make_task()
     champion = write_champion(tmp_path, task, wanderer(task))
     for member, skew in zip(fleet.members, [3600, -3600], strict=True):
-        computer = network.computer(member.name, wrong_clock(tmp_path, skew))
+        computers[member.name] = computer = network.computer(member.name, wrong_clock(tmp_path, skew))
         bases[member.name] = base = computer.puppet()
         base.bases([member])
         base.do("listen", member.topic("guard"))
@@ -227,8 +227,14 @@ def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(n
     goes_on(0.3)
     assert any(record.channel.topic == "/r0/pose" for record in read_bag(disk / "run" / "bag"))
 
-    laptop.geese("stop", "--seconds", 3)  # its own answers may be lost; the heartbeat carries it
-    for name, base in bases.items():
-        base.next(f"/{name}/guard", lambda report: report["state"] == "stopped")
-        assert base.next(f"/{name}/cmd_vel")[1] == [0, 0]
     assert network.lost(laptop) > 20
+
+    network.jam(computers["r1"])
+    unheard = {"reason": "the arena does not hear it", "speed": 0}.items()
+    bases["r1"].next("/r1/guard", lambda report: unheard <= report.items())
+    until(lambda: bases["r1"].latest("/r1/cmd_vel") == [0, 0], "the jammed robot to stop")
+
+    laptop.geese("stop", "--seconds", 3)  # it fails, since r1 cannot answer
+    bases["r0"].next("/r0/guard", lambda report: report["state"] == "stopped")
+    assert bases["r0"].next("/r0/cmd_vel")[1] == [0, 0]
+    until(lambda: "stopped by the operator" in computers["r1"].log, "the jammed robot's stop")
