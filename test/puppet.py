@@ -16,6 +16,7 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import LaserScan, Range
 from stand_ins import Floor
 
@@ -82,7 +83,7 @@ class Puppet:
         """Publish the texts in turn, `rate` a second, and report how many have gone."""
         string = message_class("std_msgs/String")
         publisher = self.node.create_publisher(string, topic, GOSSIP)
-        messages, began, sent = [string(data=text) for text in texts], time.monotonic(), 0
+        messages, began, sent = [serialize_message(string(data=text)) for text in texts], time.monotonic(), 0
 
         def burst():
             nonlocal sent

@@ -12,12 +12,13 @@ from geese_swarm.robot.gossip import Gossip
 from geese_swarm.robot.messages import Announcement, Assignment, Learning
 from geese_swarm.robot.payload import string_in
 from geese_swarm.ros.host import Host
-from geese_swarm.ros.wire import GOSSIP, LATCHED, Outlet, listen
+from geese_swarm.ros.wire import GOSSIP, LATCHED, Outlet, listen, rationed
 
 if TYPE_CHECKING:
     from geese_swarm.ros.robot import RobotNode, Setting
 
 _REPEAT_AFTER = 1.0  # seconds
+_EAR_PERIOD = 0.025  # seconds between a real robot's looks at `/genomes`
 
 
 def tutor_for(host: Host, setting: "Setting", robot: "RobotNode") -> "Tutor":
@@ -125,7 +126,12 @@ class Geese(Tutor):
             None if self._swarm.mode == "lockstep" else setting.background.pause,
         )
         self._announcements: Outlet[Announcement] = Outlet(robot.node, "/genomes", GOSSIP)
-        robot.node.create_subscription(String, "/genomes", self._on_genome, GOSSIP, raw=True)
+        if setting.simulated:
+            robot.node.create_subscription(String, "/genomes", self._on_genome, GOSSIP, raw=True)
+        else:  # a small computer, on a network that others share
+            host.every(
+                _EAR_PERIOD, rationed(robot.node, "/genomes", self._on_genome, _EAR_PERIOD / 2)
+            )
 
     def begin(self) -> None:
         self._robot.run(self._evolver.standing.program)

@@ -2,6 +2,7 @@
 
 import math
 import struct
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -77,6 +78,27 @@ def listen_fast(
         callback(nanoseconds, value)
 
     node.create_subscription(kind, topic, receive, FRESH, raw=True)
+
+
+def rationed(
+    node: Node, topic: str, callback: Callable[[bytes], None], seconds: float
+) -> Callable[[], None]:
+    """Subscribe to strings that anyone may flood. Each call of the result reads for `seconds`.
+
+    An executor would queue an event for every message, ahead of all else and without bound.
+    Here, what there is no time for falls out of the subscription's history.
+    """
+    subscription = node.create_subscription(String, topic, callback, GOSSIP, raw=True)
+    node._subscriptions.remove(subscription)  # rclpy has no public way to hide it from executors
+
+    def read() -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and (
+            taken := subscription.handle.take_message(String, True)
+        ):
+            callback(taken[0])
+
+    return read
 
 
 class TickClock:

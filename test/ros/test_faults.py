@@ -34,8 +34,8 @@ def network(tmp_path):
         yield network
 
 
-def score(task, program):
-    return task.play([task.compile(program)], episodes(Use.VALIDATION, 1000, 20)).score.mean()
+def score(task, program, count=20):
+    return task.play([task.compile(program)], episodes(Use.VALIDATION, 1000, count)).score.mean()
 
 
 def random_genomes(task):
@@ -57,8 +57,10 @@ class Swarm:
         self.network, self.fleet = network, load_fleet(write_fleet(folder, 4, settings=BRISK))
         self.task = self.fleet.config.make_task()
         genomes = random_genomes(self.task)
-        self.good_score, best = max((score(self.task, text), text) for text in genomes)
-        self.good, self.bad = genomes[best], wanderer(self.task)
+        ranked = sorted((score(self.task, text), text) for text in genomes)
+        useless = next(text for _, text in ranked if not score(self.task, text, 1000))
+        self.good_score, best = ranked[-1]
+        self.good, self.bad = genomes[best], genomes[useless]
         self.computers = {name: network.computer(name) for name in self.fleet.names}
         self.puppet, self.processes = network.computer("laptop").puppet(), {}
         self.puppet.do("listen", "/diagnostics", "diagnostic_msgs/DiagnosticArray")

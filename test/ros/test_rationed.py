@@ -1,0 +1,35 @@
+import sys
+
+import pytest
+from lab import PATIENCE
+
+#: A robot that needs 10 ms for each message gets a hundred at every turn of its control timer.
+SLOW_ROBOT = """
+import threading, time
+from std_msgs.msg import String
+from geese_swarm.ros.host import Host
+from geese_swarm.ros.wire import GOSSIP, rationed
+
+host, heard, turns = Host(threading.Event()), [], []
+host.connect(loopback=True)
+node = host.node("robot")
+publisher = node.create_publisher(String, "/genomes", GOSSIP)
+read = rationed(node, "/genomes", lambda data: heard.append(time.sleep(0.01)), 0.015)
+
+def control():
+    turns.append(len(heard))
+    for _ in range(100):
+        publisher.publish(String(data="flood"))
+    read()
+    if len(heard) > 10:
+        host.stop()
+
+host.every(0.05, control)
+host.run()
+assert max(after - before for before, after in zip(turns, turns[1:])) <= 2, turns
+"""
+
+
+@pytest.mark.ros
+def test_a_flood_that_is_too_fast_to_read_takes_only_its_ration(computer):
+    assert computer.start(sys.executable, "-c", SLOW_ROBOT).wait(PATIENCE) == 0
