@@ -83,7 +83,11 @@ class Puppet:
         """Publish the texts in turn, `rate` a second, and report how many have gone."""
         string = message_class("std_msgs/String")
         publisher = self.node.create_publisher(string, topic, GOSSIP)
-        messages, began, sent = [serialize_message(string(data=text)) for text in texts], time.monotonic(), 0
+        messages, began, sent = (
+            [serialize_message(string(data=text)) for text in texts],
+            time.monotonic(),
+            0,
+        )
 
         def burst():
             nonlocal sent

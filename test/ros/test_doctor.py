@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from lab import Computer, until
+from lab import until
 from stand_ins import write_fleet
 from support import geese, refusal
 
@@ -11,27 +11,20 @@ from geese_swarm.robot.fleet import load_fleet
 from geese_swarm.ros.plans.robot import robot_processes
 
 
-@pytest.fixture
-def laptop(tmp_path, ros_domain):
-    computer = Computer(tmp_path / "laptop")
-    yield computer
-    computer.close()
-
-
 @pytest.mark.ros
-def test_the_doctor_names_each_fault_and_its_remedy(laptop, tmp_path):
+def test_the_doctor_names_each_fault_and_its_remedy(computer, tmp_path):
     (tmp_path / "twist.yaml").write_text(
         "radius: 0.1\nmax_speed: 0.2\nmax_turn_rate: 2\ncommand_type: Twist\n"
     )
     robots = [{"name": f"r{at}", "start": [at / 2 - 1, 0, 0]} for at in range(3)]
     robots[1]["profile"] = "twist.yaml"
     path = write_fleet(tmp_path, robots=robots)
-    fleet, puppet = load_fleet(path), laptop.puppet()
+    fleet, puppet = load_fleet(path), computer.puppet()
     puppet.do("say", "/r0/odom", "geometry_msgs/PoseStamped", {})
     puppet.do("say", "/scan", "sensor_msgs/LaserScan", {})
     puppet.bases(fleet.members[1:2], stamped=["r1"])
     puppet.do("listen", "/r1/guard")
-    laptop.node(robot_processes(fleet, "r1", laptop.state, [])[0])
+    computer.node(robot_processes(fleet, "r1", computer.state, [])[0])
     status = '{"format": 1, "tick": 0, "grammar": "other", "program": null}'
     puppet.do("say", "/r1/status", "std_msgs/String", {"data": status}, 2, "latched")
     puppet.do("say", "/r2/odom", "nav_msgs/Odometry", {"header": {"stamp": {"sec": 9}}}, 15)
@@ -57,21 +50,21 @@ def test_the_doctor_names_each_fault_and_its_remedy(laptop, tmp_path):
     ]
 
     def finds_them_all():
-        code, output = laptop.geese("doctor", path, "--seconds", 3)
+        code, output = computer.geese("doctor", path, "--seconds", 3)
         print(output)
         assert code == 1
         return all(re.search(f"\n  {finding}\n    remedy: .+", output) for finding in findings)
 
     until(finds_them_all, "every finding")
-    code, output = laptop.geese("arm", path, "--seconds", 1)
+    code, output = computer.geese("arm", path, "--seconds", 1)
     assert (code, "no arena is running" in output) == (1, True)
 
 
 @pytest.mark.ros
-def test_a_stop_that_nobody_hears_fails_aloud_and_still_holds(laptop):
-    code, output = laptop.geese("stop", "--seconds", 3)
+def test_a_stop_that_nobody_hears_fails_aloud_and_still_holds(computer):
+    code, output = computer.geese("stop", "--seconds", 3)
     assert (code, "no robot answered" in output) == (1, True)
-    code, output = laptop.geese("arm", "lab")
+    code, output = computer.geese("arm", "lab")
     assert (code, "a stop is held" in output) == (1, True)
 
 

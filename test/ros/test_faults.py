@@ -189,7 +189,9 @@ def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(n
     task = fleet.config.make_task()
     champion = write_champion(tmp_path, task, wanderer(task))
     for member, skew in zip(fleet.members, [3600, -3600], strict=True):
-        computers[member.name] = computer = network.computer(member.name, wrong_clock(tmp_path, skew))
+        computers[member.name] = computer = network.computer(
+            member.name, wrong_clock(tmp_path, skew)
+        )
         bases[member.name] = base = computer.puppet()
         base.bases([member])
         base.do("listen", member.topic("guard"))

@@ -2,13 +2,19 @@
 
 import json
 import shutil
+import signal
 import subprocess
+from contextlib import suppress
 from importlib.util import find_spec
 
 import psutil
 import pytest
 from lab import PATIENCE, is_gone, until
+from stand_ins import write_fleet
+from support import ROOT
 from swarms import BRISK, ENDLESS, Swarm
+
+from geese_swarm.robot.fleet import load_fleet
 
 
 def is_built():
@@ -68,3 +74,40 @@ def test_sigterm_leaves_no_node_running(computer):
 def test_a_wrong_argument_starts_nothing(computer, argument, message):
     assert launch(computer, "swarm.launch.py", argument, "out:=run").wait(PATIENCE) != 0
     assert message in computer.log and not (computer.folder / "run").exists()
+
+
+def test_launch_runs_a_robot_restarts_its_guard_and_leaves_it_still(computer):
+    path, puppet = write_fleet(computer.folder), computer.puppet()
+    puppet.bases(load_fleet(path).members, stamped=["r0"])
+    puppet.do("listen", "/r0/guard")
+    program = f"program:={ROOT / 'config' / 'programs' / 'hand_coded.txt'}"
+    robot = launch(computer, "robot.launch.py", f"fleet:={path}", "name:=r0", program)
+    arena = launch(computer, "arena.launch.py", f"fleet:={path}", "out:=run")
+
+    def drive():
+        code, output = computer.geese("arm", path, "--seconds", PATIENCE - 10)
+        assert code == 0, output
+        puppet.next("/r0/cmd_vel", lambda command: command[0] > 0.1)
+
+    drive()
+    for child in psutil.Process(robot.pid).children():
+        with suppress(psutil.Error):
+            if "guard" in child.cmdline():
+                child.kill()
+    puppet.next("/r0/guard", lambda report: report["state"] == "disarmed")
+    puppet.next("/r0/cmd_vel", [0, 0].__eq__)
+    until(lambda: puppet.next("truth")[1]["poses"] == puppet.next("truth")[1]["poses"], "a halt")
+    puppet.do("carry", 0, [0.6, 0, 0])
+    puppet.sync()
+    assert computer.geese("place", path, "--seconds", 60) == (0, "r0: placed\n")
+
+    drive()
+    nodes = psutil.Process(robot.pid).children()
+    robot.terminate()
+    until(lambda: all(map(is_gone, nodes)), "the nodes to end")
+    puppet.next("truth")
+    assert puppet.latest("/r0/cmd_vel") == [0, 0]
+    arena.send_signal(signal.SIGINT)
+    arena.wait(PATIENCE)
+    assert json.loads((computer.folder / "run" / "summary.json").read_text())["ticks"] > 0
+    assert (computer.folder / "run" / "bag" / "metadata.yaml").exists()
