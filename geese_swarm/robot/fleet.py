@@ -61,8 +61,8 @@ class _Arena(Settings):
 
 
 class _Guard(Settings):
-    margin: float = Field(0.02, ge=0.005, le=10)
-    reaction: float = Field(0.25, ge=0.1, le=5)
+    margin: float = Field(default=0.02, ge=0.005, le=10)
+    reaction: float = Field(default=0.25, ge=0.1, le=5)
 
 
 class _File(Settings):
@@ -147,7 +147,7 @@ def _config(
 
 
 def _dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, Mapping):
             flat |= _dotted(value, f"{prefix}{name}.")

@@ -29,13 +29,17 @@ def main() -> None:
             _run(arguments[0], arguments[1:])
 
 
+def end_with_parent() -> None:
+    """Have the kernel send us SIGTERM when the process that started us ends."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
 def _run(kind: str, arguments: list[str]) -> None:
     # Signals only raise a flag, from before the slow imports, so that last words always get out.
     interrupted = threading.Event()
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda *_: interrupted.set())
-    # `ros2 launch` leaves its nodes running when it gets SIGTERM. Have the kernel tell us.
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    end_with_parent()  # `ros2 launch` leaves its nodes running when it gets SIGTERM
 
     # Control must wait neither for evolution's thread nor for a sweep through Numba's objects.
     sys.setswitchinterval(0.0005)

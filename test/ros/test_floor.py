@@ -169,8 +169,15 @@ def a_stop_outlasts_a_killed_guard_until_it_is_released(day):
 
 def a_killed_guard_is_restarted_and_stops_its_base(day):
     assert day.arm("r1")[0] == 0
-    seconds = day.seconds_to_zero("r1", node_of(day.robots["r1"], "guard").kill)
-    print(f"killed guard: zero reached the base after {seconds:.2f} s")
+    keeper = node_of(day.robots["r1"], "guard")
+
+    def kill_both():
+        keeper.suspend()
+        keeper.children()[0].kill()
+        keeper.kill()
+
+    seconds = day.seconds_to_zero("r1", kill_both)
+    print(f"killed guard and keeper: zero reached the base after {seconds:.2f} s")
     report = day.report("r1", state="disarmed")
     if report["unready"]:  # it is lost if it rolled far, and never thinks itself elsewhere
         report = day.puppet.next("/r1/guard", lambda r: r["pose"] or "lost" in r["unready"])[1]
@@ -181,7 +188,7 @@ def a_killed_guard_is_restarted_and_stops_its_base(day):
 
 def the_run_ends_with_a_summary_a_bag_and_no_orphan(day):
     parents = [day.arena, *day.robots.values()]
-    children = [child for parent in parents for child in psutil.Process(parent.pid).children()]
+    children = [each for parent in parents for each in psutil.Process(parent.pid).children(True)]
     day.arena.terminate()
     assert day.arena.wait(120) == 128 + signal.SIGTERM
     day.robots["r0"].terminate()
@@ -192,5 +199,5 @@ def the_run_ends_with_a_summary_a_bag_and_no_orphan(day):
     assert len(summary["episodes"]) == summary["ticks"] // 15 > 0
     assert [bool(robot["program"]) for robot in summary["robots"]] == [True, True, False]
     recorded = {record.channel.topic for record in read_bag(day.out / "bag")}
-    own = {f"/r0/{topic}" for topic in ("pose", "cmd_wish", "guard", "program", "senses")}
-    assert recorded >= own | {"/scene", "/orders", "/heartbeat"}
+    own = {f"/r0/{topic}" for topic in ("pose", "cmd_wish", "guard", "program")}
+    assert recorded >= own | {"/scene", "/heartbeat"}

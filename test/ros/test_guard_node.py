@@ -5,8 +5,9 @@ import signal
 import time
 from itertools import count
 
+import psutil
 import pytest
-from lab import Computer, until
+from lab import Computer, is_gone, until
 from stand_ins import make_fleet
 from support import claimed_domain
 
@@ -63,7 +64,10 @@ class Bench:
     def order(self, action, name):
         number, robots = str(next(self._ids)), {name: self.fleet.member(name).fingerprint}
         self.puppet.say("/orders", action=action, id=number, robots=robots, session="one")
-        return self.report(name, order=number)
+        self.puppet.do("mute", "/orders", False)
+        report = self.report(name, order=number)
+        self.puppet.do("mute", "/orders")
+        return report
 
     def report(self, name, after=None, **wanted):
         return self.puppet.next(f"/{name}/guard", lambda r: wanted.items() <= r.items(), after)[1]
@@ -159,11 +163,11 @@ def test_a_robot_whose_odometry_restarts_is_lost_until_it_is_placed(bench):
 def test_any_text_on_the_orders_topic_is_a_stop(bench):
     bench.drive("epuck")
     bench.puppet.do("say", "/orders", "std_msgs/String", {"data": "halt!"})
+    bench.puppet.do("mute", "/orders", False)
     for name in ROBOTS:
         bench.report(name, state="stopped", speed=0, turn_rate=0)
-    assert bench.order("release", "epuck")["state"] == "disarmed"
     for name in ROBOTS:
-        bench.report(name, state="disarmed")
+        assert bench.order("release", name)["state"] == "disarmed"
 
 
 @pytest.mark.parametrize(
@@ -181,3 +185,22 @@ def test_its_last_word_to_a_base_that_keeps_its_velocity_is_zero(bench, name, nu
     zero_at = bench.puppet.next(f"/{name}/cmd_vel", STILL.__eq__, signalled)[0]
     print(f"{number.name}: zero reached the base after {zero_at - signalled:.2f} s")
     bench.start(name)
+
+
+@pytest.mark.parametrize(
+    ("victim", "number"),
+    [("guard", signal.SIGKILL), ("guard", signal.SIGSTOP), ("keeper", signal.SIGKILL)],
+)
+def test_a_base_is_stopped_even_if_its_guard_is_killed_or_frozen(bench, victim, number):
+    bench.drive("epuck")
+    keeper = psutil.Process(bench.guards["epuck"].pid)
+    (guard,) = keeper.children()
+    signalled = time.monotonic()
+    {"guard": guard, "keeper": keeper}[victim].send_signal(number)
+    zero_at = bench.puppet.next("/epuck/cmd_vel", STILL.__eq__, signalled)[0]
+    print(f"{number.name} to the {victim}: zero reached the base after {zero_at - signalled:.2f} s")
+    until(lambda: is_gone(guard), "the old guard to end")
+    if victim == "keeper":
+        bench.start("epuck")
+    bench.report("epuck", state="disarmed", order="")
+    assert bench.puppet.next("/epuck/cmd_vel")[1] == STILL

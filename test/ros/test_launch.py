@@ -4,7 +4,6 @@ import json
 import shutil
 import signal
 import subprocess
-from contextlib import suppress
 from importlib.util import find_spec
 
 import psutil
@@ -90,10 +89,7 @@ def test_launch_runs_a_robot_restarts_its_guard_and_leaves_it_still(computer):
         puppet.next("/r0/cmd_vel", lambda command: command[0] > 0.1)
 
     drive()
-    for child in psutil.Process(robot.pid).children():
-        with suppress(psutil.Error):
-            if "guard" in child.cmdline():
-                child.kill()
+    next(node for node in psutil.Process(robot.pid).children() if "guard" in node.cmdline()).kill()
     puppet.next("/r0/guard", lambda report: report["state"] == "disarmed")
     puppet.next("/r0/cmd_vel", [0, 0].__eq__)
     until(lambda: puppet.next("truth")[1]["poses"] == puppet.next("truth")[1]["poses"], "a halt")
@@ -102,7 +98,7 @@ def test_launch_runs_a_robot_restarts_its_guard_and_leaves_it_still(computer):
     assert computer.geese("place", path, "--seconds", 60) == (0, "r0: placed\n")
 
     drive()
-    nodes = psutil.Process(robot.pid).children()
+    nodes = psutil.Process(robot.pid).children(recursive=True)
     robot.terminate()
     until(lambda: all(map(is_gone, nodes)), "the nodes to end")
     puppet.next("truth")

@@ -25,6 +25,7 @@ from geese_swarm.robot.orders import (
 from geese_swarm.robot.payload import Placement, string_in
 from geese_swarm.ros.host import Health, Host
 from geese_swarm.ros.real.base import Base
+from geese_swarm.ros.real.keeper import under_a_keeper
 from geese_swarm.ros.real.sensors import Locator, listen_to_rangers
 from geese_swarm.ros.wire import FRAME, FRESH, NEWEST, SURE, Outlet, listen, put_placement
 
@@ -34,8 +35,11 @@ _ROUTINE = ("", FENCE, ROBOT, OBSTACLE)
 
 
 def start(host: Host, arguments: list[str]) -> None:
+    member = Member.model_validate_json(arguments[1])
+    pulse = under_a_keeper(host)
     host.connect(loopback=False)  # in Gazebo, the plan's environment sees to that
-    GuardNode(host, Member.model_validate_json(arguments[1]), Path(arguments[0]))
+    GuardNode(host, member, Path(arguments[0]))
+    host.every(PERIOD, pulse)
 
 
 class GuardNode:

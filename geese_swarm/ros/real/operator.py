@@ -16,7 +16,8 @@ def stop_or_release(action: Action, seconds: float, console: Console) -> Steps:
 
     def done() -> bool:
         settled = console.heartbeats or time.monotonic() - began > _DISCOVERY
-        return bool(settled and console.known) and console.obeyed(order, console.known)
+        agreed = all(beat.stopped == (action == "stop") for beat in console.heartbeats.values())
+        return bool(settled and agreed and console.known) and console.obeyed(order, console.known)
 
     yield from console.repeat(order, done, seconds)
     if not console.known:
