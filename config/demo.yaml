@@ -6,8 +6,8 @@ task:
 genome: {length: 300, max_length: 300}
 variation: {growth: 40, crossover: 0.1, edits: 2.5}
 geese: {copies: false}
-prune: 10000
+prune: 20000
 swarm:
-  ticks: 7200
+  ticks: 6000
   generation_ticks: 30
   max_neighbours: 2

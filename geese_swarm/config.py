@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import yaml
 from pydantic import Field, SerializeAsAny, field_validator
@@ -13,6 +13,7 @@ from geese_swarm.files import shipped
 from geese_swarm.settings import Settings, merged, nested, parse_yaml, read_yaml, validate
 from geese_swarm.task import Task, TaskSettings
 from geese_swarm.tasks import task_class
+from geese_swarm.tasks.swarm import WorldSettings
 
 Algorithm = Literal["geese", "ge", "random", "homogeneous", "tl", "cce", "ecce", "gp", "pso"]
 
@@ -57,6 +58,11 @@ class Config(TeamSettings):
         if isinstance(given, TaskSettings):
             return given
         raise ValueError("give the task's 'name', or start from a preset with 'extends'")
+
+    @property
+    def genome_range(self) -> float:
+        given = self.swarm.genome_range
+        return cast(WorldSettings, self.task).width / 2 if given is None else given
 
     def make_task(self) -> Task:
         """The task, with its grammar read and checked."""

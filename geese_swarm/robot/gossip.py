@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from geese_swarm.config import Config
 from geese_swarm.grammar import Genome
 from geese_swarm.robot.messages import Announcement
 from geese_swarm.robot.payload import Place
-from geese_swarm.tasks.swarm import WorldSettings
 
 #: Senders outside the roster whose genomes are kept at one time. Names cost nothing to invent.
 MAX_STRANGERS = 8
@@ -30,8 +29,7 @@ class Gossip:
     def __init__(self, config: Config, grammar: str, name: str, roster: Sequence[str]) -> None:
         self._swarm, self._max_length = config.swarm, config.genome.max_length
         self._grammar, self._name = grammar, name
-        given, world = config.swarm.genome_range, cast(WorldSettings, config.task)
-        self._range = world.width / 2 if given is None else given
+        self._range = config.genome_range
         self._ranks = {member: rank for rank, member in enumerate(roster)}
         self._turns = math.ceil(len(roster) / config.swarm.announcers)
         self._rng = np.random.default_rng([config.seed, self._ranks[name], len(roster)])

@@ -103,7 +103,7 @@ class Chapter:
         if not isinstance(task, SwarmTask) or not any(bag.glob("*.mcap")):
             return
         on_board = self.folder.algorithm == "geese"
-        stage = stage_of(task, config.swarm.genome_range if on_board else 0)
+        stage = stage_of(task, config.genome_range if on_board else 0)
         film = Film(f"{self.folder.name}: the run, from its bag", stage, share)
         with csv_file(self.exports / "adoptions.csv", Adoption._fields) as write:
             recording = Recording(
