@@ -130,6 +130,11 @@ def test_teams_learn_to_forage(algorithm):
     assert unseen_score(search) > 2 * walkers.score.mean()
 
 
+@pytest.mark.parametrize("algorithm", ["homogeneous", "gp"])
+def test_the_baselines_evolve_the_ant_too(algorithm):
+    assert finish(start("santa_fe", algorithm, {"budget": 1500})).finalists()[0].train > 24
+
+
 def test_geese_evolves_boids():
     assert unseen_score(finish(start("alignment", "geese", {"budget": 3000}))) < 0.05
 
