@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -78,11 +79,11 @@ class Computer:
         )
 
     def geese(self, *arguments):
-        """Run a command to its end. Returns its exit code, and all that it printed."""
+        """Run a command to its end. Returns its exit code, and what it printed, bar ROS's warnings."""
         child = self.start(*GEESE, *arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         output = child.communicate(timeout=PATIENCE)[0]
         assert "Traceback" not in output, output
-        return child.returncode, output
+        return child.returncode, re.sub(r"(?m)^\[WARN\] .*\n", "", output)
 
     def puppet(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
