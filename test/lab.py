@@ -79,7 +79,7 @@ class Computer:
         )
 
     def geese(self, *arguments):
-        """Run a command to its end. Returns its exit code, and what it printed, bar ROS's warnings."""
+        """Run a command. Returns its exit code, and what it printed but for ROS's warnings."""
         child = self.start(*GEESE, *arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         output = child.communicate(timeout=PATIENCE)[0]
         assert "Traceback" not in output, output
