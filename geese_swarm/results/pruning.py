@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from geese_swarm.chance import Use, episodes
-from geese_swarm.task import Floats, Task
+from geese_swarm.task import Outcome, Task
 
 _STAGES = (8, 40, 160, 480)  # episodes after which a cut may be refused
 _SURE = 3.0  # standard errors of loss that refuse a cut early
@@ -51,7 +51,10 @@ class _Trial:
         self._episodes = episodes(Use.VALIDATION, seed, self._stages[-1], _FIRST_EPISODE)
         self._refused: set[tuple[str, ...]] = set()
         enough = budget >= 2 * len(self._episodes)
-        self._best = self._latest = self._merits(team, 0, None) if enough else np.zeros(0)
+        self._score = self._best = self._latest = np.zeros(0)
+        if enough:
+            self._score, self._best, _ = self._play(team, 0, None)
+            self._latest = self._best
 
     @property
     def affordable(self) -> bool:
@@ -62,7 +65,10 @@ class _Trial:
             return False
         merits = np.zeros(0)
         for stage in self._stages:
-            merits = np.append(merits, self._merits(team, len(merits), stage))
+            outcome = self._play(team, len(merits), stage)
+            if not self._task.episodes_differ and outcome.score[0] != self._score[0]:
+                return False  # a gain would be a search outside the budget, on the only episode
+            merits = np.append(merits, outcome.merit)
             if stage >= _STAGES[1] and np.array_equal(merits, self._latest[:stage]):
                 return True  # the part never acted
             loss = self._best[:stage] - merits
@@ -74,7 +80,7 @@ class _Trial:
         self._best = max(self._best, merits, key=np.sum)
         return True
 
-    def _merits(self, team: list[str], first: int, last: int | None) -> Floats:
+    def _play(self, team: list[str], first: int, last: int | None) -> Outcome:
         numbers = self._episodes[first:last]
         self._budget -= len(numbers)
-        return self._task.play([self._task.compile(text) for text in team], numbers).merit
+        return self._task.play([self._task.compile(text) for text in team], numbers)

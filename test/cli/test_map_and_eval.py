@@ -16,7 +16,16 @@ def test_map_prints_a_list_of_programs_for_each_line_of_its_input():
 
 
 @pytest.mark.parametrize(
-    "line", ["2, 4, 6\r\n\r\n", "\ufeff2,4,6,,,", "[2, 4, 6]", '"2","4","6"', "2.0,4,6 # mine"]
+    "line",
+    [
+        "2, 4, 6\r\n\r\n",
+        "\ufeff2,4,6,,,",
+        "[2, 4, 6]",
+        "2;4;6;",
+        "2\t4\t6",
+        '"2","4","6"',
+        "2.0,4,6 # mine",
+    ],
 )
 def test_map_reads_genomes_as_people_save_them(tmp_path, capsys, line):
     (tmp_path / "g.csv").write_bytes(line.encode())
@@ -25,7 +34,7 @@ def test_map_reads_genomes_as_people_save_them(tmp_path, capsys, line):
     assert capsys.readouterr().out == '["46"]\n'
 
 
-@pytest.mark.parametrize("line", ["1,-2", "1,2.5", "1,,2", "1;2", "2147483648", "a,b"])
+@pytest.mark.parametrize("line", ["1,-2", "1,2.5", "1,,2", "1,5;2", "#REF!,2", "2147483648", "a,b"])
 def test_map_refuses_what_is_not_a_codon_before_it_prints_anything(tmp_path, capsys, line):
     (tmp_path / "g.csv").write_text(f"0\n{line}")
     (tmp_path / "g.bnf").write_text("<a> ::= x")

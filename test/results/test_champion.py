@@ -41,3 +41,9 @@ def test_pruning_drops_dead_and_idle_rules_and_keeps_the_score():
     assert "cues" not in text
     assert task.rule_count(text) <= 6
     assert api.score(config, text)["score"] > 73
+
+
+def test_pruning_never_lifts_a_score_where_there_is_only_one_episode():
+    config = api.load_config("santa_fe", {"algorithm": "random", "budget": 2000, "runs": 20})
+    runs = api.evolve(config)
+    assert [run.held_out for run in runs] == [run.train for run in runs]

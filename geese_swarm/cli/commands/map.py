@@ -11,6 +11,7 @@ from geese_swarm.grammar import Genomes, Grammar
 from geese_swarm.grammar.mapping import MAX_CODON
 
 _MAX_CHARACTERS = 256 << 20
+_COMMENT = re.compile(r"#+(\s.*|$)")  # unlike a spreadsheet's #REF!
 _CODON = re.compile(r"\s*\"?\+?([0-9]{1,10})(?:\.0*)?\"?\s*")
 
 
@@ -32,9 +33,10 @@ def command(
 
 def _codons(line: str, where: str) -> list[int]:
     # Spreadsheets pad short rows with commas; Python and JSON put brackets round a list.
-    cells = line.partition("#")[0].strip().removeprefix("[").removesuffix("]").rstrip(", \t")
+    cells = _COMMENT.sub("", line).strip().removeprefix("[").removesuffix("]").rstrip(",; \t")
+    separator = next((mark for mark in ";,\t" if mark in cells), ",")
     codons = []
-    for cell in cells.split(",") if cells else []:
+    for cell in cells.split(separator) if cells else []:
         match = _CODON.fullmatch(cell)
         if not match or int(match[1]) > MAX_CODON:
             raise UserError(
