@@ -5,11 +5,14 @@ The long run is RUN's bag ten times over, with later ticks and with programs tha
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+import zlib
+from base64 import b64decode
 from collections.abc import Callable
 from pathlib import Path
 
@@ -52,7 +55,10 @@ def bag_mb(folder: Path) -> float:
 def report_costs(folder: Path) -> dict[str, float]:
     command = [sys.executable, "-m", "geese_swarm", "report", folder]
     _, _, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    film = re.findall(r'"text/plain">(.*?)<', (folder / "report.html").read_text())[0]
+    head = zlib.decompressobj().decompress(b64decode(film), 4096).decode(errors="ignore")
     return {
+        "ticks_a_frame": int(re.findall(r'"stride":(\d+)', head)[0]),
         "bag_mb": bag_mb(folder),
         "page_mb": (folder / "report.html").stat().st_size / 1e6,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,

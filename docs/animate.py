@@ -16,7 +16,7 @@ from geese_swarm.errors import UserError, exits_cleanly
 from geese_swarm.results.report.page import write_report
 
 DEMO = Path(__file__).with_name("demo.gif")
-FRAMES, FRAME_MS, LAST_FRAME_MS, COLOURS = 120, 80, 1500, 64
+FRAMES, FRAME_MS, LAST_FRAME_MS, COLOURS = 120, 80, 1500, 128
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 DRAW = """async (count) => {
@@ -70,7 +70,7 @@ def frames_of(report: Path) -> list[Image.Image]:
 
 def save(frames: list[Image.Image], gif: Path) -> None:
     """With one palette and no dithering, so that only what moves is stored again."""
-    samples = frames[:: len(frames) // 8]
+    samples = frames[:: len(frames) // 30]
     width, height = frames[0].size
     strip = Image.new("RGB", (width, height * len(samples)))
     for number, frame in enumerate(samples):

@@ -114,6 +114,7 @@ class Chapter:
             )
         if len(film):
             self.films.append(film.packed())
+        del film  # the plots can then use its memory
         robots = [robot.name for robot in summary.robots]
         self._add(swarm_curves(task, recording.history, config.seed, None if on_board else robots))
         if on_board and recording.adoptions:

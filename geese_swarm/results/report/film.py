@@ -10,7 +10,7 @@ from geese_swarm.results import palette
 from geese_swarm.robot.messages import Scene
 
 #: The most that the films of one report hold in memory, and take in its page, in bytes.
-MEMORY, PAGE_BYTES = 12 << 20, 2_700_000
+MEMORY, PAGE_BYTES = 32 << 20, 7_500_000
 _STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
 _OVERHEAD = 130  # of a Python object in a dictionary
 

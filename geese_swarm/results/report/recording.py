@@ -54,7 +54,7 @@ class Recording:
     def __init__(
         self, bag: Path, film: Film, lockstep: bool, on_adoption: Callable[[Adoption], None]
     ) -> None:
-        self.film, self.history = film, History()
+        self.history = History()
         self.latest_adoptions: deque[Adoption] = deque(maxlen=ADOPTIONS_KEPT)
         self.adoptions = 0
         self.gifts: Counter[tuple[str, str]] = Counter()  # by donor and taker
@@ -63,13 +63,13 @@ class Recording:
         self._statuses: Standings = {}
         self._announcers: set[str] = set()
         for channel, _, data in read_bag(bag, _is_wanted):
-            self._read(channel.topic, string_in(data))
+            self._read(film, channel.topic, string_in(data))
 
-    def _read(self, topic: str, text: bytes) -> None:
+    def _read(self, film: Film, topic: str, text: bytes) -> None:
         if topic == "/scene":
             tick = _TICK.search(text)
-            if tick and self.film.wants(int(tick[1])) and (scene := Scene.read(text)):
-                self.film.add(scene, self._announcers)
+            if tick and film.wants(int(tick[1])) and (scene := Scene.read(text)):
+                film.add(scene, self._announcers)
                 self._announcers.clear()
         elif topic == "/genomes":
             if (heard := Announcement.read(text)) and heard.sender in self._statuses:
@@ -78,9 +78,9 @@ class Recording:
             if learning := Learning.read(text):
                 self.learner_simulations = learning.simulations
         elif status := Status.read(text):
-            self._follow(topic.removesuffix("/status").lstrip("/"), status)
+            self._follow(film, topic.removesuffix("/status").lstrip("/"), status)
 
-    def _follow(self, robot: str, status: Status) -> None:
+    def _follow(self, film: Film, robot: str, status: Status) -> None:
         before, self._statuses[robot] = self._statuses.get(robot), status
         self.history.add(robot, status)
         adopted = before is not None and status.adoptions > before.adoptions
@@ -89,7 +89,7 @@ class Recording:
         # In real time, a robot has already acted on the tick that its status names.
         tick = status.tick + (before is not None and not self._lockstep)
         donors = status.donors if adopted else []
-        self.film.change(tick, robot, status.program, donors)
+        film.change(tick, robot, status.program, donors)
         if adopted:
             adoption = Adoption(tick, robot, donors, status.train, status.program)
             self.adoptions += 1

@@ -99,7 +99,9 @@ def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
             lines = [_line(hue, *pair) for hue, pair in enumerate(series.items())]
             caption = f"{heading(measure)} against {path}"
             caption += "" if measure == "hit_rate" else ": mean and standard deviation"
-            svg = line_plot(lines, path, heading(measure), (0, 1) if measure == "hit_rate" else None)
+            svg = line_plot(
+                lines, path, heading(measure), (0, 1) if measure == "hit_rate" else None
+            )
             yield Plot(slug(f"{part.name}-{measure}-by-{path}"), caption, svg)
 
 

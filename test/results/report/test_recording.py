@@ -9,12 +9,12 @@ from geese_swarm.results.report.film import PAGE_BYTES, Film, Stage
 from geese_swarm.results.report.recording import MOST_MOMENTS, History, Recording
 from geese_swarm.robot.messages import Status
 
-SHARE = 0.004  # so small that a short bag fills it as a long one fills a whole page
+SHARE = 0.0015  # so small that a short bag fills it as a long one fills a whole page
 
 
 def recording_of(folder, share=SHARE, lockstep=True):
     film = Film("", Stage(8, 8, 0.1, 0.2, 100, ["randwalk"]), share)
-    return Recording(folder / "bag", film, lockstep, lambda adoption: None)
+    return Recording(folder / "bag", film, lockstep, lambda adoption: None), film
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_memory_does_not_grow_with_the_bag(long_run, tmp_path):
 
 
 def test_a_thinned_film_spans_the_run_and_every_frame_is_still_true(long_run):
-    packed = recording_of(long_run).film.packed()
+    packed = recording_of(long_run)[1].packed()
     head, frames, programs = unpacked(packed)
     assert len(packed) <= PAGE_BYTES * SHARE * 4 / 3
     assert head["stride"] > GENERATION
@@ -48,11 +48,11 @@ def test_a_thinned_film_spans_the_run_and_every_frame_is_still_true(long_run):
 
 def test_every_adoption_is_counted_however_thin_the_film(long_run):
     each = 10_000 // GENERATION - 1
-    assert recording_of(long_run).gifts == {(ROBOTS[n - 1], ROBOTS[n]): each for n in range(3)}
+    assert recording_of(long_run)[0].gifts == {(ROBOTS[n - 1], ROBOTS[n]): each for n in range(3)}
 
 
 def test_in_real_time_a_new_program_starts_on_the_next_tick(tmp_path):
-    film = recording_of(write_swarm(tmp_path / "run", 30), 1, lockstep=False).film
+    film = recording_of(write_swarm(tmp_path / "run", 30), 1, lockstep=False)[1]
     assert sorted({change[0] for change in unpacked(film.packed())[0]["changes"]}) == [
         0,
         GENERATION + 1,
