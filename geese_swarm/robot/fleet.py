@@ -126,7 +126,8 @@ def _config(
     base = file.config
     if base not in presets() and (folder / base).exists():
         base = str(folder / base)
-    if not isinstance(load_config(base).task, WorldSettings):
+    world = load_config(base).task
+    if not isinstance(world, WorldSettings) or world.edge == "wrap":
         raise UserError(f"config: robots cannot run the task of {file.config!r}")
     fitted = {
         "swarm.names": [robot.name for robot in file.robots],

@@ -85,6 +85,8 @@ def test_a_file_as_windows_saves_it_is_the_same_fleet(tmp_path):
         ("name: no,", "name: no, pose: mocap, pose_topic: /ada/odom,", "from one topic"),
         ("name: no,", "name: no, pose: mocap, pose_topic: pose,", "the guard publishes `pose`"),
         ("name: no,", "name: no, pose: mocap, pose_topic: a b,", "not a topic's name"),
+        ("robots:", "config: flocking\nrobots:", "robots cannot run the task of 'flocking'"),
+        ("robots:", "settings: {swarm: {mode: lockstep}}\nrobots:", "running on real robots"),
         ("robots:", "config: dmo\nrobots:", "did you mean 'demo'"),
         ("robots:", "settings: {task: {max_speed: 9}}\nrobots:", "follows from the profiles"),
         ("robots:", "settings: {task.period: 1}\nrobots:", "commands go stale"),

@@ -206,7 +206,7 @@ def sense(floor, robot, ranger):
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("loss", [0.0, 0.3])
 def test_robots_that_charge_each_other_and_the_fence_never_touch(tmp_path, profile, loss):
-    floor, rng = Floor(make_fleet(tmp_path, 7, profile, size=2.6).members), np.random.default_rng(1)
+    floor, rng = Floor(make_fleet(tmp_path, 7, profile, size=2.8).members), np.random.default_rng(1)
     run_guarded(floor, 200, lambda poses: charge(poses, rng), loss)
     assert 0 < floor.least_gap < 0.1
 

@@ -1,6 +1,8 @@
 """What the launch files that take a fleet would start."""
 
 import json
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -12,7 +14,7 @@ from geese_swarm.config import Config
 from geese_swarm.errors import UserError
 from geese_swarm.robot.fleet import load_fleet
 from geese_swarm.robot.gazebo import simulated, write_world
-from geese_swarm.ros.plans import arena, robot
+from geese_swarm.ros.plans import arena, robot, swarm
 
 pytestmark = pytest.mark.ros
 
@@ -57,6 +59,23 @@ def test_the_laptop_records_unless_told_not_to_and_never_overwrites_a_run(tmp_pa
     assert "recorder" not in kinds
     with pytest.raises(UserError, match="is not empty"):
         arena.from_launch(arguments)
+
+
+def test_a_robot_needs_few_libraries_and_its_guard_fewer():
+    script = """if True:
+        import sys
+        sys.modules.update(dict.fromkeys(["jinja2", "matplotlib", "rosbags", "scipy", "numba"]))
+        import geese_swarm.ros.nodes.guard
+        del sys.modules["numba"]
+        import geese_swarm.ros.nodes.robot, geese_swarm.ros.plans.robot as plans
+        plans.from_launch({"fleet": "lab", "name": "ada"})
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_hundred_simulated_robots_need_only_a_few_dds_participants(tmp_path):
+    arguments = {"robots": "100", "out": str(tmp_path), "set": "task.width=20 task.height=20"}
+    assert len(swarm.from_launch(arguments).processes) <= 5
 
 
 @pytest.mark.parametrize("lidar", [False, True])

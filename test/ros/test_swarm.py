@@ -65,7 +65,9 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
         ]
     counts = Counter(topic for topic, _ in messages)
     assert counts["/robot_5/pose"] == counts["/robot_5/cmd_vel"] == counts["/scene"] == 500
-    assert counts["/clock"] >= 500 and counts["/robot_5/program"] == 1
+    assert 500 <= counts["/clock"] < 600  # one a tick, and a slow tick's repeats
+    assert counts["/robot_5/program"] == 1
+    assert all(topic.count("robot_") <= 1 for topic in counts)  # none is for a pair of robots
     for kind in "/signals", "/cues":
         place = next(message for topic, message in messages if topic.endswith(kind)).poses[0]
         assert np.hypot(place.position.x, place.position.y) == pytest.approx(2.2)
