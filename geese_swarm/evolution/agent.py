@@ -25,6 +25,10 @@ class Adoption(NamedTuple):
 class Agent:
     """Repeatable from its seed and its inputs. `pause` is called between batches of simulations."""
 
+    #: The mean score and merit of its genome in training; None until that has been scored.
+    train: float | None
+    merit: float | None
+
     def __init__(
         self,
         task: Task,
@@ -118,9 +122,7 @@ class Agent:
         self.genome = genome.copy()
         #: None while the genome is invalid.
         self.program = self._judge.text(genome)
-        #: The mean score and merit of this genome in training; None until it has been scored.
-        self.train: float | None = None
-        self.merit: float | None = None
+        self.train = self.merit = None
         self._played = 0
 
     def _note(self, score: float, merit: float, played: int) -> None:

@@ -1,6 +1,7 @@
 """Genomes with their scores."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,8 @@ class Pool(NamedTuple):
         return Pool(genomes, self.used[rows], self.key[rows], self.score[rows], self.merit[rows])
 
     def join(self, other: "Pool") -> "Pool":
-        columns = map(np.concatenate, zip(self[1:], other[1:], strict=True))
-        return Pool(join_genomes(self.genomes, other.genomes), *columns)  # type: ignore[arg-type]
+        pairs: Iterable[Any] = zip(self[1:], other[1:], strict=True)
+        return Pool(join_genomes(self.genomes, other.genomes), *map(np.concatenate, pairs))
 
     def best(self, count: int) -> Indices:
         """The rows of the best valid programs, each program once, best first."""

@@ -5,32 +5,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from geese_swarm.chance import Episodes, Use, episodes
-from geese_swarm.evolution.search import Candidate
+from geese_swarm.evolution.search import Candidate, Spread
 from geese_swarm.programs import Champion
+from geese_swarm.results.playing import play
 from geese_swarm.results.pruning import pruned
-from geese_swarm.task import Outcome, Task
+from geese_swarm.task import Task
 
 VALIDATION_EPISODES = 200
-
-
-def play(task: Task, team: Sequence[str], numbers: Episodes) -> Outcome:
-    return task.play([task.compile(text) for text in team], numbers)
 
 
 def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
     return episodes(use, seed, count if task.episodes_differ else 1)
 
 
-def held_out_figures(task: Task, team: Sequence[str], seed: int, count: int) -> dict[str, float]:
+def held_out_figures(
+    task: Task, team: Sequence[str], seed: int, count: int, spread: Spread = map
+) -> dict[str, float]:
     """`score`, `sd` and `episodes`, then the task's own details."""
     unseen = episodes_for(task, Use.HELD_OUT, seed, count)
-    scores = play(task, team, unseen).score
+    scores = play(task, team, unseen, spread).score
     figures = {"score": float(scores.mean()), "sd": float(scores.std()), "episodes": len(unseen)}
     return figures | task.details([task.compile(text) for text in team], unseen)
 
 
 def crown(
-    task: Task, finalists: Sequence[Candidate], seed: int, held_out: int, prune: int = 20_000
+    task: Task,
+    finalists: Sequence[Candidate],
+    seed: int,
+    held_out: int,
+    prune: int = 20_000,
+    spread: Spread = map,
 ) -> Champion:
     """Choose among the finalists on validation episodes, simplify the winner, and score it.
 
@@ -40,11 +44,11 @@ def crown(
 
     def merit(candidate: Candidate) -> float:
         team = [member.program for member in candidate.members]
-        return float(play(task, team, validation).merit.mean())
+        return float(play(task, team, validation, spread).merit.mean())
 
     winner = max(finalists, key=merit) if len(finalists) > 1 else finalists[0]
-    team = pruned(task, [member.program for member in winner.members], seed, prune)
-    figures = held_out_figures(task, team, seed, held_out)
+    team = pruned(task, [member.program for member in winner.members], seed, prune, spread)
+    figures = held_out_figures(task, team, seed, held_out, spread)
     bred = [member for member in winner.members if member.genome is not None]
     return Champion(
         task=task.settings.name,

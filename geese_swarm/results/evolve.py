@@ -16,7 +16,7 @@ from geese_swarm.errors import RunError, UserError
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.search import Spread
 from geese_swarm.programs import Champion
-from geese_swarm.results.champion import VALIDATION_EPISODES, episodes_for, play
+from geese_swarm.results.champion import VALIDATION_EPISODES, episodes_for
 from geese_swarm.results.checkpoint import load_state, save_state
 from geese_swarm.results.folder import (
     CHAMPION,
@@ -28,6 +28,7 @@ from geese_swarm.results.folder import (
     write_config,
     write_json,
 )
+from geese_swarm.results.playing import play
 from geese_swarm.results.run import Progress, run_once
 from geese_swarm.task import Task
 

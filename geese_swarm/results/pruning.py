@@ -6,6 +6,8 @@ from itertools import islice
 import numpy as np
 
 from geese_swarm.chance import Use, episodes
+from geese_swarm.evolution.search import Spread
+from geese_swarm.results.playing import play
 from geese_swarm.task import Outcome, Task
 
 _STAGES = (8, 40, 160, 480)  # episodes after which a cut may be refused
@@ -14,10 +16,12 @@ _MEASURABLE = 1.0  # standard errors of loss that refuse it in the end
 _FIRST_EPISODE = 1_000_000  # clear of those on which the champion was chosen
 
 
-def pruned(task: Task, team: Sequence[str], seed: int, budget: int) -> list[str]:
+def pruned(
+    task: Task, team: Sequence[str], seed: int, budget: int, spread: Spread = map
+) -> list[str]:
     """The team, simplified within `budget` validation episodes. Equal members stay equal."""
     team = [task.tidy(text) for text in team]
-    trial = _Trial(task, team, seed, budget)
+    trial = _Trial(task, team, seed, budget, spread)
     before = None
     while team != before:
         before = team
@@ -45,8 +49,10 @@ def _swapped(team: list[str], old: str, new: str) -> list[str]:
 class _Trial:
     """Compares teams with the best so far, on the same episodes, so that losses do not add up."""
 
-    def __init__(self, task: Task, team: list[str], seed: int, budget: int) -> None:
-        self._task, self._budget = task, budget
+    def __init__(
+        self, task: Task, team: list[str], seed: int, budget: int, spread: Spread = map
+    ) -> None:
+        self._task, self._budget, self._spread = task, budget, spread
         self._stages = _STAGES if task.episodes_differ else (1,)
         self._episodes = episodes(Use.VALIDATION, seed, self._stages[-1], _FIRST_EPISODE)
         self._refused: set[tuple[str, ...]] = set()
@@ -83,4 +89,4 @@ class _Trial:
     def _play(self, team: list[str], first: int, last: int | None) -> Outcome:
         numbers = self._episodes[first:last]
         self._budget -= len(numbers)
-        return self._task.play([self._task.compile(text) for text in team], numbers)
+        return play(self._task, team, numbers, self._spread)

@@ -11,9 +11,10 @@ from geese_swarm.errors import RunError
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.search import Search, Spread
 from geese_swarm.programs import Champion
-from geese_swarm.results.champion import crown, episodes_for, play
+from geese_swarm.results.champion import crown, episodes_for
 from geese_swarm.results.checkpoint import load_state, save_state
 from geese_swarm.results.folder import CurvePoint, RunSummary
+from geese_swarm.results.playing import play
 from geese_swarm.task import Task
 
 CURVE_POINTS = 50
@@ -66,7 +67,7 @@ def run_once(
             "allow longer or deeper genomes (genome.length, genome.wraps, genome.max_depth), "
             "and see that agents have neighbours and the budget is enough"
         )
-    champion = crown(task, finalists, seed, config.held_out, config.prune)
+    champion = crown(task, finalists, seed, config.held_out, config.prune, spread)
     summary = RunSummary(
         **champion.model_dump(
             include={"seed", "train", "held_out", "programs", "rules", "details"}
@@ -96,7 +97,8 @@ class Curve:
         self.due = reached + 1
         team = [member.program for member in finalists[0].members]
         if team != self._scored[0]:
-            self._scored = team, float(play(self._task, team, self._episodes).score.mean())
+            scores = play(self._task, team, self._episodes, search.spread).score
+            self._scored = team, float(scores.mean())
         point = CurvePoint(
             generation=search.generation,
             simulations=search.simulations,

@@ -36,7 +36,7 @@ def test_after_kill_9_resume_ends_as_an_unbroken_run_does(tmp_path):
 
 @pytest.mark.parametrize("preset", ["santa_fe", "foraging"])
 def test_the_result_is_the_same_on_any_number_of_threads(preset):
-    config = api.load_config(preset, {"budget": 600, "runs": 2, "prune": 0})
+    config = api.load_config(preset, {"budget": 600, "runs": 2, "prune": 1200})
     one, *more = (results(api.evolve(config, threads=threads)) for threads in (1, 2, 3))
     assert more == [one, one]
 

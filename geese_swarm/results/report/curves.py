@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from geese_swarm.chance import Use
-from geese_swarm.results.champion import episodes_for, play
+from geese_swarm.results.champion import episodes_for
 from geese_swarm.results.figures import Line, line_plot
 from geese_swarm.results.folder import RunSummary, SwarmSummary
 from geese_swarm.results.pages import Plot, Records
+from geese_swarm.results.playing import play
 from geese_swarm.results.report.recording import History, Standings
 from geese_swarm.results.run import CURVE_EPISODES
 from geese_swarm.task import Task

@@ -10,8 +10,8 @@ from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.teams.algorithms import SEARCHES
 from geese_swarm.evolution.teams.coevolution import non_dominated_order
 from geese_swarm.grammar import Genomes
-from geese_swarm.results.champion import play
 from geese_swarm.results.checkpoint import load_state, save_state
+from geese_swarm.results.playing import play
 from geese_swarm.results.studies.plan import load_study
 
 SMALL = {"task.agents": 8, "task.ticks": 60, "teams.population": 8}
