@@ -65,8 +65,8 @@ def _elbow_room(front: Indices, merit: Floats, size: Sizes) -> Floats:
     order = np.lexsort((size, front))
     room = np.full(len(order), np.inf)
     inner = front[order[2:]] == front[order[:-2]]
-    gaps = sum(
-        (values[order[2:]] - values[order[:-2]]) / (np.ptp(values) or 1) for values in (merit, size)
-    )
-    room[order[1:-1][inner]] = np.asarray(gaps)[inner]
+    points = np.column_stack((merit, size))[order]
+    spans = np.ptp(points, axis=0)
+    gaps = ((points[2:] - points[:-2]) / np.where(spans, spans, 1)).sum(axis=1)
+    room[order[1:-1][inner]] = gaps[inner]
     return room

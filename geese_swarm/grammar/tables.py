@@ -62,7 +62,8 @@ def _starts(sizes: list[int]) -> NDArray[np.int32]:
 
 def _fewest_codons(rules: Sequence[Rule], source: str) -> list[int]:
     """Settle rules cheapest first, as Dijkstra's algorithm settles places."""
-    owners, unsettled = [], []
+    owners: list[int] = []
+    unsettled: list[int] = []
     users: list[list[int]] = [[] for _ in rules]
     for number, rule in enumerate(rules):
         for alternative in rule.alternatives:

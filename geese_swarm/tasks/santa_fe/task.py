@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,10 +92,11 @@ class SantaFe(Task):
         """The food of each 25 steps; the eaten cells in order; or the step of each meal."""
         meals = walk_programs(self._ground, programs, True, _NO_PATH).meals
         steps, cells = meals[:, :, 0], meals[:, :, 1]
+        rows: NDArray[Any]
         if descriptor == "novelty1":
             windows = (self.settings.steps - 1) // _WINDOW + 1
-            rows, meal = np.nonzero(steps)
-            bins = rows * windows + (steps[rows, meal] - 1) // _WINDOW
+            ant, meal = np.nonzero(steps)
+            bins = ant * windows + (steps[ant, meal] - 1) // _WINDOW
             rows = np.bincount(bins, minlength=len(steps) * windows).reshape(-1, windows)
         elif descriptor == "novelty2":
             rows = np.hstack(divmod(cells, self.food.shape[1]))
