@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -141,9 +141,9 @@ def memory() -> None:
 
 def start() -> None:
     """From starting a robot's process to hearing its `program`."""
-    with swarm("--robots=1", "--ticks=1", "--no-record") as run, own_domain() as environment:
+    with swarm("--robots=1", "--ticks=1", "--no-record") as run, ExitStack() as claims:
         run.finish()
-        os.environ.update(environment)
+        os.environ.update(claims.enter_context(own_domain()))
         import rclpy
         from std_msgs.msg import String
 
