@@ -8,6 +8,8 @@ GRACE = 30
 START_UP = 180
 MAX_RESTARTS = 1000
 
+OnExit = Literal["end", "carry_on", "restart"]
+
 
 class Process(NamedTuple):
     """`geese_node KIND ARGUMENTS...`, or with `package`, that ROS package's executable `kind`."""
@@ -15,7 +17,7 @@ class Process(NamedTuple):
     label: str  # what messages call it
     kind: str
     arguments: list[str]
-    on_exit: Literal["end", "carry_on", "restart"] = "end"
+    on_exit: OnExit = "end"
     package: str | None = None
 
 

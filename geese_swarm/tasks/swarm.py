@@ -36,7 +36,7 @@ class Percept(NamedTuple):
     pose: Pose
     neighbours: Floats  # a row (x, y, heading) for each other agent in sight
     facts: Sequence[float] = ()  # the task's own, such as "on the nest"
-    beacons: Mapping[str, Sequence[tuple[float, float]]] = {}  # the places that each kind points to
+    beacons: Mapping[str, list[tuple[float, float]]] = {}  # the places that each kind points to
 
 
 class Intent(NamedTuple):

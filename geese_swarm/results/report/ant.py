@@ -40,6 +40,7 @@ def follow_ant(task: SantaFe, program: str, title: str, share: float) -> Rehears
         if film.wants(step):
             _, x, y, _ = disc("", row, column)
             scene = Scene.model_construct(
+                format=1,
                 tick=step,
                 episode=0,
                 score=eaten,

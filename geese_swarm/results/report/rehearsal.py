@@ -50,6 +50,7 @@ def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: fl
 
 def _scene(task: SwarmTask, names: list[str], tick: int, moment: Moment) -> Scene:
     return Scene.model_construct(
+        format=1,
         tick=tick,
         episode=0,
         score=moment.arena.score(moment.poses),

@@ -111,12 +111,12 @@ class Simulation:
         self._open_if_free()
 
     def _report_traffic(self) -> None:
-        port, commands = self._port, enumerate(map(tuple, self._commands.tolist()))
+        port, commands = self._port, enumerate(self._commands.tolist())
         traffic = Traffic(
             format=1,
             tick=port.tick,
             poses=[percept.pose for percept in port.percepts],
-            commands={n: given for n, given in commands if self._command_ticks[n] == port.tick},
+            commands={n: (v, w) for n, (v, w) in commands if self._command_ticks[n] == port.tick},
             beacons={n: dict(each.beacons) for n, each in enumerate(port.percepts) if each.beacons},
         )
         self._traffic.send(traffic)

@@ -18,7 +18,7 @@ from geese_swarm.results.folder import (
 )
 from geese_swarm.results.warming import warm_everything
 from geese_swarm.ros.network import loopback_environment, require_ros
-from geese_swarm.ros.plan import Plan, Process
+from geese_swarm.ros.plan import OnExit, Plan, Process
 from geese_swarm.ros.plans.viewer import rviz_process
 from geese_swarm.ros.run import Run, swarm_task
 from geese_swarm.settings import Settings, validate
@@ -87,7 +87,7 @@ def swarm_plan(run: Run, rviz: bool = False) -> Plan:
         Process("the simulation", "simulation", [folder]),
     ]
     # In real time the world goes on without a node; in lock-step it cannot.
-    on_loss = "end" if run.lockstep else "carry_on"
+    on_loss: OnExit = "end" if run.lockstep else "carry_on"
     for first in range(min(swarm.processes, len(run.names))):
         names = run.names[first :: swarm.processes]
         processes.append(Process(", ".join(names), "robots", [folder, *names], on_loss))

@@ -33,7 +33,8 @@ _COLUMN = {name: number for number, name in enumerate((*STATES, *BITS))}
 
 
 def tabulate(rules: Sequence[Rule]) -> Table:
-    actions, chances = [], []
+    actions: list[int] = []
+    chances = []
     for rule in rules:
         states, needed = 0, [0, 0]
         for state in rule.states:

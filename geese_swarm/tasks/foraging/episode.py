@@ -4,7 +4,7 @@ A tick is a few passes over the agents. Those over everyone have no branches, so
 the rules and the arena see only the few agents to which something can happen.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,8 @@ from geese_swarm.tasks.foraging.field import (
 )
 from geese_swarm.tasks.grid import NOBODY, cell_of
 
-U = np.uint32
+U: Any = np.uint32  # in compiled code these mix freely with int
+I64: Any = np.int64
 Whole = NDArray[np.uint32]
 
 
@@ -130,7 +131,7 @@ def _think(
     for number in range(busy):
         agent = minds.busy[number]
         x, y, table = crowd.x[agent], crowd.y[agent], tables[minds.first_row[agent] :]
-        before = np.int64(minds.situation[agent])
+        before = I64(minds.situation[agent])
         situation = trade(field, agent, before)
         deliveries += before & ~situation & HAS_FOOD
         needs = table[U(situation), NEEDS_COLUMN]
@@ -138,9 +139,7 @@ def _think(
             situation |= ON_SIGNALS
         if needs & CUES_MATTER and on_cue(world, field, tick, x, y):
             situation |= ON_CUES
-        situation = minds.situation[agent] = transition(
-            table, situation, draw(luck, np.int64(agent))
-        )
+        situation = minds.situation[agent] = transition(table, situation, draw(luck, I64(agent)))
         minds.knows[agent] |= learns(situation)
         minds.busy[U(emitters)] = agent
         emitters += emits(situation >> STATE_SHIFT, minds.knows[agent] != 0)

@@ -140,10 +140,11 @@ class ForagingArena(Arena):
         senders = field.senders[: field.counts[rules.SENDERS]]
         cells = np.argwhere(field.cues >= self._tick) - len(field.cues) // 2 + 0.5
         carriers = poses[self._sensed & mind.HAS_FOOD != 0, :2]
+        source_x, source_y = map(float, field.source)
         full = np.sqrt(field.counts[rules.LEFT] / world.food)
         return [
             Disc("nest", 0.0, 0.0, float(world.nest_radius)),
-            Disc("source", *map(float, field.source), float(world.source_radius * full)),
+            Disc("source", source_x, source_y, float(world.source_radius * full)),
             *(Disc("cue", x * size, y * size, size / 2) for y, x in cells.tolist()),
             *(
                 Disc("signal", x, y, float(world.signal_range))
