@@ -65,7 +65,7 @@ def _elbow_room(front: Indices, merit: Floats, size: Sizes) -> Floats:
     order = np.lexsort((size, front))
     room = np.full(len(order), np.inf)
     inner = front[order[2:]] == front[order[:-2]]
-    points: Floats = np.column_stack((merit, size))[order]
+    points = np.column_stack((merit, size)).astype(np.float64)[order]
     spans = np.ptp(points, axis=0)
     gaps = ((points[2:] - points[:-2]) / np.where(spans, spans, 1)).sum(axis=1)
     room[order[1:-1][inner]] = gaps[inner]
