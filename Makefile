@@ -27,6 +27,7 @@ $(READY): setup.py pins/$(ROS).txt
 	"$(BIN)/python" -m pip install --quiet $(UV)
 	"$(BIN)/uv" pip install --quiet --compile-bytecode --python "$(BIN)/python" \
 		--constraints pins/$(ROS).txt --editable '.[$(subst $(COMMA)sourced,,$(EXTRAS))]'
+	"$(BIN)/python" -m compileall -q geese_swarm
 	"$(BIN)/geese" warm demo
 	touch $@
 
