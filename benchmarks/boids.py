@@ -1,17 +1,11 @@
-"""Boid-steps a CPU second, against Mesa's boids and VMAS's flocking, and as the swarm grows.
+"""Boid-steps a CPU second, against Mesa's boids and VMAS's flocking, and as the swarm grows."""
 
-Prints a JSON line for each comparison. The two sides of a row take turns, and each counts its
-best turn, so that a busy machine slows both alike.
-"""
-
-import json
 import math
-import time
-from collections.abc import Callable
 
 import numpy as np
 import torch
 import vmas
+from measuring import Work, compare, speeds
 from mesa.examples.basic.boid_flockers.model import BoidFlockers
 
 from geese_swarm.chance import Use, episodes
@@ -22,9 +16,6 @@ from geese_swarm.task import Code
 BOIDS, SIDE = 30, 850
 POOL = 3000  # random programs: every size of swarm plays them all
 VMAS_BATCHES = 1024, 4096, 16384
-
-Work = Callable[[], int]
-"""Does some steps, and says how many."""
 
 
 def random_programs() -> list[Code]:
@@ -73,20 +64,8 @@ def vmas_flocking(batch: int) -> Work:
     return work
 
 
-def speeds(*works: Work, turns: int = 5) -> list[float]:
-    """Steps a CPU second. The first turn warms up, and is never the best."""
-    best = [0.0] * len(works)
-    for _ in range(turns):
-        for at, work in enumerate(works):
-            started = time.process_time()
-            best[at] = max(best[at], work() / (time.process_time() - started))
-    return best
-
-
 def report(work: str, speed: float, peer: float, peer_name: str, target: float | None) -> None:
-    row = {"work": work, "ours": round(speed), "peer": round(peer), "peer_name": peer_name}
-    row |= {"unit": "boid-steps/s", "ratio": round(speed / peer, 2), "target": target}
-    print(json.dumps(row), flush=True)
+    compare(work, speed, "boid-steps/s", peer, peer_name, target)
 
 
 def main() -> None:

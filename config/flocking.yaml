@@ -5,3 +5,5 @@ task:
   behaviour: flocking
 budget: 120000
 genome: {length: 50, max_length: 120}
+swarm:
+  ticks: 1800  # six episodes
