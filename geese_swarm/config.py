@@ -1,11 +1,12 @@
 """A run's whole configuration, from a preset or a file and the user's changes."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import yaml
-from pydantic import Field, SerializeAsAny, field_validator
+from pydantic import AfterValidator, Field, SerializeAsAny, field_validator
 
 from geese_swarm.errors import UserError, unknown
 from geese_swarm.evolution.teams.settings import TeamSettings
@@ -17,7 +18,14 @@ from geese_swarm.tasks.swarm import WorldSettings
 
 Algorithm = Literal["geese", "ge", "random", "homogeneous", "tl", "cce", "ecce", "gp", "pso"]
 
-RobotName = Annotated[str, Field(pattern=r"^[A-Za-z](_?[A-Za-z0-9])*$", max_length=64)]
+
+def _namespace(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
+        raise ValueError(f"{name!r} should be a letter, then letters, digits or single underscores")
+    return name
+
+
+RobotName = Annotated[str, Field(max_length=64), AfterValidator(_namespace)]
 
 #: The settings of `task` that name a file.
 FILE_SETTINGS = ("grammar", "trail")

@@ -5,10 +5,12 @@ from typing import NamedTuple, cast
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.errors import UserError
+from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.results.folder import CONFIG
 from geese_swarm.results.warming import warm_control
 from geese_swarm.tasks import task_class
 from geese_swarm.tasks.swarm import SwarmTask
+from geese_swarm.words import ProgramError
 
 
 class Run(NamedTuple):
@@ -40,3 +42,14 @@ def swarm_task(config: Config) -> SwarmTask:
     if not isinstance(task, SwarmTask):
         raise UserError(f"{config.task.name} has no swarm to run on robots; use `geese evolve`")
     return task
+
+
+def check_programs(config: Config, task: SwarmTask) -> None:
+    """Refuse fixed programs that do not parse, or an algorithm that cannot supply any."""
+    for number, text in enumerate(config.swarm.programs):
+        try:
+            task.compile(text)
+        except ProgramError as error:
+            raise UserError(f"swarm.programs.{number}: {error}") from None
+    if not config.swarm.programs:
+        make_search(config.algorithm, task, config, config.seed)

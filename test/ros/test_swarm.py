@@ -192,6 +192,8 @@ def test_no_node_outlives_a_command_that_is_killed(computer):
         (["demo", "--robots", "400"], "400 robots do not fit in the arena"),
         (["demo", "--mode", "fast"], "should be 'lockstep' or 'realtime'"),
         (["demo", "--program", "missing.txt"], "missing.txt: No such file"),
+        (["demo", "--set", "swarm.programs=[in]"], "swarm.programs.0: line 1: expected a state"),
+        (["demo", "--set", "swarm.names=[9a]"], "'9a' should be a letter, then letters"),
         (["santa_fe"], "has no swarm to run on robots"),
     ],
 )

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from geese_swarm.errors import UserError
-from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.programs import read_champion, read_team
 from geese_swarm.results.folder import ROBOTS
 from geese_swarm.robot.fleet import Fleet
@@ -14,7 +13,7 @@ from geese_swarm.robot.orders import state_folder
 from geese_swarm.ros.network import floor_environment, require_ros
 from geese_swarm.ros.plan import Plan, Process
 from geese_swarm.ros.plans.arguments import FleetArguments
-from geese_swarm.ros.run import swarm_task
+from geese_swarm.ros.run import check_programs, swarm_task
 
 
 def from_launch(arguments: Mapping[str, str]) -> Plan:
@@ -54,10 +53,7 @@ def with_program(fleet: Fleet, program: Path | None, evolve: bool) -> tuple[Flee
             len(each) > longest or not 0 <= min(each) <= max(each) <= largest for each in genomes
         ):
             raise UserError(f"{program}: its genome does not fit genome.max_length or max_codon")
-    for text in config.swarm.programs:
-        task.compile(text)
-    if not config.swarm.programs:
-        make_search(config.algorithm, task, config, config.seed)
+    check_programs(config, task)
     return fleet._replace(config=config), genomes
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from geese_swarm.config import Config, load_config, parse_changes
 from geese_swarm.errors import UserError
-from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.programs import read_team
 from geese_swarm.results.folder import (
     SUMMARY,
@@ -20,7 +19,7 @@ from geese_swarm.results.warming import warm_everything
 from geese_swarm.ros.network import loopback_environment, require_ros
 from geese_swarm.ros.plan import OnExit, Plan, Process
 from geese_swarm.ros.plans.viewer import rviz_process
-from geese_swarm.ros.run import Run, swarm_task
+from geese_swarm.ros.run import Run, check_programs, swarm_task
 from geese_swarm.settings import Settings, validate
 
 MAX_ROBOTS = 1000
@@ -66,10 +65,7 @@ def prepare(config: Config, label: str, program: Path | None, out: Path | None) 
         raise UserError(f"swarm.names: give {task.agents} different names, one for each robot")
     if program:
         config = config.changed({"swarm.programs": read_team(program, task)})
-    for text in config.swarm.programs:
-        task.compile(text)
-    if not config.swarm.programs:
-        make_search(config.algorithm, task, config, config.seed)
+    check_programs(config, task)
 
     run = Run(create_folder(out, label), config, task)
     write_config(run.folder, config)
