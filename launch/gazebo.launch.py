@@ -11,7 +11,6 @@ def generate_launch_description() -> LaunchDescription:
         "fleet": ("gazebo", "A fleet file."),
         "gui": ("true", "Whether to open Gazebo's window."),
         "lidar": ("false", "Whether robots with range sensors get a lidar. It needs OpenGL."),
-        "arm": ("true", "Whether to arm the robots as soon as all are ready."),
     }
     del arguments["name"]
     return describe("gazebo", arguments, simulated=True)

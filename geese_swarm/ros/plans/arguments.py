@@ -28,7 +28,6 @@ class FleetArguments(Settings):
     rviz: bool = False
     gui: bool = True
     lidar: bool = False
-    arm: bool = True
 
     @classmethod
     def of(cls, arguments: Mapping[str, str]) -> "FleetArguments":

@@ -27,7 +27,7 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
     processes = [
         Process("Gazebo", "gazebo", ["-s", "-r", *rendering, str(world)]),
         Process("the bridge", "parameter_bridge", settings, package="ros_gz_bridge"),
-        *arena_processes(run, [str(run.folder), *["arm"] * given.arm], given.rviz),
+        *arena_processes(run, [str(run.folder), "arm"], given.rviz),
     ]
     for name in fleet.names:
         processes += robot_processes(fleet, name, run.folder, genomes)
