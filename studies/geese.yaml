@@ -27,13 +27,13 @@ groups:
   interaction:
     title: Santa Fe by interaction probability (Figure 6)
     presets: paper/santa_fe
-    runs: 20
+    runs: 10
     hit: 89
     sweep: {geese.interaction: [0.2, 0.4, 0.6, 0.8, 0.99]}
   agents:
     title: Santa Fe by number of agents (Figure 7)
     presets: paper/santa_fe
-    runs: 20
+    runs: 10
     hit: 89
     sweep: {geese.agents: [10, 25, 50, 100, 200]}
   foraging:
@@ -47,18 +47,21 @@ groups:
       - label: GE at GEESE's budget
         algorithms: ge
         set: {budget: 40000, ge.generations: null}
+        runs: 5
       - label: Random search at GEESE's budget
         algorithms: random
         set: {budget: 40000, ge.generations: null}
+        runs: 5
       - label: GEESE with the printed grammar
         set: {task.grammar: foraging_paper.bnf}
-        runs: 5
+        runs: 3
   tuned_santa_fe:
     title: The santa_fe preset
     presets: santa_fe
-    algorithms: [geese, ge, random]
-    runs: 50
     hit: 89
+    rows:
+      - {algorithms: geese, runs: 50}
+      - {algorithms: [ge, random], runs: 20}
   tuned_shortest:
     title: The santa_fe_shortest preset
     presets: santa_fe_shortest
