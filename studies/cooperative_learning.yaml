@@ -53,8 +53,11 @@ groups:
   equal_budgets:
     title: GE, GP and PSO with at most 1,000 simulations each
     presets: *all
-    algorithms: [homogeneous, gp, pso]
     set: {budget: 1000}
+    rows:
+      - {label: GE, algorithms: homogeneous, set: {teams.generations: null}}
+      - {label: GP, algorithms: gp}
+      - {label: PSO, algorithms: pso}
   boids:
     title: "Figures 13 and 14: score, time and memory against the number of boids"
     presets: paper/flocking
