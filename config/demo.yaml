@@ -5,7 +5,10 @@ task:
 # mixing keep enough idle rules about for the two to meet.
 genome: {length: 300, max_length: 300}
 variation: {growth: 40, crossover: 0.1, edits: 2.5}
-geese: {copies: false}
+# The archive keeps the best program for each number of states in use, so that the states which
+# pay off only together are not bred out first.
+geese: {copies: false, children: 32, archive: 5, archive_by: repertoire}
+selection: {size: 2}
 prune: 20000
 swarm:
   ticks: 6000

@@ -108,6 +108,10 @@ class Task(ABC):
         """Figures to report beside the score, such as the ant's steps."""
         return {}
 
+    def repertoire(self, code: Code) -> int:
+        """How many ways of acting a program can ever use, whether or not they help."""
+        return 0
+
     def tidy(self, text: str) -> str:
         """The same behaviour, laid out for reading and without its dead parts."""
         return text

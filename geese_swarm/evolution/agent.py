@@ -83,7 +83,7 @@ class Agent:
             return None  # too little was allowed to score even its own genome
         standings = race(rng, judge, self._settings, pool, 1 if geese.copies else elders)
         if geese.archive:
-            self._archive = keep(pool, standings, geese)
+            self._archive = keep(pool, standings, geese, judge)
         winner = standings.winner
         if winner:
             self._hold(pool.genomes.genome(winner))

@@ -48,6 +48,7 @@ class GeeseSettings(Settings):
     children: int | None = Field(24, ge=1, le=10_000)  # null: one for each neighbour
     copies: bool = True  # whether a neighbour's genome may be adopted as it is, or only children
     archive: int = Field(4, ge=0, le=10_000)  # genomes that an agent keeps as parents
+    archive_by: Literal["score", "repertoire"] = "score"  # what its genomes must differ in
     niche: int = Field(8, ge=1)  # the archive keeps one genome for each score and so many codons
     rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
     rounds: int = Field(2, ge=0, le=10)  # each halves the rivals and doubles the episodes

@@ -99,6 +99,37 @@ def _needs(table: Table, situation: int) -> int:
     return needs
 
 
+@kernel
+def states_in_use(table: Table) -> int:
+    """How many states a swarm that all runs this program can reach."""
+    reached = np.zeros((7, 4), np.bool_)  # by state, and by the two memory bits
+    reached[RANDWALK, 3], count = True, 0
+    while count < reached.sum():
+        count = reached.sum()
+        signals, cues = reached[SENDSIGNALS].any(), reached[DROPCUES].any()
+        for inner in range(28):
+            state, memory = divmod(inner, 4)
+            if not reached[state, memory]:
+                continue
+            for place in 0, HAS_FOOD, ON_NEST, ON_SOURCE | HAS_FOOD:
+                for news in 0, ON_SIGNALS * signals, ON_CUES * cues:
+                    _follow(
+                        table[state << STATE_SHIFT | memory * DROP_FOOD | place | news], reached
+                    )
+    return int(np.count_nonzero(reached.sum(axis=1)))
+
+
+@inlined
+def _follow(row: Table, reached: NDArray[np.bool_]) -> None:
+    for memory in range(4):
+        drop = row[DROP_COLUMN] > 0 if memory & 1 else row[DROP_COLUMN] < CERTAIN
+        want = row[WANT_COLUMN] > 0 if memory & 2 else row[WANT_COLUMN] < CERTAIN
+        for state in range(7):
+            reached[state, memory] |= (
+                drop and want and row[state] > (row[state - 1] if state else 0)
+            )
+
+
 @inlined
 def transition(table: Table, situation: int, luck: int) -> int:
     """The situation with its next state and memory bits. Uses the low 45 bits of `luck`."""

@@ -10,7 +10,7 @@ from geese_swarm.chance import Episodes
 from geese_swarm.task import Code, Floats, Outcome
 from geese_swarm.tasks.body import F, huddle_width
 from geese_swarm.tasks.foraging import language, live, reading
-from geese_swarm.tasks.foraging.behaviour import tabulate
+from geese_swarm.tasks.foraging.behaviour import states_in_use, tabulate
 from geese_swarm.tasks.foraging.episode import play_episodes
 from geese_swarm.tasks.foraging.field import World
 from geese_swarm.tasks.foraging.language import format_rules, parse_rules
@@ -100,6 +100,9 @@ class Foraging(SwarmTask):
 
     def decide(self, code: Code, memory: Floats, percept: Percept, luck: int) -> Intent:
         return live.decide(code, memory, percept, self.settings.wander, luck)
+
+    def repertoire(self, code: Code) -> int:
+        return states_in_use(code)
 
     def tidy(self, text: str) -> str:
         return format_rules(reading.without_dead_parts(parse_rules(text)))

@@ -106,3 +106,17 @@ def test_each_grammar_makes_only_programs_and_every_word(grammar):
     texts = list(filter(None, task.grammar.map(genomes, 10).texts()))
     assert len(texts) > 200 and all(map(parse_rules, texts))
     assert all(word in "".join(texts) for word in WORDS)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("in tonest do 1 tosource;", 1),
+        ("in randwalk if on_signals do 1 recsignals;", 1),
+        ("in randwalk if on_signals do 1 recsignals; in randwalk do 0.1 sendsignals;", 3),
+        ("in randwalk if !want_food do 1 tonest;", 1),
+        ("in randwalk if !want_food do 1 tonest; in randwalk if has_food do 0.5 !want_food;", 2),
+    ],
+)
+def test_the_repertoire_counts_the_states_that_can_be_reached(task, text, count):
+    assert task.repertoire(task.compile(text)) == count
