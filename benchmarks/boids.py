@@ -82,7 +82,7 @@ def main() -> None:
     name = f"VMAS flocking, batch {batch}"
     report("Boids: 30, random teams, 16 episodes a call", batched, by_batch[batch], name, None)
     report("Boids growth: 300 at the same density", large, single, "30, 1 episode a call", 0.5)
-    report("Boids growth: 300 at the same density", large, batched, "30, 16 episodes a call", None)
+    report("Boids growth: 300 at the same density", large, batched, "30, 16 episodes a call", 0.5)
     report("Boids growth: 3,000 at the same density", huge, large, "300", 0.5)
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -140,7 +141,7 @@ def memory() -> None:
 
 
 def start() -> None:
-    """From starting a robot's process to hearing its `program`."""
+    """From a robot process's start to when it sends its `program`, and when that is heard."""
     with swarm("--robots=1", "--ticks=1", "--no-record") as run, ExitStack() as claims:
         run.finish()
         os.environ.update(claims.enter_context(own_domain()))
@@ -150,23 +151,27 @@ def start() -> None:
         from geese_swarm.ros.wire import LATCHED
 
         rclpy.init()
-        node, heard, ours, imports = rclpy.create_node("stopwatch"), [], [], []
-        node.create_subscription(String, "/robot_0/program", heard.append, LATCHED)
+        node, stamps, ours, found, imports = rclpy.create_node("stopwatch"), [], [], [], []
+        node.create_subscription(
+            String, "/robot_0/program", lambda _, of: stamps.append(of["source_timestamp"]), LATCHED
+        )
         robot = [sys.executable, "-m", "geese_swarm.ros.process", "robots", run.folder, "robot_0"]
         for turn in range(7):
             began = time.monotonic()
             subprocess.run([sys.executable, "-c", "import rclpy, numba"], check=True)
             imports.append(time.monotonic() - began)
-            began = time.monotonic()
+            began = time.time()
             with subprocess.Popen(robot) as process:
-                while len(heard) <= turn:
+                while len(stamps) <= turn:
                     rclpy.spin_once(node)
-                ours.append(time.monotonic() - began)
+                ours.append(stamps[turn] / 1e9 - began)
+                found.append(time.time() - began)
                 process.terminate()
         rclpy.shutdown()
         del os.environ["ROS_DOMAIN_ID"]
-    work = f"One robot: a warm start, {min(ours):.2f} s"
-    report(work, min(ours) / min(imports), "x importing rclpy and Numba", "at most 3")
+    work = f"One robot: a warm start, {median(ours):.2f} s"
+    report(work, median(ours) / median(imports), "x importing rclpy and Numba", "at most 3")
+    report("One robot: the same, until DDS has shown it to another process", median(found), "s")
 
 
 def traffic() -> None:

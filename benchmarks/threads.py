@@ -8,9 +8,11 @@ from geese_swarm import api
 
 TARGET = 1.7
 WORK = {
-    "two foraging runs": ("foraging", {"runs": 2, "budget": 5000}),
+    "ten foraging runs": ("foraging", {"runs": 10, "budget": 1500}),
     "the agents of one foraging run": ("foraging", {"budget": 10_000}),
     "two santa_fe_shortest runs": ("santa_fe_shortest", {"runs": 2, "budget": 150_000}),
+    "four flocking runs": ("flocking", {"runs": 4, "budget": 8000}),
+    "one flocking run": ("flocking", {"budget": 15_000}),
 }
 
 

@@ -1,6 +1,7 @@
 """The decorators that turn a function into machine code."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from functools import cache
 from inspect import getmodule
@@ -10,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.dispatcher import Dispatcher
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +35,19 @@ def inlined(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Like `inlined`, for a step that is too large to be copied into each of its callers."""
     return _compile(function, cache=True, _nrt=False)
+
+
+def start_numba() -> None:
+    """Do what Numba does on a first call, less the import of SciPy's BLAS, which no kernel uses.
+
+    On a robot that import costs a tenth of the start, and of the memory.
+    """
+    if "scipy.linalg" not in sys.modules:
+        sys.modules["scipy.linalg"] = cast(ModuleType, None)  # which makes its import fail
+        try:
+            cpu_target.target_context.refresh()
+        finally:
+            del sys.modules["scipy.linalg"]
 
 
 def _compile(function: Function, **options: bool) -> Function:

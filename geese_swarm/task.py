@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from inspect import getfile
 from pathlib import Path
@@ -22,6 +23,7 @@ Code = NDArray[Any]
 """A program in the form that its task's kernel runs."""
 
 _COMPILED_PROGRAMS_KEPT = 1024
+_PROGRAMS_A_CALL = 64
 
 
 class TaskSettings(Settings):
@@ -94,15 +96,23 @@ class Task(ABC):
         """Play each program as a uniform swarm. Override it to keep a batch in compiled code."""
         shape = len(programs.used), len(episodes)
         marks = Marks(np.zeros(shape), np.full(shape, -np.inf))
+        codes = {}
         for row, text in enumerate(programs.texts()):
-            if text is None:
-                continue
-            try:
-                code = self.compile(text)
-            except ProgramError:
-                continue
-            marks.score[row], marks.merit[row], _ = self.play([code], episodes)
+            if text is not None:
+                with suppress(ProgramError):
+                    codes[row] = self.compile(text)
+        rows, valid = list(codes), list(codes.values())
+        for at in range(0, len(rows), _PROGRAMS_A_CALL):
+            batch = slice(at, at + _PROGRAMS_A_CALL)
+            marks.score[rows[batch]], marks.merit[rows[batch]] = self.play_each(
+                valid[batch], episodes
+            )
         return marks
+
+    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
+        """`play` for each alone. One compiled call for all lets threads work without the GIL."""
+        outcomes = [self.play([code], episodes) for code in codes]
+        return Marks(*(np.array([outcome[part] for outcome in outcomes]) for part in (0, 1)))
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
         """Figures to report beside the score, such as the ant's steps."""

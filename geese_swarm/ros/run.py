@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from geese_swarm.compiled import start_numba
 from geese_swarm.config import Config, load_config
 from geese_swarm.errors import UserError
 from geese_swarm.evolution.algorithms import make_search
@@ -34,6 +35,7 @@ class Run(NamedTuple):
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, since that would hold up the first ticks."""
+        start_numba()
         warm_control(self.task)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from geese_swarm.compiled import start_numba
 from geese_swarm.config import Config
 from geese_swarm.robot.background import Background
 from geese_swarm.ros.host import Host
@@ -15,6 +16,7 @@ from geese_swarm.ros.run import Run, swarm_task
 def start(host: Host, arguments: list[str]) -> None:
     folder, name, settings, *codons = arguments
     config = Config.model_validate_json(settings)
+    start_numba()
     run = Run(Path(folder), config, swarm_task(config))
     run.warm_up()
     setting = Setting(

@@ -84,6 +84,19 @@ def play_episodes(
     return delivered, earliness
 
 
+@kernel
+def play_swarms(
+    body: Body, world: World, tables: Table, agents: int, episodes: Episodes
+) -> tuple[Floats, Floats]:
+    """The score and earliness of each of a stack of tables, when every agent runs it."""
+    score, earliness = np.zeros((2, len(tables), len(episodes)))
+    for row in range(len(tables)):
+        delivered, early = play_episodes(body, world, tables[row], agents, episodes)
+        for number in range(len(episodes)):
+            score[row, number], earliness[row, number] = delivered[number].sum(), early[number]
+    return score, earliness
+
+
 @inlined
 def _play(
     body: Body, world: World, tables: Table, episode: int, crowd: Crowd, field: Field, minds: Minds

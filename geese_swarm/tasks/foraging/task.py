@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from geese_swarm.chance import Episodes
-from geese_swarm.task import Code, Floats, Outcome
+from geese_swarm.task import Code, Floats, Marks, Outcome
 from geese_swarm.tasks.body import F, huddle_width
 from geese_swarm.tasks.foraging import language, live, reading
 from geese_swarm.tasks.foraging.behaviour import states_in_use, tabulate
-from geese_swarm.tasks.foraging.episode import play_episodes
+from geese_swarm.tasks.foraging.episode import play_episodes, play_swarms
 from geese_swarm.tasks.foraging.field import World
 from geese_swarm.tasks.foraging.language import format_rules, parse_rules
 from geese_swarm.tasks.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings
@@ -81,6 +81,11 @@ class Foraging(SwarmTask):
 
     def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
         return self._play(self.world, team, episodes)
+
+    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
+        tables = np.stack(codes)
+        score, earliness = play_swarms(self.body, self.world, tables, self.agents, episodes)
+        return Marks(score, score + earliness)
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
         silent = self.world._replace(signal_range=F(0), cue_ticks=0)

@@ -120,3 +120,14 @@ def test_each_grammar_makes_only_programs_and_every_word(grammar):
 )
 def test_the_repertoire_counts_the_states_that_can_be_reached(task, text, count):
     assert task.repertoire(task.compile(text)) == count
+
+
+def test_a_batch_scores_as_its_programs_do_alone(task):
+    genomes = Genomes.of(list(np.random.default_rng(2).integers(1000, size=(150, 100))))
+    programs, numbers = task.grammar.map(genomes, 0), episodes(Use.VALIDATION, 1, 2)
+    alone = [
+        task.play([task.compile(text)], numbers).merit.tolist() if text else [-np.inf] * 2
+        for text in programs.texts()
+    ]
+    assert task.evaluate(programs, numbers).merit.tolist() == alone
+    assert [-np.inf] * 2 in alone and np.max(alone) > 1
