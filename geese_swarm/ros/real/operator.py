@@ -8,7 +8,8 @@ from geese_swarm.robot.member import Member
 from geese_swarm.robot.orders import HELD, Action
 from geese_swarm.ros.real.console import Console, Steps
 
-_DISCOVERY = 2.0  # seconds in which a guard that no arena speaks of may yet be found
+#: Seconds in which a guard that no arena speaks of may yet be found. DDS announces itself every 3.
+_DISCOVERY = 7.0
 
 
 def stop_or_release(action: Action, seconds: float, console: Console) -> Steps:
