@@ -22,6 +22,7 @@ from stand_ins import Floor
 
 from geese_swarm.robot.localisation import compose, inverse
 from geese_swarm.robot.member import Member
+from geese_swarm.ros.flag import Flag
 from geese_swarm.ros.host import Host
 from geese_swarm.ros.wire import EVERY_CHANGE, GOSSIP, put_placement
 
@@ -192,7 +193,7 @@ class Puppet:
 
 
 if __name__ == "__main__":
-    host = Host(threading.Event())
+    host = Host(Flag())
     host.connect(loopback=False)  # the test's environment, or its namespace, keeps it at home
     Puppet(host)
     host.run()

@@ -1,7 +1,6 @@
 """One process's nodes: their context, their executor, their diagnostics and their end."""
 
 import os
-import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -16,6 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from geese_swarm.errors import RunError
+from geese_swarm.ros.flag import Flag
 from geese_swarm.ros.network import loopback_environment
 
 _WATCH_PERIOD, _DIAGNOSTICS_PERIOD = 0.05, 1.0
@@ -31,7 +31,7 @@ class Health(NamedTuple):
 class Host:
     """Call `connect`, make nodes, then `run`. Everything that it calls runs on one thread."""
 
-    def __init__(self, interrupted: threading.Event) -> None:
+    def __init__(self, interrupted: Flag) -> None:
         self._interrupted = interrupted
         self._nodes: dict[Node, Callable[[], Health]] = {}
         self._error: str | None = None

@@ -6,11 +6,11 @@ import json
 import os
 import signal
 import sys
-import threading
 from importlib import import_module
 from itertools import takewhile
 
 from geese_swarm.errors import exits_cleanly
+from geese_swarm.ros.flag import Flag
 
 _PR_SET_PDEATHSIG = 1
 
@@ -36,7 +36,7 @@ def end_with_parent() -> None:
 
 def _run(kind: str, arguments: list[str]) -> None:
     # Signals only raise a flag, from before the slow imports, so that last words always get out.
-    interrupted = threading.Event()
+    interrupted = Flag()
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda *_: interrupted.set())
     end_with_parent()  # `ros2 launch` leaves its nodes running when it gets SIGTERM

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import yaml
 
+from geese_swarm.ros.flag import Flag
 from geese_swarm.ros.host import Host
 
 
@@ -44,7 +45,7 @@ other = subprocess.Popen(
     stdout=subprocess.PIPE,
     text=True,
 )
-host = Host(threading.Event())
+host = Host(Flag())
 host.connect(loopback=True)
 node = host.node("relay")
 for row in rows:

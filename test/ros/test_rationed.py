@@ -5,12 +5,13 @@ from lab import PATIENCE
 
 #: A robot that needs 10 ms for each message gets a hundred at every turn of its control timer.
 SLOW_ROBOT = """
-import threading, time
+import time
 from std_msgs.msg import String
+from geese_swarm.ros.flag import Flag
 from geese_swarm.ros.host import Host
 from geese_swarm.ros.wire import GOSSIP, rationed
 
-host, heard, turns = Host(threading.Event()), [], []
+host, heard, turns = Host(Flag()), [], []
 host.connect(loopback=True)
 node = host.node("robot")
 publisher = node.create_publisher(String, "/genomes", GOSSIP)

@@ -3,7 +3,6 @@
 import os
 import secrets
 import signal
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 
 from geese_swarm.errors import RunError, UserError
 from geese_swarm.robot.orders import HEARTBEAT, ORDERS, REPORT, Action, Heartbeat, Order, Report
+from geese_swarm.ros.flag import Flag
 from geese_swarm.ros.host import Host
 from geese_swarm.ros.network import floor_environment
 from geese_swarm.ros.wire import FRESH, SURE, Outlet, listen
@@ -73,7 +73,7 @@ class Console:
 
 def converse(name: str, command: Callable[[Console], Steps]) -> None:
     """Run a command to its end, in a node of that name."""
-    interrupted = threading.Event()
+    interrupted = Flag()
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: interrupted.set())
     host = Host(interrupted)
