@@ -1,9 +1,9 @@
-"""The arguments of the launch files that take a fleet, each parsed by its own type."""
+"""The arguments of the launch files, each parsed by its own type."""
 
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
@@ -13,6 +13,18 @@ from geese_swarm.robot.fleet import Fleet, load_fleet
 from geese_swarm.settings import Settings, validate
 
 _File = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+def filled_in(arguments: Mapping[str, str]) -> dict[str, str]:
+    return {name: value.strip() for name, value in arguments.items() if value.strip()}
+
+
+def changes_in(text: str) -> dict[str, Any]:
+    """The changes in a `set` argument."""
+    try:
+        return parse_changes(shlex.split(text))
+    except ValueError as error:
+        raise UserError(f"set: {error}") from None
 
 
 class FleetArguments(Settings):
@@ -31,14 +43,9 @@ class FleetArguments(Settings):
 
     @classmethod
     def of(cls, arguments: Mapping[str, str]) -> "FleetArguments":
-        given = {name: value.strip() for name, value in arguments.items() if value.strip()}
-        return validate(cls, given, "arguments")
+        return validate(cls, filled_in(arguments), "arguments")
 
     def load_fleet(self) -> Fleet:
-        try:
-            changes = parse_changes(shlex.split(self.set))
-        except ValueError as error:
-            raise UserError(f"set: {error}") from None
         options = {"seed": self.seed, "swarm.ticks": self.ticks, "swarm.record": self.record}
         given = {path: value for path, value in options.items() if value is not None}
-        return load_fleet(self.fleet, changes | given)
+        return load_fleet(self.fleet, changes_in(self.set) | given)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from geese_swarm.errors import UserError
+from geese_swarm.grammar.mapping import MAX_CODON
 from geese_swarm.programs import read_champion, read_team
 from geese_swarm.results.folder import ROBOTS
 from geese_swarm.robot.fleet import Fleet
@@ -48,7 +49,7 @@ def with_program(fleet: Fleet, program: Path | None, evolve: bool) -> tuple[Flee
         if config.algorithm != "geese":
             raise UserError(f"only geese can start from a champion, and not {config.algorithm}")
         genomes = champion.genomes
-        longest, largest = config.genome.max_length, 2**31 - 1
+        longest, largest = config.genome.max_length, MAX_CODON
         if any(
             len(each) > longest or not 0 <= min(each) <= max(each) <= largest for each in genomes
         ):

@@ -1,10 +1,9 @@
 """The plan of a simulated swarm, whether its robots evolve alone or a learner evolves them."""
 
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from geese_swarm.config import Config, load_config, parse_changes
+from geese_swarm.config import Config, load_config
 from geese_swarm.errors import UserError
 from geese_swarm.programs import read_team
 from geese_swarm.results.folder import (
@@ -18,6 +17,7 @@ from geese_swarm.results.folder import (
 from geese_swarm.results.warming import warm_everything
 from geese_swarm.ros.network import loopback_environment, require_ros
 from geese_swarm.ros.plan import OnExit, Plan, Process
+from geese_swarm.ros.plans.arguments import changes_in, filled_in
 from geese_swarm.ros.plans.viewer import rviz_process
 from geese_swarm.ros.run import Run, check_programs, swarm_task
 from geese_swarm.settings import Settings, validate
@@ -41,11 +41,8 @@ class _Switches(Settings):
 
 
 def from_launch(arguments: Mapping[str, str]) -> Plan:
-    given = {name: value.strip() for name, value in arguments.items() if value.strip()}
-    try:
-        changes = parse_changes(shlex.split(given.get("set", "")))
-    except ValueError as error:
-        raise UserError(f"set: {error}") from None
+    given = filled_in(arguments)
+    changes = changes_in(given.get("set", ""))
     changes |= {path: given[name] for name, path in OPTIONS.items() if name in given}
     rviz = validate(_Switches, {"rviz": given.get("rviz", False)}, "arguments").rviz
     name = given.get("config", "demo")
