@@ -56,7 +56,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"geese = {NAME}.cli.main:main",
-            f"geese_node = {NAME}.ros.process:main",
+            f"geese_node = {NAME}.ros.bringup.process:main",
         ]
     },
 )

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from geese_swarm.ros.network import loopback_environment
+from geese_swarm.ros.transport.network import loopback_environment
 
 
 def ticks_a_second(robots: int, seconds: float) -> float:

@@ -8,10 +8,10 @@ import vmas
 from measuring import Work, compare, speeds
 from mesa.examples.basic.boid_flockers.model import BoidFlockers
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.core.task import Code
 from geese_swarm.grammar import Genomes
-from geese_swarm.task import Code
 
 BOIDS, SIDE = 30, 850
 POOL = 3000  # random programs: every size of swarm plays them all

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from measuring import Work, compare, report, speeds
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
-from geese_swarm.files import shipped
+from geese_swarm.core.files import shipped
+from geese_swarm.core.streams import Use, episodes
 from geese_swarm.tasks.foraging.language import parse_rules
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))

@@ -19,11 +19,11 @@ from pathlib import Path
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
-from geese_swarm.results.bag import BagWriter, read_bag
-from geese_swarm.robot.messages import Scene
-from geese_swarm.robot.payload import string_in
-from geese_swarm.ros.markers import Painter
+from geese_swarm.core.payload import string_in
+from geese_swarm.onboard.messages import Scene
+from geese_swarm.ros.nodes.markers import Painter
 from geese_swarm.ros.run import Run
+from geese_swarm.storage.bag import BagWriter, read_bag
 
 MESSAGES_A_CHUNK = 10_000
 

@@ -18,10 +18,10 @@ from measuring import compare, report
 from rosbags.typesys import Stores, get_typestore
 
 from geese_swarm.config import load_config
-from geese_swarm.files import shipped
-from geese_swarm.results.bag import read_bag
-from geese_swarm.robot.gossip import Gossip
-from geese_swarm.ros.network import claim_domain, loopback_environment
+from geese_swarm.core.files import shipped
+from geese_swarm.onboard.gossip import Gossip
+from geese_swarm.ros.transport.network import claim_domain, loopback_environment
+from geese_swarm.storage.bag import read_bag
 
 HAND_CODED = shipped("config") / "programs" / "hand_coded.txt"
 #: The lab world, with as much floor for each of 100 robots as each of 12 has.
@@ -148,14 +148,21 @@ def start() -> None:
         import rclpy
         from std_msgs.msg import String
 
-        from geese_swarm.ros.wire import LATCHED
+        from geese_swarm.ros.transport.wire import LATCHED
 
         rclpy.init()
         node, stamps, ours, found, imports = rclpy.create_node("stopwatch"), [], [], [], []
         node.create_subscription(
             String, "/robot_0/program", lambda _, of: stamps.append(of["source_timestamp"]), LATCHED
         )
-        robot = [sys.executable, "-m", "geese_swarm.ros.process", "robots", run.folder, "robot_0"]
+        robot = [
+            sys.executable,
+            "-m",
+            "geese_swarm.ros.bringup.process",
+            "robots",
+            run.folder,
+            "robot_0",
+        ]
         for turn in range(7):
             began = time.monotonic()
             subprocess.run([sys.executable, "-c", "import rclpy, numba"], check=True)

@@ -15,8 +15,8 @@ from deap import algorithms, base, creator, gp, tools
 from measuring import compare
 
 from geese_swarm.config import load_config
+from geese_swarm.core.files import shipped
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.files import shipped
 from geese_swarm.tasks.santa_fe.trail import santa_fe_trail
 
 POPULATION, GENERATIONS, TOURNAMENT, DEPTH, STEPS = 300, 40, 7, 14, 600

@@ -12,8 +12,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from geese_swarm.errors import UserError, exits_cleanly
-from geese_swarm.results.report.page import write_report
+from geese_swarm.core.errors import UserError, exits_cleanly
+from geese_swarm.reporting.report.page import write_report
 
 DEMO = Path(__file__).with_name("demo.gif")
 FRAMES, FRAME_MS, LAST_FRAME_MS, COLOURS = 120, 80, 1500, 128

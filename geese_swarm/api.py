@@ -3,21 +3,21 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from geese_swarm.chance import Episodes, draw, uniform
-from geese_swarm.compiled import inlined, kernel
 from geese_swarm.config import Config, load_config
-from geese_swarm.errors import RunError, UserError
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.streams import Episodes, draw, uniform
+from geese_swarm.core.task import Code, Floats, Outcome, Task, TaskSettings
+from geese_swarm.core.words import ProgramError, Words
 from geese_swarm.evolution.agent import Agent
+from geese_swarm.experiments import evolve as evolution
+from geese_swarm.experiments.crowning import held_out_figures
+from geese_swarm.experiments.run import Progress
 from geese_swarm.grammar import Genomes, Grammar
-from geese_swarm.programs import Champion, read_champion
-from geese_swarm.results import evolve as evolution
-from geese_swarm.results.champion import held_out_figures
-from geese_swarm.results.folder import RunSummary
-from geese_swarm.results.run import Progress
-from geese_swarm.task import Code, Floats, Outcome, Task, TaskSettings
-from geese_swarm.tasks.crowd import advance, huddled_start, new_crowd
-from geese_swarm.tasks.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings, rehearse
-from geese_swarm.words import ProgramError, Words
+from geese_swarm.sim.crowd import advance, huddled_start, new_crowd
+from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings, rehearse
+from geese_swarm.storage.champion import Champion, read_champion
+from geese_swarm.storage.folder import RunSummary
 
 __all__ = [
     "Agent", "Arena", "Champion", "Code", "Config", "Episodes", "Floats", "Genomes", "Grammar",

@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from geese_swarm.ros.launching import SWARM_ARGUMENTS, describe
+from geese_swarm.ros.bringup.launching import SWARM_ARGUMENTS, describe
 
 
 def generate_launch_description() -> LaunchDescription:

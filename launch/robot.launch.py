@@ -2,7 +2,7 @@
 
 from launch import LaunchDescription
 
-from geese_swarm.ros.launching import FLEET_ARGUMENTS, describe
+from geese_swarm.ros.bringup.launching import FLEET_ARGUMENTS, describe
 
 
 def generate_launch_description() -> LaunchDescription:

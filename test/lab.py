@@ -14,7 +14,7 @@ from contextlib import suppress
 import psutil
 from support import GEESE, ROOT
 
-from geese_swarm.ros.network import loopback_environment
+from geese_swarm.ros.transport.network import loopback_environment
 
 PATIENCE = float(os.environ.get("GEESE_TEST_PATIENCE", 120))  # seconds; a cold Numba cache is slow
 
@@ -33,7 +33,10 @@ def node_of(parent, kind):
     def find():
         for child in psutil.Process(parent.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if kind in child.cmdline()[2:4] and "geese_swarm.ros.process" in child.cmdline():
+                if (
+                    kind in child.cmdline()[2:4]
+                    and "geese_swarm.ros.bringup.process" in child.cmdline()
+                ):
                     return child
 
     return until(find, f"the {kind} process")
@@ -75,7 +78,11 @@ class Computer:
     def node(self, process):
         """Start one process of a plan."""
         return self.start(
-            sys.executable, "-m", "geese_swarm.ros.process", process.kind, *process.arguments
+            sys.executable,
+            "-m",
+            "geese_swarm.ros.bringup.process",
+            process.kind,
+            *process.arguments,
         )
 
     def geese(self, *arguments):

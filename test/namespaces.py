@@ -11,7 +11,7 @@ import subprocess
 import pytest
 from lab import Computer
 
-from geese_swarm.ros.network import floor_environment, loopback_environment
+from geese_swarm.ros.transport.network import floor_environment, loopback_environment
 
 _PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
 _USER = [] if os.geteuid() == 0 else ["--user", "--map-root-user"]

@@ -20,11 +20,11 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import LaserScan, Range
 from stand_ins import Floor
 
-from geese_swarm.robot.localisation import compose, inverse
-from geese_swarm.robot.member import Member
-from geese_swarm.ros.flag import Flag
-from geese_swarm.ros.host import Host
-from geese_swarm.ros.wire import EVERY_CHANGE, GOSSIP, put_placement
+from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.ros.transport.flag import Flag
+from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, put_pose2d
+from geese_swarm.safety.localisation import compose, inverse
+from geese_swarm.safety.member import Member
 
 QOS = {"reliable": QoSProfile(depth=10), "best_effort": GOSSIP, "latched": EVERY_CHANGE}
 ONLY_BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -148,16 +148,14 @@ class Puppet:
         pose, source = tuple(self.floor.poses[robot].tolist()), member.topic(member.pose_topic)
         seen = compose(member.centre, pose)
         if member.pose == "mocap":
-            put_placement((message := PoseStamped()).pose, seen)
+            put_pose2d((message := PoseStamped()).pose, seen)
             self._publish(source, self._stamped(message), ONLY_BEST_EFFORT)
             return
-        put_placement(
-            (message := Odometry()).pose.pose, compose(inverse(self.origins[robot]), pose)
-        )
+        put_pose2d((message := Odometry()).pose.pose, compose(inverse(self.origins[robot]), pose))
         self._sense(member.topic(member.profile.odometry.topic), message, member.profile.odometry)
         if member.pose == "amcl" and math.dist(self.fixes.get(robot, (99, 99)), pose[:2]) > 0.25:
             self.fixes[robot] = pose[:2]
-            put_placement((message := PoseWithCovarianceStamped()).pose.pose, seen)
+            put_pose2d((message := PoseWithCovarianceStamped()).pose.pose, seen)
             self._publish(source, self._stamped(message), QoSProfile(depth=1, durability=1))
 
     def _range(self, robot, ranger):
@@ -193,7 +191,7 @@ class Puppet:
 
 
 if __name__ == "__main__":
-    host = Host(Flag())
+    host = NodeContainer(Flag())
     host.connect(loopback=False)  # the test's environment, or its namespace, keeps it at home
     Puppet(host)
     host.run()

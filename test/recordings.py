@@ -7,17 +7,17 @@ import zlib
 from base64 import b64decode
 
 from geese_swarm.config import load_config
-from geese_swarm.programs import Champion
-from geese_swarm.results.bag import BagWriter, Channel
-from geese_swarm.results.folder import (
+from geese_swarm.onboard.messages import Scene, Status
+from geese_swarm.sim.swarm import Disc
+from geese_swarm.storage.bag import BagWriter, Channel
+from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.folder import (
     EpisodeSummary,
     RobotSummary,
     SwarmSummary,
     write_config,
     write_json,
 )
-from geese_swarm.robot.messages import Scene, Status
-from geese_swarm.tasks.swarm import Disc
 
 MARKUP = "<img src=x onerror=document.title=1>"
 ROBOTS = ["robot_0", "robot_1", f"={MARKUP}"]

@@ -33,7 +33,7 @@ def write_fleet(folder, count=1, profile="turtlebot3_burger", size=4.0, spread=0
 
 
 def make_fleet(folder, *arguments, **options):
-    from geese_swarm.robot.fleet import load_fleet  # here, since puppet.py must start quickly
+    from geese_swarm.fleet.file import load_fleet  # here, since puppet.py must start quickly
 
     return load_fleet(write_fleet(folder, *arguments, **options))
 

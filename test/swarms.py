@@ -6,8 +6,8 @@ import psutil
 from lab import PATIENCE, is_gone, until
 from support import GEESE, ROOT
 
-from geese_swarm.results.bag import read_bag
-from geese_swarm.robot.payload import string_in
+from geese_swarm.core.payload import string_in
+from geese_swarm.storage.bag import read_bag
 
 HAND_CODED = ROOT / "config" / "programs" / "hand_coded.txt"
 #: Short episodes and cheap generations.

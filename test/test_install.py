@@ -23,10 +23,10 @@ def test_a_wheel_built_from_a_git_url_runs_elsewhere(tmp_path):
         *pip, "install", *offline, "--ignore-installed", "--prefix", prefix, *tmp_path.glob("*.whl")
     )
 
-    site, share = next(prefix.rglob("geese_swarm/config.py")).parents[1], prefix / "share"
+    site, share = next(prefix.rglob("geese_swarm/api.py")).parents[1], prefix / "share"
     paths = os.pathsep.join([str(site), *filter(None, [os.environ.get("PYTHONPATH")])])
     elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": paths}}
-    asking = "from geese_swarm.files import shipped; print(shipped('config'))"
+    asking = "from geese_swarm.core.files import shipped; print(shipped('config'))"
     assert run(sys.executable, "-c", asking, **elsewhere).strip() == f"{share}/geese_swarm/config"
 
     (tmp_path / "ant.txt").write_text("if_food_ahead(move, left)")

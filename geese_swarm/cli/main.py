@@ -7,7 +7,7 @@ from importlib import import_module
 import typer
 
 from geese_swarm.cli import commands
-from geese_swarm.errors import exits_cleanly
+from geese_swarm.core.errors import exits_cleanly
 
 
 def build_app(asked: str = "") -> typer.Typer:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from geese_swarm.config import Config, load_config, parse_changes
-from geese_swarm.robot.fleet import Fleet, load_fleet
+from geese_swarm.fleet.file import Fleet, load_fleet
 
 ConfigName = Annotated[str, typer.Argument(metavar="CONFIG", help="A preset or a YAML file.")]
 Changes = Annotated[

@@ -1,1 +1,1 @@
-"""Operators and algorithms. They see a task only through `geese_swarm.task.Task`."""
+"""Operators and algorithms. They see a task only through `geese_swarm.core.task.Task`."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.archive import keep
 from geese_swarm.evolution.judge import UNLIMITED, Judge
 from geese_swarm.evolution.operators import Breeder
@@ -13,7 +14,6 @@ from geese_swarm.evolution.race import race
 from geese_swarm.evolution.search import State
 from geese_swarm.evolution.settings import EvolutionSettings
 from geese_swarm.grammar import Genome, Genomes
-from geese_swarm.task import Task
 
 
 class Adoption(NamedTuple):

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-from geese_swarm.errors import UserError, unknown
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.ge import RandomSearch, StandardGe
 from geese_swarm.evolution.geese import Geese
 from geese_swarm.evolution.search import Search
 from geese_swarm.evolution.teams.settings import TeamSettings
-from geese_swarm.task import Task
 
 SEARCHES: Mapping[str, Callable[[Task, Any, int], Search]] = {
     "geese": Geese,

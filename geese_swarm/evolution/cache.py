@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.chance import draw
-from geese_swarm.compiled import inlined, kernel
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.streams import draw
+from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.grammar import Programs
-from geese_swarm.task import Floats
 
 _KNOWN = -1
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from geese_swarm.chance import Episodes
+from geese_swarm.core.streams import Episodes
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.judge import Judge
 from geese_swarm.evolution.operators import Breeder
 from geese_swarm.evolution.pool import Pool
@@ -10,7 +11,6 @@ from geese_swarm.evolution.ragged import join_genomes, take_genomes
 from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Pace, Search, State
 from geese_swarm.evolution.settings import EvolutionSettings
 from geese_swarm.grammar import Genomes
-from geese_swarm.task import Task
 
 
 class StandardGe(Search):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Pace, Search, State
 from geese_swarm.evolution.settings import EvolutionSettings
-from geese_swarm.task import Task
 
 _STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
 

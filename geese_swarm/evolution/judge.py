@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from geese_swarm.chance import Episodes, training_episodes
+from geese_swarm.core.streams import Episodes, training_episodes
+from geese_swarm.core.task import Floats, Task
 from geese_swarm.evolution.cache import Cache, Lookup, look_up, remember
 from geese_swarm.evolution.novelty import described, novelty
 from geese_swarm.evolution.pool import Pool
@@ -14,7 +15,6 @@ from geese_swarm.evolution.search import Spread, State
 from geese_swarm.evolution.selection import select
 from geese_swarm.evolution.settings import EvolutionSettings
 from geese_swarm.grammar import Genome, Genomes, Programs
-from geese_swarm.task import Floats, Task
 
 UNLIMITED = sys.maxsize
 _BATCH = 16  # simulations between pauses: a few milliseconds

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
+from geese_swarm.core.compiled import kernel
 from geese_swarm.evolution.luck import Luck, below, fraction
 from geese_swarm.evolution.ragged import Indices, copy
 from geese_swarm.grammar import Genomes

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.chance import draw, uniform
-from geese_swarm.compiled import inlined
+from geese_swarm.core.compiled import inlined
+from geese_swarm.core.streams import draw, uniform
 
 Luck = NDArray[np.int64]
 """A seed, and how many numbers were drawn."""

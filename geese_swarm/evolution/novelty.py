@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from geese_swarm.behaviours import Behaviours, Described
-from geese_swarm.compiled import kernel
-from geese_swarm.errors import UserError, unknown
+from geese_swarm.core.behaviours import Behaviours, Described
+from geese_swarm.core.compiled import kernel
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.task import Floats, Task
 from geese_swarm.evolution.ragged import Indices
-from geese_swarm.task import Floats, Task
 
 
 def described(task: Task, descriptor: str) -> Described:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
 from geese_swarm.evolution.linear import breed_linear
 from geese_swarm.evolution.luck import new_luck
 from geese_swarm.evolution.ragged import Indices

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
+from geese_swarm.core.compiled import kernel
+from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices, join_genomes, take_genomes
 from geese_swarm.evolution.search import State
 from geese_swarm.grammar import Genomes
-from geese_swarm.task import Floats
 
 
 class Pool(NamedTuple):

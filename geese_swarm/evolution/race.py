@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geese_swarm.chance import training_episodes
+from geese_swarm.core.streams import training_episodes
+from geese_swarm.core.task import Floats
 from geese_swarm.evolution.judge import Judge
 from geese_swarm.evolution.pool import Pool
 from geese_swarm.evolution.ragged import Indices, take_genomes
 from geese_swarm.evolution.settings import EvolutionSettings
-from geese_swarm.task import Floats
 
 
 class Standings(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import inlined, kernel
+from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.grammar import Genomes, Programs
 
 Indices = NDArray[np.int64]

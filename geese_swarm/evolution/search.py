@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from geese_swarm.core.task import Task
 from geese_swarm.grammar import Genome
-from geese_swarm.task import Task
 
 State = dict[str, Any]
 """Dicts, lists, strings, numbers, None and NumPy arrays: what a checkpoint can hold."""

@@ -5,11 +5,11 @@ from bisect import bisect_right
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
+from geese_swarm.core.compiled import kernel
+from geese_swarm.core.task import Floats
 from geese_swarm.evolution.luck import Luck, below, new_luck
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.settings import SelectionSettings
-from geese_swarm.task import Floats
 
 Sizes = NDArray[np.int32]
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from geese_swarm.core.settings import Settings
 from geese_swarm.grammar.mapping import MAX_CODON
-from geese_swarm.settings import Settings
 
 
 class GenomeSettings(Settings):

@@ -7,7 +7,7 @@ an array with a column for each codon read, and the rows below.
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import inlined, kernel, subroutine
+from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.evolution.luck import Luck, below, fraction
 from geese_swarm.evolution.ragged import Indices, copy
 from geese_swarm.grammar import Genome, Genomes

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from geese_swarm.errors import UserError, unknown
+from geese_swarm.core.errors import UserError, unknown
 
 MAX_ALTERNATIVES = 100_000
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice
 
-from geese_swarm.errors import UserError, unknown
+from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.grammar.grammar import Grammar
 
 _PIECE = re.compile(r"([\w.]+)|(\S|\s+)")

@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from geese_swarm.files import read_text
+from geese_swarm.core.files import read_text
 from geese_swarm.grammar.bnf import read_rules
 from geese_swarm.grammar.mapping import Genomes, Programs, map_genomes
 from geese_swarm.grammar.tables import MAX_CODONS_READ, tabulate

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import inlined, kernel
+from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.grammar.tables import MAX_CODONS_READ, Tables
 
 MAX_CODON = 2**31 - 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
 from geese_swarm.grammar.bnf import Rule
 
 MAX_CODONS_READ = 100_000

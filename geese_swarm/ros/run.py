@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from geese_swarm.compiled import start_numba
 from geese_swarm.config import Config, load_config
-from geese_swarm.errors import UserError
+from geese_swarm.core.compiled import start_numba
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.results.folder import CONFIG
-from geese_swarm.results.warming import warm_control
+from geese_swarm.experiments.warming import warm_control
+from geese_swarm.sim.swarm import SwarmTask
+from geese_swarm.storage.folder import CONFIG
 from geese_swarm.tasks import task_class
-from geese_swarm.tasks.swarm import SwarmTask
-from geese_swarm.words import ProgramError
 
 
 class Run(NamedTuple):

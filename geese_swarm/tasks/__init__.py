@@ -2,8 +2,8 @@
 
 from importlib.metadata import EntryPoint, entry_points
 
-from geese_swarm.errors import UserError, unknown
-from geese_swarm.task import Task
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.task import Task
 
 PLUGIN_GROUP = "geese_swarm.tasks"
 

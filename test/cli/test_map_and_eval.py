@@ -4,7 +4,7 @@ import pytest
 from support import geese, refusal
 
 from geese_swarm.cli.commands.map import command as map_command
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
 
 
 def test_map_prints_a_list_of_programs_for_each_line_of_its_input():

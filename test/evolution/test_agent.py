@@ -5,7 +5,7 @@ import pytest
 from counting import Counting, genome, settings
 
 from geese_swarm.evolution.agent import Agent
-from geese_swarm.results.checkpoint import load_state, save_state
+from geese_swarm.storage.checkpoint import load_state, save_state
 
 NO_NEWS = {"variation": {"operators": "linear", "crossover": 0, "mutation": 0}}
 

@@ -6,8 +6,8 @@ from counting import Counting, settings
 
 from geese_swarm import api
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.results.champion import crown
-from geese_swarm.results.checkpoint import load_state, save_state
+from geese_swarm.experiments.crowning import crown
+from geese_swarm.storage.checkpoint import load_state, save_state
 
 ALGORITHMS = ["geese", "ge", "random"]
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import yaml
 
-from geese_swarm.ros.flag import Flag
-from geese_swarm.ros.host import Host
+from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.ros.transport.flag import Flag
 
 
 def to_gazebo(topic, message):
@@ -45,7 +45,7 @@ other = subprocess.Popen(
     stdout=subprocess.PIPE,
     text=True,
 )
-host = Host(Flag())
+host = NodeContainer(Flag())
 host.connect(loopback=True)
 node = host.node("relay")
 for row in rows:

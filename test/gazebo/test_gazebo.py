@@ -14,14 +14,14 @@ from lab import until
 from namespaces import Network
 from support import geese
 
-from geese_swarm.chance import Use, episodes
-from geese_swarm.programs import read_champion
-from geese_swarm.results.bag import read_bag
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.robot.gazebo import BRIDGE
-from geese_swarm.robot.messages import Scene
-from geese_swarm.robot.payload import string_in
-from geese_swarm.ros.plans.gazebo import from_launch
+from geese_swarm.core.payload import string_in
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.onboard.messages import Scene
+from geese_swarm.ros.bringup.plans.gazebo import from_launch
+from geese_swarm.ros.gazebo import BRIDGE
+from geese_swarm.storage.bag import read_bag
+from geese_swarm.storage.champion import read_champion
 
 pytestmark = [
     pytest.mark.gazebo,

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from geese_swarm.config import load_config
-from geese_swarm.errors import UserError
-from geese_swarm.files import shipped
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import shipped
 from geese_swarm.grammar import Genomes, Grammar
 
 

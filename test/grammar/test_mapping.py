@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SHARED, needs_shared
 
-from geese_swarm.files import shipped
+from geese_swarm.core.files import shipped
 from geese_swarm.grammar import Genomes, Grammar
 from geese_swarm.grammar.mapping import MAX_CODON
 

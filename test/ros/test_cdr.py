@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import String
 
-from geese_swarm.robot.payload import string_in
-from geese_swarm.ros import cdr
-from geese_swarm.ros.wire import placement_of, put_placement
+from geese_swarm.core.payload import string_in
+from geese_swarm.ros.transport import cdr
+from geese_swarm.ros.transport.wire import pose2d_of, put_pose2d
 
 pytestmark = pytest.mark.ros
 
@@ -30,7 +30,7 @@ def stamped(message, nanoseconds, frame):
 def test_poses(nanoseconds, frame, placement):
     ours = deserialize_message(cdr.pose_stamped(nanoseconds, placement), PoseStamped)
     assert ours.header == stamped(PoseStamped(), nanoseconds, "map").header
-    assert placement_of(ours.pose) == pytest.approx(placement)
+    assert pose2d_of(ours.pose) == pytest.approx(placement)
     theirs = serialize_message(stamped(ours, nanoseconds, frame))
     assert cdr.read_pose_stamped(theirs) == (nanoseconds, pytest.approx(placement))
 
@@ -39,7 +39,7 @@ def test_poses(nanoseconds, frame, placement):
 def test_pose_arrays(nanoseconds, frame, places):
     message = stamped(PoseArray(poses=[Pose() for _ in places]), nanoseconds, "map")
     for pose, place in zip(message.poses, places, strict=True):
-        put_placement(pose, (*place, 0.0))
+        put_pose2d(pose, (*place, 0.0))
     assert deserialize_message(cdr.pose_array(nanoseconds, places), PoseArray) == message
     theirs = serialize_message(stamped(message, nanoseconds, frame))
     assert cdr.read_pose_array(theirs) == (nanoseconds, places)

@@ -7,8 +7,8 @@ from lab import until
 from stand_ins import write_fleet
 from support import geese, refusal
 
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.ros.plans.robot import robot_processes
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.ros.bringup.plans.robot import robot_processes
 
 
 @pytest.mark.ros

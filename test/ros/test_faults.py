@@ -11,12 +11,12 @@ from namespaces import Network, tool
 from stand_ins import write_champion, write_fleet
 from support import GEESE, ROOT
 
-from geese_swarm.chance import Use, episodes
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.fleet.file import load_fleet
 from geese_swarm.grammar import Genomes
-from geese_swarm.results.bag import read_bag
-from geese_swarm.robot.checkpoint import read_checkpoint
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.ros.plans.robot import robot_processes
+from geese_swarm.onboard.checkpoint import read_checkpoint
+from geese_swarm.ros.bringup.plans.robot import robot_processes
+from geese_swarm.storage.bag import read_bag
 
 pytestmark = pytest.mark.ros
 

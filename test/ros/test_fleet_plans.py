@@ -11,10 +11,10 @@ from stand_ins import write_champion
 from support import ROOT
 
 from geese_swarm.config import Config
-from geese_swarm.errors import UserError
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.robot.gazebo import simulated, write_world
-from geese_swarm.ros.plans import arena, robot, swarm
+from geese_swarm.core.errors import UserError
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.ros.bringup.plans import arena, robot, swarm
+from geese_swarm.ros.gazebo import simulated, write_world
 
 pytestmark = pytest.mark.ros
 
@@ -67,7 +67,7 @@ def test_a_robot_needs_few_libraries_and_its_guard_fewer():
         sys.modules.update(dict.fromkeys(["jinja2", "matplotlib", "rosbags", "scipy", "numba"]))
         import geese_swarm.ros.nodes.guard
         del sys.modules["numba"]
-        import geese_swarm.ros.nodes.robot, geese_swarm.ros.plans.robot as plans
+        import geese_swarm.ros.nodes.robot, geese_swarm.ros.bringup.plans.robot as plans
         plans.from_launch({"fleet": "lab", "name": "ada"})
     """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -11,8 +11,8 @@ from lab import Computer, is_gone, node_of, until
 from stand_ins import write_fleet
 from support import GEESE, ROOT
 
-from geese_swarm.results.bag import read_bag
-from geese_swarm.robot.fleet import load_fleet
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.storage.bag import read_bag
 
 pytestmark = pytest.mark.ros
 

@@ -13,7 +13,7 @@ from stand_ins import write_fleet
 from support import ROOT
 from swarms import BRISK, ENDLESS, Swarm
 
-from geese_swarm.robot.fleet import load_fleet
+from geese_swarm.fleet.file import load_fleet
 
 
 def is_built():

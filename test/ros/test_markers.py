@@ -7,10 +7,10 @@ import pytest
 import yaml
 from support import geese
 
-from geese_swarm.results.bag import read_bag
-from geese_swarm.robot.messages import Scene
-from geese_swarm.robot.payload import string_in
-from geese_swarm.tasks.swarm import Disc
+from geese_swarm.core.payload import string_in
+from geese_swarm.onboard.messages import Scene
+from geese_swarm.sim.swarm import Disc
+from geese_swarm.storage.bag import read_bag
 
 pytest.importorskip("rclpy")
 
@@ -18,8 +18,8 @@ from rclpy.serialization import deserialize_message, serialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from geese_swarm.config import load_config
-from geese_swarm.ros.markers import Painter
-from geese_swarm.ros.plans.swarm import from_launch
+from geese_swarm.ros.bringup.plans.swarm import from_launch
+from geese_swarm.ros.nodes.markers import Painter
 
 pytestmark = pytest.mark.ros
 

@@ -7,11 +7,11 @@ from lab import PATIENCE
 SLOW_ROBOT = """
 import time
 from std_msgs.msg import String
-from geese_swarm.ros.flag import Flag
-from geese_swarm.ros.host import Host
-from geese_swarm.ros.wire import GOSSIP, rationed
+from geese_swarm.ros.transport.flag import Flag
+from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.ros.transport.wire import GOSSIP, rationed
 
-host, heard, turns = Host(Flag()), [], []
+host, heard, turns = NodeContainer(Flag()), [], []
 host.connect(loopback=True)
 node = host.node("robot")
 publisher = node.create_publisher(String, "/genomes", GOSSIP)

@@ -13,19 +13,19 @@ from rosbags.highlevel import AnyReader
 from support import geese, refusal
 from swarms import BRISK, ENDLESS, HAND_CODED, Swarm
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
-from geese_swarm.robot.guard import Limits, restrain
-from geese_swarm.robot.mind import Mind
-from geese_swarm.ros.network import claim_domain
-from geese_swarm.tasks.motion import move_bodies
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.onboard.controller import Controller
+from geese_swarm.ros.transport.network import claim_domain
+from geese_swarm.safety.guard import Limits, restrain
+from geese_swarm.sim.motion import move_bodies
 
 
 def scores_without_ros(config, program, count):
     """What the nodes do, in one loop."""
     task = config.make_task()
     limits, ticks = Limits.simulated(task.settings), task.settings.ticks
-    minds = [Mind(task, config.seed, number) for number in range(task.agents)]
+    minds = [Controller(task, config.seed, number) for number in range(task.agents)]
     for mind in minds:
         mind.run(program)
     for episode, number in enumerate(episodes(Use.LIVE, config.seed, count)):

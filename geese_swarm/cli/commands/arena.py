@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import Changes, FleetName, Out, Seed, fleet_with
-from geese_swarm.ros.plans.arena import arena_plan
-from geese_swarm.ros.runner import run_plan
+from geese_swarm.ros.bringup.plans.arena import arena_plan
+from geese_swarm.ros.bringup.runner import run_plan
 
 
 def command(

@@ -4,10 +4,10 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import FleetName, Patience, RobotNames
-from geese_swarm.errors import RunError, UserError
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.robot.orders import HELD, Latch, state_folder
-from geese_swarm.ros.network import require_ros
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.ros.transport.network import require_ros
+from geese_swarm.safety.orders import HELD, Latch, state_folder
 
 
 def command(
@@ -29,6 +29,6 @@ def command(
         raise RunError(HELD)
 
     require_ros()
-    from geese_swarm.ros.real import console, operator
+    from geese_swarm.ros.floor import console, operator
 
     console.converse("geese_arm", partial(operator.arm, members, away, seconds))

@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import FleetName
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.ros.network import require_ros
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.ros.transport.network import require_ros
 
 
 def command(
@@ -17,6 +17,6 @@ def command(
     grammar = fleet.config.make_task().grammar.hash
 
     require_ros()
-    from geese_swarm.ros.real import console, doctor
+    from geese_swarm.ros.floor import console, doctor
 
     console.converse("geese_doctor", partial(doctor.check, fleet, grammar, seconds))

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import Changes, ConfigName, Seed, configure
-from geese_swarm.programs import read_team
-from geese_swarm.results.champion import held_out_figures
+from geese_swarm.experiments.crowning import held_out_figures
+from geese_swarm.storage.champion import read_team
 
 
 def command(

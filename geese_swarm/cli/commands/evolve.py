@@ -9,11 +9,11 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
-from geese_swarm.errors import UserError
-from geese_swarm.programs import Champion, read_champion
-from geese_swarm.results.evolve import checked_task, evolve
-from geese_swarm.results.folder import CHAMPION, EvolveSummary, create_folder
-from geese_swarm.results.run import Progress
+from geese_swarm.core.errors import UserError
+from geese_swarm.experiments.evolve import checked_task, evolve
+from geese_swarm.experiments.run import Progress
+from geese_swarm.storage.champion import Champion, read_champion
+from geese_swarm.storage.folder import CHAMPION, EvolveSummary, create_folder
 
 _INTERRUPTED = 130
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.errors import UserError
-from geese_swarm.files import read_text, shipped
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import read_text, shipped
 from geese_swarm.grammar import Genomes, Grammar
 from geese_swarm.grammar.mapping import MAX_CODON
 

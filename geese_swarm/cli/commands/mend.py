@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.errors import UserError
-from geese_swarm.results.bag import BagWriter, read_bag
+from geese_swarm.core.errors import UserError
+from geese_swarm.storage.bag import BagWriter, read_bag
 
 
 def command(

@@ -1,8 +1,8 @@
 from functools import partial
 
 from geese_swarm.cli.options import FleetName, Patience, RobotNames
-from geese_swarm.robot.fleet import load_fleet
-from geese_swarm.ros.network import require_ros
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.ros.transport.network import require_ros
 
 
 def command(fleet_name: FleetName, names: RobotNames = None, seconds: Patience = 10.0) -> None:
@@ -11,6 +11,6 @@ def command(fleet_name: FleetName, names: RobotNames = None, seconds: Patience =
     members = [fleet.member(name) for name in names or fleet.names]
 
     require_ros()
-    from geese_swarm.ros.real import console, operator
+    from geese_swarm.ros.floor import console, operator
 
     console.converse("geese_place", partial(operator.place, members, seconds))

@@ -1,9 +1,9 @@
 from functools import partial
 
 from geese_swarm.cli.options import Patience
-from geese_swarm.errors import RunError
-from geese_swarm.robot.orders import Latch, state_folder
-from geese_swarm.ros.network import require_ros
+from geese_swarm.core.errors import RunError
+from geese_swarm.ros.transport.network import require_ros
+from geese_swarm.safety.orders import Latch, state_folder
 
 
 def command(
@@ -16,6 +16,6 @@ def command(
         raise RunError(latch.fault)
 
     require_ros()
-    from geese_swarm.ros.real import console, operator
+    from geese_swarm.ros.floor import console, operator
 
     console.converse("geese_release", partial(operator.stop_or_release, "release", seconds))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.results.report.page import write_report
+from geese_swarm.reporting.report.page import write_report
 
 
 def command(

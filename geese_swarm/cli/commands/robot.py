@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import Changes, FleetName, Seed, fleet_with
-from geese_swarm.ros.plans.robot import robot_plan
-from geese_swarm.ros.runner import run_plan
+from geese_swarm.ros.bringup.plans.robot import robot_plan
+from geese_swarm.ros.bringup.runner import run_plan
 
 
 def command(

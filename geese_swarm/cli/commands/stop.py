@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.robot.orders import Latch, state_folder
-from geese_swarm.ros.network import require_ros
+from geese_swarm.ros.transport.network import require_ros
+from geese_swarm.safety.orders import Latch, state_folder
 
 
 def command(
@@ -20,6 +20,6 @@ def command(
         print(latch.fault, file=sys.stderr)
 
     require_ros()
-    from geese_swarm.ros.real import console, operator
+    from geese_swarm.ros.floor import console, operator
 
     console.converse("geese_stop", partial(operator.stop_or_release, "stop", max(3.0, seconds)))

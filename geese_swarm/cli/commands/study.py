@@ -11,12 +11,12 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from geese_swarm.cli.options import Changes, Out
 from geese_swarm.config import parse_changes
-from geese_swarm.errors import RunError, UserError, unknown
-from geese_swarm.results.studies.cluster import connect, run_on_cluster
-from geese_swarm.results.studies.jobs import Job, Record, jobs_of
-from geese_swarm.results.studies.local import run_locally, usable_cores
-from geese_swarm.results.studies.plan import Part, load_study
-from geese_swarm.results.studies.store import Store, open_store
+from geese_swarm.core.errors import RunError, UserError, unknown
+from geese_swarm.experiments.studies.cluster import connect, run_on_cluster
+from geese_swarm.experiments.studies.jobs import Job, Record, jobs_of
+from geese_swarm.experiments.studies.local import run_locally, usable_cores
+from geese_swarm.experiments.studies.plan import Part, load_study
+from geese_swarm.experiments.studies.store import Store, open_store
 
 _FAILURES_LISTED = 10
 
@@ -64,7 +64,7 @@ def command(
             _keep(run_locally(left, workers or usable_cores()), len(left), store)
 
         # Imported late, because each worker imports this module and needs no plots.
-        from geese_swarm.results.studies.outcome import PAGE, write_outcome
+        from geese_swarm.reporting.study import PAGE, write_outcome
 
         records = [[_stored(cell, store) for cell in cells] for cells in jobs.values()]
         failures = [f for f in write_outcome(store.folder, study, records) if f.group in chosen]

@@ -4,9 +4,9 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
-from geese_swarm.ros.network import claim_domain
-from geese_swarm.ros.plans.swarm import OPTIONS, prepare, swarm_plan
-from geese_swarm.ros.runner import run_plan
+from geese_swarm.ros.bringup.plans.swarm import OPTIONS, prepare, swarm_plan
+from geese_swarm.ros.bringup.runner import run_plan
+from geese_swarm.ros.transport.network import claim_domain
 
 
 def command(

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from geese_swarm.config import load_config
-from geese_swarm.results.warming import warm_everything
+from geese_swarm.experiments.warming import warm_everything
 
 
 def command(

@@ -5,14 +5,14 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.search import State
 from geese_swarm.evolution.settings import VariationSettings
 from geese_swarm.evolution.teams.central import CentralSearch, Entry
 from geese_swarm.evolution.teams.encodings import Roles
 from geese_swarm.evolution.teams.roster import Team
 from geese_swarm.evolution.teams.settings import TeamSettings
-from geese_swarm.task import Task
 
 
 class TreeGp(CentralSearch):

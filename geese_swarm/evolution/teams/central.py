@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.search import Candidate, Pace, Search, State
 from geese_swarm.evolution.teams.encodings import Roles, Rotations
 from geese_swarm.evolution.teams.roster import Roster, Team, key_of
@@ -20,7 +21,6 @@ from geese_swarm.evolution.teams.trials import (
     mean,
     save_records,
 )
-from geese_swarm.task import Task
 
 _FINALISTS = 5
 

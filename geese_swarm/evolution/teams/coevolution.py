@@ -7,13 +7,13 @@ the program that holds the place.
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.search import State
 from geese_swarm.evolution.teams.central import CentralSearch, Entry, encoding_for, need_a_team
 from geese_swarm.evolution.teams.roster import Player, Team
 from geese_swarm.evolution.teams.settings import TeamSettings
 from geese_swarm.evolution.teams.steady import Homogeneous
 from geese_swarm.evolution.teams.trials import LOCAL, MERIT, Record, mean, replaced
-from geese_swarm.task import Task
 
 # The population, once there is a team: the representatives, the best team on the episodes of the
 # moment, the team that won when they were drawn, and the first team.

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geese_swarm.core.task import Code, Task
+from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.search import Member, State
 from geese_swarm.evolution.settings import GenomeSettings
 from geese_swarm.grammar import Genome, Genomes
-from geese_swarm.task import Code, Task
-from geese_swarm.words import ProgramError
 
 _PROGRAMS_KEPT = 8192
 _NO_GENOME = np.zeros(0, np.int32)

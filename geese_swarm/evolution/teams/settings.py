@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from geese_swarm.core.settings import Settings
 from geese_swarm.evolution.settings import EvolutionSettings
-from geese_swarm.settings import Settings
 
 
 class CentralSettings(Settings):

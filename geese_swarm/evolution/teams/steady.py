@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.teams.central import CentralSearch, Entry, encoding_for, need_a_team
 from geese_swarm.evolution.teams.roster import Team
 from geese_swarm.evolution.teams.settings import TeamSettings
 from geese_swarm.evolution.teams.trials import LOCAL
-from geese_swarm.task import Task
 
 
 class Homogeneous(CentralSearch):

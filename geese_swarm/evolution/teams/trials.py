@@ -5,11 +5,11 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from geese_swarm.chance import training_episodes
+from geese_swarm.core.streams import training_episodes
+from geese_swarm.core.task import Code, Floats, Outcome, Task
 from geese_swarm.evolution.search import State
 from geese_swarm.evolution.teams.roster import Player, Team, key_of
 from geese_swarm.evolution.teams.settings import TeamSettings
-from geese_swarm.task import Code, Floats, Outcome, Task
 
 Record = Floats
 """What a team did: a row for each episode so far, and the columns below."""

@@ -1,1 +1,1 @@
-"""One module for each kind of process. Each has `start(host, arguments)`."""
+"""One module for each kind of process. Each has `start(container, arguments)`."""

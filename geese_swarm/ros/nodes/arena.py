@@ -10,70 +10,72 @@ from pathlib import Path
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import String
 
-from geese_swarm.robot.member import Member, read_members
-from geese_swarm.robot.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Latch, Order, Report
-from geese_swarm.robot.payload import string_in
-from geese_swarm.robot.roll import Roll
-from geese_swarm.ros.arena import ArenaPort
-from geese_swarm.ros.host import Health, Host
-from geese_swarm.ros.network import claim_domain
+from geese_swarm.core.payload import string_in
+from geese_swarm.core.task import Floats
+from geese_swarm.fleet.tracker import FleetTracker
+from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import FRESH, NEWEST, SURE, Outlet, listen, placement_of
-from geese_swarm.task import Floats
+from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.network import claim_domain
+from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, Outlet, listen, pose2d_of
+from geese_swarm.safety.member import Member, read_members
+from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Latch, Order, Report
 
 #: Each beat has a heartbeat, and tells the tick to those that have not answered: Wi-Fi loses some.
 _BEATS_A_TICK = 3
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
     if not run.config.swarm.loopback:  # so that a simulation on this laptop keeps out of the way
         os.environ["ROS_DOMAIN_ID"] = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
-        host.closing.enter_context(claim_domain()[1])
+        container.closing.enter_context(claim_domain()[1])
     run.warm_up()
-    host.connect(run.config.swarm.loopback)
+    container.connect(run.config.swarm.loopback)
     arms = "arm" in arguments[2:] and run.config.swarm.loopback
-    Floor(host, run, read_members(run.folder), Latch(Path(arguments[1])), arms)
+    Floor(container, run, read_members(run.folder), Latch(Path(arguments[1])), arms)
 
 
 class Floor:
     """Ticks pass while any robot is armed. A new episode moves the food, and never a robot."""
 
     def __init__(
-        self, host: Host, run: Run, members: list[Member], latch: Latch, arms: bool
+        self, container: NodeContainer, run: Run, members: list[Member], latch: Latch, arms: bool
     ) -> None:
         """If it `arms`, it arms the fleet once, when all are ready. That is for Gazebo only."""
         self._members, self._latch, self._arms = members, latch, arms
         self._last_tick = run.config.swarm.ticks
         self._session = secrets.token_hex(4)
-        self._roll = Roll(members)
+        self._tracker = FleetTracker(members)
         self._beats = cycle(range(_BEATS_A_TICK))
         self._opened_with: Floats | None = None
         self._finished = False
 
-        node = host.node("arena", health=self._health)
+        node = container.node("arena", health=self._health)
         self._port = ArenaPort(node, run.task, run.names, run.config.seed)
-        self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, SURE)
-        self._orders: Outlet[Order] | None = Outlet(node, ORDERS, SURE) if arms else None
-        node.create_subscription(String, ORDERS, self._on_order, SURE, raw=True)
+        self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, RELIABLE)
+        self._orders: Outlet[Order] | None = Outlet(node, ORDERS, RELIABLE) if arms else None
+        node.create_subscription(String, ORDERS, self._on_order, RELIABLE, raw=True)
         for robot, member in enumerate(members):
             on_pose = partial(self._on_pose, robot)
             node.create_subscription(PoseStamped, member.topic("pose"), on_pose, NEWEST)
-            listen(node, member.topic(REPORT), Report, partial(self._on_report, member), FRESH)
-        host.every(run.task.settings.period / _BEATS_A_TICK, self._beat)
-        host.on_stop.append(self._finish)
+            listen(
+                node, member.topic(REPORT), Report, partial(self._on_report, member), BEST_EFFORT
+            )
+        container.every(run.task.settings.period / _BEATS_A_TICK, self._beat)
+        container.on_stop.append(self._finish)
         if not arms:
             node.get_logger().info("ready: the run begins with `geese arm`")
 
     def _on_pose(self, robot: int, message: PoseStamped) -> None:
-        self._roll.hear_pose(time.monotonic(), robot, placement_of(message.pose))
+        self._tracker.hear_pose(time.monotonic(), robot, pose2d_of(message.pose))
 
     def _on_report(self, member: Member, report: Report) -> None:
-        self._roll.hear_report(time.monotonic(), member.name, report)
+        self._tracker.hear_report(time.monotonic(), member.name, report)
 
     def _on_order(self, data: bytes) -> None:
         order = Order.heard(string_in(data))
-        self._roll.hear_order(order)
+        self._tracker.hear_order(order)
         if order.action == "stop":
             self._latch.hold()
         elif order.action == "release":
@@ -82,25 +84,25 @@ class Floor:
     def _beat(self) -> None:
         if self._finished:
             return
-        now, roll, port = time.monotonic(), self._roll, self._port
+        now, tracker, port = time.monotonic(), self._tracker, self._port
         self._heartbeats.send(
             Heartbeat(
                 format=1,
                 session=self._session,
                 stopped=self._latch.held,
-                robots=roll.sightings(now),
+                robots=tracker.sightings(now),
             )
         )
         if next(self._beats) == 0:
-            self._turn(roll.reports(now))
-        for robot in roll.heard(now) if self._opened_with is not None else ():
+            self._turn(tracker.reports(now))
+        for robot in tracker.heard(now) if self._opened_with is not None else ():
             if not (answer := port.answers[robot]) or answer.tick != port.tick:
                 port.tell(robot)
 
     def _turn(self, reports: dict[str, Report]) -> None:
-        poses, port = self._roll.poses(), self._port
+        poses, port = self._tracker.poses(), self._port
         if self._opened_with is not None:
-            port.close_tick(self._opened_with, poses, self._roll.present)
+            port.close_tick(self._opened_with, poses, self._tracker.present)
             self._opened_with = None
         armed = [report.state == "armed" for report in reports.values()]
         if port.tick == self._last_tick:
@@ -127,9 +129,11 @@ class Floor:
             self._port.report(finished=True)
 
     def _health(self) -> Health:
-        now, roll = time.monotonic(), self._roll
-        armed = [name for name, report in roll.reports(now).items() if report.state == "armed"]
-        silent = [roll.names[robot] for robot in sorted({*roll.present} - {*roll.heard(now)})]
+        now, tracker = time.monotonic(), self._tracker
+        armed = [name for name, report in tracker.reports(now).items() if report.state == "armed"]
+        silent = [
+            tracker.names[robot] for robot in sorted({*tracker.present} - {*tracker.heard(now)})
+        ]
         figures = {"tick": self._port.tick, "armed": len(armed), "stopped": self._latch.held}
         warning = f"no pose from {', '.join(silent)}" if silent else ""
         return Health(figures, warning, self._latch.fault)

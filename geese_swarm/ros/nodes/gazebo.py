@@ -2,10 +2,10 @@
 
 import os
 
-from geese_swarm.ros.host import Host
+from geese_swarm.ros.transport.container import NodeContainer
 
 
-def start(host: Host, arguments: list[str]) -> None:
-    if host.stopping:
+def start(container: NodeContainer, arguments: list[str]) -> None:
+    if container.stopping:
         raise SystemExit
     os.execvp("gz", ["gz", "sim", *arguments])

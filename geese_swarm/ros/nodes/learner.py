@@ -6,28 +6,28 @@ from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 
-from geese_swarm.results.learner import Learner
-from geese_swarm.robot.background import Background
-from geese_swarm.robot.messages import Assignment, Learning
-from geese_swarm.ros.host import Health, Host
+from geese_swarm.core.background import Background
+from geese_swarm.experiments.learner import Learner
+from geese_swarm.onboard.messages import Assignment, Learning
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import FRESH, LATCHED, Outlet, TickClock
+from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, Outlet, TickClock
 
 CHECKPOINT = "learner.npz"
 #: The share of a lock-step run over which learning is spread. The rest shows what was learnt.
 _LEARNING_SHARE = 0.7
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
-    host.connect(run.config.swarm.loopback)
-    LearnerNode(host, run)
+    container.connect(run.config.swarm.loopback)
+    LearnerNode(container, run)
 
 
 class LearnerNode:
     """In real time it learns as fast as it may. In lock-step, a share at each generation tick."""
 
-    def __init__(self, host: Host, run: Run) -> None:
+    def __init__(self, container: NodeContainer, run: Run) -> None:
         self._swarm, self._lockstep = run.config.swarm, run.lockstep
         self._grammar = run.task.grammar.hash
         self._clock = TickClock(run.task.settings.period)
@@ -37,16 +37,16 @@ class LearnerNode:
         self._due = self._working_for = -1  # ticks
         self._assigned = 0  # the generation of the team that was sent
 
-        node = host.node("learner", health=self._health)
+        node = container.node("learner", health=self._health)
         self._assignments: list[Outlet[Assignment]] = [
             Outlet(node, f"/{name}/assignment", LATCHED) for name in run.names
         ]
         self._learning: Outlet[Learning] = Outlet(node, "/learning", LATCHED)
         if run.lockstep:
-            node.create_subscription(Clock, "/clock", self._on_clock, FRESH)
+            node.create_subscription(Clock, "/clock", self._on_clock, BEST_EFFORT)
         else:
             self._publish()
-        host.every(0.01, self._keep_going)
+        container.every(0.01, self._keep_going)
 
     def _on_clock(self, message: Clock) -> None:
         tick = self._clock.tick(message.clock)

@@ -12,11 +12,19 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 
+from geese_swarm.core.payload import string_in
+from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.search import Candidate, Member
-from geese_swarm.programs import Champion
-from geese_swarm.results.champion import crown
-from geese_swarm.results.display import SwarmDisplay
-from geese_swarm.results.folder import (
+from geese_swarm.experiments.crowning import crown
+from geese_swarm.onboard.messages import Progress, Scene, Status
+from geese_swarm.reporting.display import SwarmDisplay
+from geese_swarm.ros.bringup.plan import START_UP
+from geese_swarm.ros.nodes.markers import MarkerPort
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.wire import BEST_EFFORT, GOSSIP, LATCHED, listen
+from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.folder import (
     CHAMPION,
     SUMMARY,
     EpisodeSummary,
@@ -24,28 +32,20 @@ from geese_swarm.results.folder import (
     SwarmSummary,
     write_json,
 )
-from geese_swarm.robot.messages import Progress, Scene, Status
-from geese_swarm.robot.payload import string_in
-from geese_swarm.ros.host import Health, Host
-from geese_swarm.ros.markers import MarkerPort
-from geese_swarm.ros.plan import START_UP
-from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import FRESH, GOSSIP, LATCHED, listen
-from geese_swarm.words import ProgramError
 
 _PATIENCE = 2.0  # seconds to wait for the last reports
 _MOST_FINALISTS = 16
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
-    host.connect(run.config.swarm.loopback)
-    Observer(host, run, "simulation" in arguments[1:])
+    container.connect(run.config.swarm.loopback)
+    Observer(container, run, "simulation" in arguments[1:])
 
 
 class Observer:
-    def __init__(self, host: Host, run: Run, watches_simulation: bool) -> None:
-        self._host, self._run = host, run
+    def __init__(self, container: NodeContainer, run: Run, watches_simulation: bool) -> None:
+        self._container, self._run = container, run
         self._progress = Progress(format=1, ticks=0, wall_seconds=0.0, scores=[])
         self._statuses: dict[str, Status] = {}
         self._scene = b""  # only the one on show is ever parsed
@@ -54,22 +54,24 @@ class Observer:
         self._disk_fault = ""
         self._display = SwarmDisplay(run.config.swarm.ticks, run.task.minimised)
 
-        self.node = node = host.node("observer", health=lambda: Health(error=self._disk_fault))
+        self.node = node = container.node("observer", health=lambda: Health(error=self._disk_fault))
         listen(node, "/progress", Progress, self._on_progress, LATCHED)
-        node.create_subscription(String, "/scene", self._on_scene, FRESH, raw=True)
+        node.create_subscription(String, "/scene", self._on_scene, BEST_EFFORT, raw=True)
         if watches_simulation:
             node.create_subscription(
                 DiagnosticArray, "/diagnostics", self._on_pulse, GOSSIP, raw=True
             )
-            host.every(1.0, self._check_pulse)
+            container.every(1.0, self._check_pulse)
         for name in run.names:
             listen(
                 node, f"/{name}/status", Status, partial(self._statuses.__setitem__, name), LATCHED
             )
         MarkerPort(node, run, self._statuses)
-        host.every(0.25, self._show)
-        host.lingering.append(lambda seconds: seconds < _PATIENCE and not self._has_last_reports())
-        host.closing.callback(self._conclude)
+        container.every(0.25, self._show)
+        container.lingering.append(
+            lambda seconds: seconds < _PATIENCE and not self._has_last_reports()
+        )
+        container.closing.callback(self._conclude)
 
     @property
     def _complete(self) -> bool:
@@ -81,7 +83,7 @@ class Observer:
         self._progress = progress
         self._write_summary()
         if progress.finished:
-            self._host.stop(progress.error)
+            self._container.stop(progress.error)
 
     def _on_scene(self, data: bytes) -> None:
         self._scene, self._pulse_at = data, time.monotonic()
@@ -94,7 +96,7 @@ class Observer:
         """The simulation names any other node that freezes."""
         patience = self._run.config.swarm.timeout
         if time.monotonic() - self._pulse_at > patience:
-            self._host.stop(f"no word from the simulation for {patience:g} s")
+            self._container.stop(f"no word from the simulation for {patience:g} s")
 
     def _show(self) -> None:
         if scene := Scene.read(string_in(self._scene)):
@@ -139,7 +141,7 @@ class Observer:
         except OSError as error:
             self._disk_fault = f"cannot write {CHAMPION}: {error.strerror}"
         if self._disk_fault:
-            self._host.stop(self._disk_fault)
+            self._container.stop(self._disk_fault)
 
     def _champion(self) -> Champion | None:
         config, finalists = self._run.config, self._finalists()

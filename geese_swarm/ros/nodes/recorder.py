@@ -15,14 +15,11 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from geese_swarm.results.bag import BagWriter, Channel
-from geese_swarm.results.folder import BAG
-from geese_swarm.robot.messages import Traffic
-from geese_swarm.robot.orders import HEARTBEAT, ORDERS, REPORT, WISH
-from geese_swarm.ros import cdr
-from geese_swarm.ros.host import Health, Host
+from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import (
+from geese_swarm.ros.transport import cdr
+from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.wire import (
     EVERY_CHANGE,
     GOSSIP,
     LATCHED,
@@ -31,6 +28,9 @@ from geese_swarm.ros.wire import (
     TickClock,
     listen,
 )
+from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, WISH
+from geese_swarm.storage.bag import BagWriter, Channel
+from geese_swarm.storage.folder import BAG
 
 Topic = tuple[str, Any, QoSProfile]
 
@@ -39,15 +39,15 @@ _QUIET, _LONGEST_DRAIN = 0.5, 5.0
 _STAMP = struct.Struct("<4xiI")  # a serialised Clock
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
-    host.connect(run.config.swarm.loopback)
+    container.connect(run.config.swarm.loopback)
     if "floor" in arguments[1:]:
-        recorder = Recorder(host, run.folder, drains=False)
+        recorder = Recorder(container, run.folder, drains=False)
         for topic in floor_topics(run):
             recorder.record(*topic)
     else:
-        SimulationRecorder(host, run)
+        SimulationRecorder(container, run)
 
 
 def swarm_topics(run: Run) -> Iterator[Topic]:
@@ -81,9 +81,9 @@ def floor_topics(run: Run) -> Iterator[Topic]:
 class Recorder:
     """Stamps messages with its own clock. If the disk fails it says so, and the swarm goes on."""
 
-    def __init__(self, host: Host, folder: Path, drains: bool = True) -> None:
+    def __init__(self, container: NodeContainer, folder: Path, drains: bool = True) -> None:
         """If it `drains`, it ends only when the topics fall quiet, which real robots' never do."""
-        self.node = host.node("recorder", health=self._health)
+        self.node = container.node("recorder", health=self._health)
         self._error = ""
         self._messages = 0
         self._heard_at = time.monotonic()
@@ -92,10 +92,10 @@ class Recorder:
             self._bag = BagWriter(folder / BAG)
         except OSError as error:
             self._error = f"recording stopped: {error.strerror}"
-        host.every(_FLUSH_PERIOD, partial(self._attempt, BagWriter.flush))
+        container.every(_FLUSH_PERIOD, partial(self._attempt, BagWriter.flush))
         if drains:
-            host.lingering.append(self._draining)
-        host.closing.callback(self._attempt, BagWriter.close)
+            container.lingering.append(self._draining)
+        container.closing.callback(self._attempt, BagWriter.close)
 
     def record(self, topic: str, kind: Any, qos: QoSProfile) -> Any:
         write = partial(self._write, self._channel(topic, kind, qos is EVERY_CHANGE))
@@ -138,8 +138,8 @@ class Recorder:
 class SimulationRecorder(Recorder):
     """Stamps messages with simulated time, and tells the simulation how far it has got."""
 
-    def __init__(self, host: Host, run: Run) -> None:
-        super().__init__(host, run.folder)
+    def __init__(self, container: NodeContainer, run: Run) -> None:
+        super().__init__(container, run.folder)
         self._clock = TickClock(run.task.settings.period)
         self._now = 0
         topics = [("/clock", Clock, STREAM), *swarm_topics(run)]
@@ -158,7 +158,7 @@ class SimulationRecorder(Recorder):
             for name in run.names:
                 self.record(f"/{name}/assignment", String, EVERY_CHANGE)
         self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
-        host.every(0.1, self._check_matches)
+        container.every(0.1, self._check_matches)
 
     def _check_matches(self) -> None:
         """The simulation holds its first tick until we can hear every topic."""

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from geese_swarm.compiled import start_numba
 from geese_swarm.config import Config
-from geese_swarm.robot.background import Background
-from geese_swarm.ros.host import Host
-from geese_swarm.ros.robot import RobotNode, Setting
+from geese_swarm.core.background import Background
+from geese_swarm.core.compiled import start_numba
+from geese_swarm.ros.nodes.robot_node import RobotNode, Setting
 from geese_swarm.ros.run import Run, swarm_task
+from geese_swarm.ros.transport.container import NodeContainer
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     folder, name, settings, *codons = arguments
     config = Config.model_validate_json(settings)
     start_numba()
@@ -28,7 +28,7 @@ def start(host: Host, arguments: list[str]) -> None:
         simulated=False,
         first_genome=np.array(json.loads(codons[0]), np.int32) if codons else None,
     )
-    host.connect(config.swarm.loopback)
-    logger = RobotNode(host, setting, name).node.get_logger()
+    container.connect(config.swarm.loopback)
+    logger = RobotNode(container, setting, name).node.get_logger()
     doing = "runs a fixed program" if config.swarm.programs else f"evolves by {config.algorithm}"
     logger.info(f"{doing}, with grammar {run.task.grammar.hash}, in the world {config.task}")

@@ -2,19 +2,19 @@
 
 from pathlib import Path
 
-from geese_swarm.results.folder import ROBOTS
-from geese_swarm.robot.background import Background
-from geese_swarm.ros.host import Host
-from geese_swarm.ros.robot import RobotNode, Setting
+from geese_swarm.core.background import Background
+from geese_swarm.ros.nodes.robot_node import RobotNode, Setting
 from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.storage.folder import ROBOTS
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     folder, *names = arguments
     run = Run.open(Path(folder))
     run.warm_up()
     background = Background(run.config.swarm.cpu_share)
     setting = Setting(run.config, run.task, run.names, run.folder / ROBOTS, background)
-    host.connect(run.config.swarm.loopback)
+    container.connect(run.config.swarm.loopback)
     for name in names:
-        RobotNode(host, setting, name)
+        RobotNode(container, setting, name)

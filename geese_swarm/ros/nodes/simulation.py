@@ -9,33 +9,40 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, TwistStamped
 from rosgraph_msgs.msg import Clock
 
-from geese_swarm.robot.messages import Traffic
-from geese_swarm.ros import cdr
-from geese_swarm.ros.arena import ArenaPort
-from geese_swarm.ros.host import Health, Host
-from geese_swarm.ros.plan import START_UP
+from geese_swarm.onboard.messages import Traffic
+from geese_swarm.ros.bringup.plan import START_UP
+from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.wire import LATCHED, RECORDER_LEAD, STREAM, SURE, Outlet, listen_fast
-from geese_swarm.tasks.motion import move_bodies
+from geese_swarm.ros.transport import cdr
+from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.wire import (
+    LATCHED,
+    RECORDER_LEAD,
+    RELIABLE,
+    STREAM,
+    Outlet,
+    listen_fast,
+)
+from geese_swarm.sim.motion import move_bodies
 
 _REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
 _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
 
 
-def start(host: Host, arguments: list[str]) -> None:
+def start(container: NodeContainer, arguments: list[str]) -> None:
     run = Run.open(Path(arguments[0]))
     run.warm_up()
-    host.connect(run.config.swarm.loopback)
-    Simulation(host, run)
+    container.connect(run.config.swarm.loopback)
+    Simulation(container, run)
 
 
 class Simulation:
     """The first tick waits for every robot. In lock-step, so does each tick after it."""
 
-    def __init__(self, host: Host, run: Run) -> None:
-        self._host, self._task, self._swarm = host, run.task, run.config.swarm
+    def __init__(self, container: NodeContainer, run: Run) -> None:
+        self._container, self._task, self._swarm = container, run.task, run.config.swarm
         self._names, self._lockstep = run.names, run.lockstep
-        self._node = node = host.node("simulation", health=self._health)
+        self._node = node = container.node("simulation", health=self._health)
         self._port = ArenaPort(node, run.task, run.names, run.config.seed, self._check)
         self._poses = self._port.arena.start
         self._commands = np.zeros((len(run.names), 2))
@@ -50,16 +57,16 @@ class Simulation:
         self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", STREAM)
         self._pose_outlets = [
-            node.create_publisher(PoseStamped, f"/{n}/pose", SURE) for n in run.names
+            node.create_publisher(PoseStamped, f"/{n}/pose", RELIABLE) for n in run.names
         ]
         for robot, name in enumerate(run.names):
             obey = partial(self._obey, robot)
             listen_fast(node, f"/{name}/cmd_vel", TwistStamped, cdr.read_twist_stamped, obey)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
-        host.every(0.1, self._watch)
+        container.every(0.1, self._watch)
         if not run.lockstep:
-            host.every(run.task.settings.period, self._keep_time)
-        host.on_stop.append(self._finish)
+            container.every(run.task.settings.period, self._keep_time)
+        container.on_stop.append(self._finish)
 
     def _open_tick(self) -> None:
         self._open = True

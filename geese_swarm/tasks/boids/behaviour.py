@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from geese_swarm.compiled import inlined, kernel
-from geese_swarm.task import Code, Floats
-from geese_swarm.tasks.body import Body, F, Real, Reals
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.task import Code, Floats
+from geese_swarm.sim.body import Body, F, Real, Reals
 from geese_swarm.tasks.boids.assembly import (
     CENTRE,
     CENTRE_DIST,
@@ -35,7 +35,7 @@ from geese_swarm.tasks.boids.assembly import (
     Team,
     link,
 )
-from geese_swarm.tasks.boids.lanes import (
+from geese_swarm.tasks.boids.simd import (
     WIDTH,
     Lanes,
     fused,

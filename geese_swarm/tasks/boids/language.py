@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geese_swarm.words import Words
+from geese_swarm.core.words import Words
 
 SENSES = ("crowd", "near_dist", "centre_dist", "misalign")
 SIGNS = ("<", ">")

@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from geese_swarm.chance import Episodes
-from geese_swarm.task import Code, Floats, Outcome
+from geese_swarm.core.streams import Episodes
+from geese_swarm.core.task import Code, Floats, Outcome
+from geese_swarm.core.words import ProgramError
+from geese_swarm.sim.swarm import MAX_AGENTS, Arena, Intent, Percept, SwarmTask, WorldSettings
 from geese_swarm.tasks.boids import language
 from geese_swarm.tasks.boids.assembly import assemble, count_tests
 from geese_swarm.tasks.boids.behaviour import flock_of, steer
 from geese_swarm.tasks.boids.english import sentence
-from geese_swarm.tasks.boids.lanes import WIDTH
 from geese_swarm.tasks.boids.language import Rule, alive, read, with_less, write
-from geese_swarm.tasks.boids.packs import SMALL_SWARM
+from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM
+from geese_swarm.tasks.boids.simd import WIDTH
 from geese_swarm.tasks.boids.world import BEHAVIOURS, judge, scatter, simulate
-from geese_swarm.tasks.swarm import MAX_AGENTS, Arena, Intent, Percept, SwarmTask, WorldSettings
-from geese_swarm.words import ProgramError
 
 _REYNOLDS = (("toward(centre)", 400.0), ("match(centre)", 400.0), ("away(centre)", 100.0))
 _RULES_KEPT = 8192

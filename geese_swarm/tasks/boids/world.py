@@ -5,21 +5,21 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.chance import Episodes, uniform
-from geese_swarm.compiled import kernel
-from geese_swarm.task import Code, Floats
-from geese_swarm.tasks.body import WRAP, Body, F, Reals
-from geese_swarm.tasks.boids.abreast import fly_abreast
+from geese_swarm.core.compiled import kernel
+from geese_swarm.core.streams import Episodes, uniform
+from geese_swarm.core.task import Code, Floats
+from geese_swarm.sim.body import WRAP, Body, F, Reals
 from geese_swarm.tasks.boids.assembly import link
+from geese_swarm.tasks.boids.batch_worlds import fly_batch
 from geese_swarm.tasks.boids.behaviour import aligned, flock_of
-from geese_swarm.tasks.boids.lanes import WIDTH
-from geese_swarm.tasks.boids.packs import SMALL_SWARM, fly_in_packs
+from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM, fly_in_blocks
+from geese_swarm.tasks.boids.simd import WIDTH
 
 BEHAVIOURS = ("alignment", "avoidance", "cohesion", "flocking")
 ALIGNMENT, AVOIDANCE, COHESION, FLOCKING = range(4)
 
 _PAPER_DIAGONAL = 850 * math.sqrt(2)
-_FEWEST_ABREAST = 4  # fewer worlds are faster one by one
+_FEWEST_IN_A_BATCH = 4  # fewer worlds are faster one by one
 
 
 @kernel
@@ -54,7 +54,7 @@ def simulate(
     while done < len(episodes):
         count = min(len(episodes) - done, WIDTH)
         count, lanes = (
-            (count, WIDTH) if count >= _FEWEST_ABREAST and boids <= SMALL_SWARM else (1, 1)
+            (count, WIDTH) if count >= _FEWEST_IN_A_BATCH and boids <= SMALL_SWARM else (1, 1)
         )
         cast = np.empty((boids, lanes), np.int64)
         flock = aligned(4, boids * lanes + -boids * lanes % WIDTH)
@@ -67,9 +67,9 @@ def simulate(
                 for part in range(4):
                     flock[part, boid * lanes + lane] = start[part, boid]
         if lanes == 1:
-            fly_in_packs(link(code, sizes, cast), flock, body, ticks)
+            fly_in_blocks(link(code, sizes, cast), flock, body, ticks)
         else:
-            fly_abreast(link(code, sizes, cast), flock, body, ticks)
+            fly_batch(link(code, sizes, cast), flock, body, ticks)
         for lane in range(count):
             end = flock[:, lane::lanes].copy()
             judge(end, math.hypot(width, height), behaviour, scores[done + lane])

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import inlined, kernel
-from geese_swarm.tasks.body import F, Real
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.sim.body import F, Real
 from geese_swarm.tasks.foraging.language import BITS, CONDITIONS, STATES, Rule
 
 RANDWALK, TOSOURCE, TONEST, DROPCUES, PICKCUES, SENDSIGNALS, RECSIGNALS = range(7)

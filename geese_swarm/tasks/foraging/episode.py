@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.chance import Episodes, draw
-from geese_swarm.compiled import inlined, kernel
-from geese_swarm.task import Floats
-from geese_swarm.tasks.body import Body, F, Real
-from geese_swarm.tasks.crowd import Crowd, advance, huddled_start, new_crowd
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.streams import Episodes, draw
+from geese_swarm.core.task import Floats
+from geese_swarm.sim.body import Body, F, Real
+from geese_swarm.sim.crowd import Crowd, advance, huddled_start, new_crowd
+from geese_swarm.sim.grid import NOBODY, cell_of
 from geese_swarm.tasks.foraging.behaviour import (
     ALWAYS,
     CUES_MATTER,
@@ -47,7 +48,6 @@ from geese_swarm.tasks.foraging.field import (
     source_radius,
     trade,
 )
-from geese_swarm.tasks.grid import NOBODY, cell_of
 
 U: Any = np.uint32  # in compiled code these mix freely with int
 I64: Any = np.int64

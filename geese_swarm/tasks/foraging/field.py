@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.chance import uniform
-from geese_swarm.compiled import inlined, kernel
-from geese_swarm.tasks.body import F, Real, Reals
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.streams import uniform
+from geese_swarm.sim.body import F, Real, Reals
+from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
 from geese_swarm.tasks.foraging.behaviour import HAS_FOOD, ON_NEST, ON_SOURCE, SENDSIGNALS
-from geese_swarm.tasks.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
 
 LEFT, SENDERS, LAST_CUE = range(3)
 

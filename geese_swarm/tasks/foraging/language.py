@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from geese_swarm.words import ProgramError, Words
+from geese_swarm.core.words import ProgramError, Words
 
 STATES = ("randwalk", "tosource", "tonest", "dropcues", "pickcues", "sendsignals", "recsignals")
 CONDITIONS = (

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import kernel
-from geese_swarm.task import Floats
-from geese_swarm.tasks.body import F
-from geese_swarm.tasks.crowd import huddled_start
+from geese_swarm.core.compiled import kernel
+from geese_swarm.core.task import Floats
+from geese_swarm.sim.body import F
+from geese_swarm.sim.crowd import huddled_start
+from geese_swarm.sim.grid import NOBODY
+from geese_swarm.sim.swarm import Arena, Disc, Intent, Percept, SwarmTask
 from geese_swarm.tasks.foraging import behaviour as mind
 from geese_swarm.tasks.foraging import field as rules
 from geese_swarm.tasks.foraging.behaviour import aim, emits, learns, transition
@@ -25,8 +27,6 @@ from geese_swarm.tasks.foraging.field import (
     source_radius,
     trade,
 )
-from geese_swarm.tasks.grid import NOBODY
-from geese_swarm.tasks.swarm import Arena, Disc, Intent, Percept, SwarmTask
 
 #: has_food, on_nest, on_source, and the source's place, which is (0, 0) unless the agent is on it.
 FACT_COUNT = 5

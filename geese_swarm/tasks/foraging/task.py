@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field, model_validator
 
-from geese_swarm.chance import Episodes
-from geese_swarm.task import Code, Floats, Marks, Outcome
-from geese_swarm.tasks.body import F, huddle_width
+from geese_swarm.core.streams import Episodes
+from geese_swarm.core.task import Code, Floats, Marks, Outcome
+from geese_swarm.sim.body import F, huddle_width
+from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings
 from geese_swarm.tasks.foraging import language, live, reading
 from geese_swarm.tasks.foraging.behaviour import states_in_use, tabulate
 from geese_swarm.tasks.foraging.episode import play_episodes, play_swarms
 from geese_swarm.tasks.foraging.field import World
 from geese_swarm.tasks.foraging.language import format_rules, parse_rules
-from geese_swarm.tasks.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings
 
 _MOST_CUE_CELLS_A_SIDE = 2000
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import inlined, kernel
+from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.grammar import Programs
 from geese_swarm.tasks.santa_fe.language import MAX_NESTING, MOVE, RIGHT, scan, tabulate
 from geese_swarm.tasks.santa_fe.trail import Food

@@ -5,9 +5,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.compiled import subroutine
-from geese_swarm.errors import unknown
-from geese_swarm.words import ProgramError
+from geese_swarm.core.compiled import subroutine
+from geese_swarm.core.errors import unknown
+from geese_swarm.core.words import ProgramError
 
 Words = NDArray[np.uint8]
 """A program's words, as indices into NAMES, each before its arguments."""

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from geese_swarm.behaviours import Behaviours, Descriptor
-from geese_swarm.chance import Episodes
+from geese_swarm.core.behaviours import Behaviours, Descriptor
+from geese_swarm.core.streams import Episodes
+from geese_swarm.core.task import Code, Floats, Marks, Outcome, Task, TaskSettings
 from geese_swarm.grammar import Programs
-from geese_swarm.task import Code, Floats, Marks, Outcome, Task, TaskSettings
 from geese_swarm.tasks.santa_fe import language, reading
 from geese_swarm.tasks.santa_fe.ant import INVALID, Ground, Walks, walk_programs
 from geese_swarm.tasks.santa_fe.trail import Food, read_trail, santa_fe_trail

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.errors import UserError
-from geese_swarm.files import read_text
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import read_text
 
 Food = NDArray[np.bool_]
 

@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.streams import Use, episodes
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.teams.algorithms import SEARCHES
 from geese_swarm.evolution.teams.coevolution import non_dominated_order
+from geese_swarm.experiments.playing import play
+from geese_swarm.experiments.studies.plan import load_study
 from geese_swarm.grammar import Genomes
-from geese_swarm.results.checkpoint import load_state, save_state
-from geese_swarm.results.playing import play
-from geese_swarm.results.studies.plan import load_study
+from geese_swarm.storage.checkpoint import load_state, save_state
 
 SMALL = {"task.agents": 8, "task.ticks": 60, "teams.population": 8}
 QUICK = {"budget": 2500, "teams.episodes": 4, "teams.renewal": 60}

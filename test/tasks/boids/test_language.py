@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_boids import random_programs
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.boids import language
 from geese_swarm.tasks.boids.assembly import assemble
-from geese_swarm.words import ProgramError
 
 PROGRAM = "rule(0.5, 200, if(crowd > 0.3 and misalign < 0.5, toward(centre), left))"
 

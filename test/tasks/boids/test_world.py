@@ -3,13 +3,13 @@ import plain_boids
 import pytest
 from plain_boids import random_programs
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
-from geese_swarm.errors import UserError
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.sim.motion import Pose
+from geese_swarm.sim.swarm import Percept, rehearse
 from geese_swarm.tasks.boids.language import read
 from geese_swarm.tasks.boids.world import BEHAVIOURS
-from geese_swarm.tasks.motion import Pose
-from geese_swarm.tasks.swarm import Percept, rehearse
 
 REFERENCE = {
     "rule(1.0, 100, forward)": (0.84, 0.56, 0.367, 0.589),

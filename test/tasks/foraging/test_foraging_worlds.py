@@ -7,10 +7,10 @@ import pytest
 from plain_foraging import World
 from swarms import HAND_CODED
 
-from geese_swarm.chance import Use, episodes
 from geese_swarm.config import load_config
+from geese_swarm.core.streams import Use, episodes
+from geese_swarm.sim.swarm import rehearse
 from geese_swarm.tasks.foraging.language import parse_rules
-from geese_swarm.tasks.swarm import rehearse
 
 BENCHMARK = HAND_CODED.read_text()
 SHUTTLE = "in randwalk tosource if has_food do 1.0 tonest; in tonest if !has_food do 1.0 tosource;"

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from geese_swarm.chance import Use, draw, episodes
 from geese_swarm.config import load_config
+from geese_swarm.core.streams import Use, draw, episodes
+from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Genomes
 from geese_swarm.tasks.foraging import behaviour as mind
 from geese_swarm.tasks.foraging.language import (
@@ -20,7 +21,6 @@ from geese_swarm.tasks.foraging.language import (
     format_rules,
     parse_rules,
 )
-from geese_swarm.words import ProgramError
 
 chances = st.sampled_from([0.1, 0.5, 1.0])
 actions = st.builds(Action, chances, st.sampled_from(STATES), st.just(True)) | st.builds(

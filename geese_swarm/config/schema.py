@@ -1,0 +1,58 @@
+"""A run's whole configuration."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, cast
+
+import yaml
+from pydantic import Field, SerializeAsAny, field_validator
+
+from geese_swarm.config.swarm import SwarmSettings
+from geese_swarm.core.settings import merged, nested, validate
+from geese_swarm.core.task import Task, TaskSettings
+from geese_swarm.evolution.teams.settings import TeamSettings
+from geese_swarm.sim.swarm import WorldSettings
+from geese_swarm.tasks import task_class
+
+Algorithm = Literal["geese", "ge", "random", "homogeneous", "tl", "cce", "ecce", "gp", "pso"]
+
+
+class Config(TeamSettings):
+    task: SerializeAsAny[TaskSettings]
+    algorithm: Algorithm = "geese"
+    seed: int = Field(1, ge=0, lt=2**62)
+    runs: int = Field(1, ge=1, le=100_000)  # run k has the seed `seed + k`
+    held_out: int = Field(200, ge=200, le=1_000_000)  # episodes that score a champion
+    swarm: SwarmSettings = SwarmSettings()
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _settings_of_the_named_task(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and "name" in given:
+            return task_class(str(given["name"])).Settings.model_validate(given)
+        if isinstance(given, TaskSettings):
+            return given
+        raise ValueError("give the task's 'name', or start from a preset with 'extends'")
+
+    @property
+    def genome_range(self) -> float:
+        given = self.swarm.genome_range
+        return cast(WorldSettings, self.task).width / 2 if given is None else given
+
+    def make_task(self) -> Task:
+        """The task, with its grammar read and checked."""
+        task = task_class(self.task.name)(self.task)
+        task.grammar  # noqa: B018
+        return task
+
+    def changed(self, changes: Mapping[str, Any]) -> "Config":
+        """A copy with new values, each named by its dotted path."""
+        return validate(Config, with_changes(self.model_dump(), changes), "settings")
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
+
+
+def with_changes(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    for path, value in changes.items():
+        values = merged(values, nested(path, value))
+    return values

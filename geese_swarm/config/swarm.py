@@ -1,0 +1,36 @@
+"""The settings of a swarm on ROS."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from geese_swarm.core.settings import Settings
+
+
+def _namespace(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
+        raise ValueError(f"{name!r} should be a letter, then letters, digits or single underscores")
+    return name
+
+
+RobotName = Annotated[str, Field(max_length=64), AfterValidator(_namespace)]
+
+
+class SwarmSettings(Settings):
+    """A swarm on ROS. `task.agents` is the number of robots."""
+
+    ticks: int = Field(6000, ge=1, le=10**9)
+    mode: Literal["lockstep", "realtime"] = "lockstep"
+    processes: int = Field(2, ge=1, le=60)  # that the robots are spread over
+    record: bool = True
+    marker_ticks: int = Field(2, ge=0)  # between /markers in lock-step; 0: none, in any mode
+    generation_ticks: int = Field(50, ge=1)  # between a robot's announcements
+    genome_range: float | None = Field(None, ge=0)  # of neighbours; null: half the arena's width
+    max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation
+    announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
+    cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time
+    timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
+    loopback: bool = True
+    names: list[RobotName] = []  # in place of robot_0, robot_1, ...
+    programs: list[str] = []  # a fixed team for the robots to run, in place of evolving

@@ -1,0 +1,1 @@
+"""Settings, errors, random streams and the task interface."""

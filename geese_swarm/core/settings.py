@@ -1,0 +1,116 @@
+"""Typed settings, and the one reader of the YAML files and values that users type."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.files import read_text
+
+MAX_YAML_VALUES = 100_000
+_EXPONENT = re.compile(r"\d+(\.\d+)?[eE]\+?\d\d?")
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """The base of every group of settings: frozen, finite, and strict about names."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, given: Any) -> Any:
+        if given is None:  # a heading with nothing under it
+            return {}
+        if not isinstance(given, Mapping):
+            return given
+        values = dict(given)
+        for name, value in given.items():
+            if name not in cls.model_fields:
+                raise ValueError(unknown("setting", str(name), cls.model_fields))
+            counts = cls.model_fields[name].annotation in (int, int | None)
+            if counts and isinstance(value, str) and _EXPONENT.fullmatch(value):
+                values[name] = float(value)
+        return values
+
+
+def validate(model: type[Model], values: Any, source: object) -> Model:
+    """Build `model`, or say which setting of `source` is wrong and why."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise UserError(f"{source}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first fault, in one line."""
+    fault = error.errors()[0]
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if fault["type"] == "model_type":
+        reason = "should be a group of settings"
+    if fault["type"] not in ("value_error", "missing", "json_invalid"):
+        reason += f", not {repr(fault['input'])[:60]}"
+    where = ".".join(map(str, fault["loc"]))
+    return f"{where}: {reason}" if where else reason
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """A YAML file of settings. See `parse_yaml`."""
+    values = parse_yaml(read_text(path), path)
+    if not isinstance(values, dict):
+        raise UserError(f"{path}: expected lines of the form 'name: value'")
+    return values
+
+
+def parse_yaml(text: str, source: object) -> Any:
+    """YAML with every scalar but null left as text, so that each setting's type decides.
+
+    YAML's own guesses turn a robot called `no` into False and the seed `010` into 8.
+    """
+    budget = iter(range(MAX_YAML_VALUES))  # aliases can make a small file huge
+
+    def plain(node: yaml.Node) -> Any:
+        if next(budget, None) is None:
+            raise UserError(f"{source}: more than {MAX_YAML_VALUES:,} values")
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item) for item in node.value]
+        if not isinstance(node, yaml.MappingNode):
+            return None if node.tag.endswith(":null") else node.value
+        values: dict[str, Any] = {}
+        for key, value in node.value:
+            if str(key.value) in values:
+                line = key.start_mark.line + 1
+                raise UserError(f"{source}:{line}: {key.value!r} is given twice")
+            values[str(key.value)] = plain(value)
+        inherited = values.pop("<<", None)
+        return {**inherited, **values} if isinstance(inherited, dict) else values
+
+    try:
+        root = yaml.compose(text.expandtabs().replace("\N{NO-BREAK SPACE}", " "), yaml.SafeLoader)
+        return None if root is None else plain(root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{source}:{line}: not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise UserError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, group by group."""
+    result = dict(base)
+    for name, value in changes.items():
+        if isinstance(result.get(name), Mapping) and isinstance(value, Mapping | None):
+            value = merged(result[name], value or {})
+        result[name] = value
+    return result
+
+
+def nested(path: str, value: Any) -> dict[str, Any]:
+    """`nested("a.b", 1)` is `{"a": {"b": 1}}`."""
+    name, _, rest = path.partition(".")
+    return {name: nested(rest, value) if rest else value}

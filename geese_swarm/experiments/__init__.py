@@ -1,0 +1,1 @@
+"""Runs without ROS, studies of many runs, and their statistics."""

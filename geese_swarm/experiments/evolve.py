@@ -1,0 +1,161 @@
+"""Evolution without ROS: all of a config's runs, into a folder that survives a crash."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from geese_swarm.config import FILE_SETTINGS, Config, load_config
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.streams import Use
+from geese_swarm.core.task import Task
+from geese_swarm.evolution.algorithms import make_search
+from geese_swarm.evolution.search import Spread
+from geese_swarm.experiments.crowning import VALIDATION_EPISODES, episodes_for
+from geese_swarm.experiments.playing import play
+from geese_swarm.experiments.run import Progress, run_once
+from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.checkpoint import load_state, save_state
+from geese_swarm.storage.folder import (
+    CHAMPION,
+    CONFIG,
+    SUMMARY,
+    EvolveSummary,
+    RunSummary,
+    create_folder,
+    write_config,
+    write_json,
+)
+
+CHECKPOINTS = "checkpoints"
+
+Listener = Callable[[Progress], None]
+Result = tuple[RunSummary, Champion]
+
+
+def checked_task(config: Config) -> Task:
+    """The config's task. Raises UserError, before any work, if its algorithm cannot run on it."""
+    task = config.make_task()
+    make_search(config.algorithm, task, config, config.seed)
+    return task
+
+
+def evolve(
+    config: Config,
+    folder: Path,
+    resume: bool = False,
+    threads: int = 1,
+    on_progress: Listener | None = None,
+) -> EvolveSummary:
+    """`folder` must be new or empty; to `resume`, it may hold a run with the same settings.
+
+    The result is the same on any number of threads, and however often the run was broken off.
+    """
+    task = checked_task(config)
+    if resume and (folder / CONFIG).exists():
+        _check_same(config, folder)
+    else:
+        write_config(create_folder(folder, ""), config)
+    with _locked(folder):
+        if not (folder / SUMMARY).exists():
+            (folder / CHECKPOINTS).mkdir(exist_ok=True)
+            results = run_all(config, task, folder / CHECKPOINTS, threads, on_progress)
+            write_json(folder / CHAMPION, best_champion(task, config, results))
+            write_json(folder / SUMMARY, EvolveSummary(runs=[run for run, _ in results]))
+        shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    try:
+        return EvolveSummary.model_validate_json((folder / SUMMARY).read_bytes())
+    except ValueError:
+        raise UserError(f"{folder} does not hold a run of `geese evolve`") from None
+
+
+def run_all(
+    config: Config, task: Task, checkpoints: Path | None, threads: int, on_progress: Listener | None
+) -> list[Result]:
+    """Threads take whole runs if there are enough, and share each generation if not."""
+    stopped = Event()
+
+    def report(progress: Progress) -> None:
+        if stopped.is_set():
+            raise RunError("stopped")
+        if on_progress:
+            on_progress(progress)
+
+    def run(seed: int, spread: Spread = map) -> Result:
+        if checkpoints is None:
+            return run_once(config, task, seed, None, report, spread)
+        file = checkpoints / f"{seed}.npz"
+        if file.exists() and "champion" in (done := load_state(file)):
+            summary = RunSummary.model_validate(done["summary"])
+            report(Progress(seed, 1.0, summary.simulations, summary.train))
+            return summary, Champion.model_validate(done["champion"])
+        summary, champion = run_once(config, task, seed, file, report, spread)
+        save_state(file, {"summary": summary.model_dump(), "champion": champion.model_dump()})
+        return summary, champion
+
+    seeds = range(config.seed, config.seed + config.runs)
+    if threads == 1:
+        return list(map(run, seeds))
+    pool = ThreadPoolExecutor(threads)
+    try:
+        if config.runs < threads:
+            return [run(seed, pool.map) for seed in seeds]
+        futures = [pool.submit(run, seed) for seed in seeds]
+        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+            future.result()
+        return [future.result() for future in futures]
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def best_champion(task: Task, config: Config, results: list[Result]) -> Champion:
+    """Chosen on validation episodes, so that its held-out score stays an honest one."""
+    champions = [champion for _, champion in results]
+    if len(champions) == 1:
+        return champions[0]
+    episodes = episodes_for(task, Use.VALIDATION, config.seed + config.runs, VALIDATION_EPISODES)
+    return max(champions, key=lambda best: play(task, best.programs, episodes).merit.mean())
+
+
+def _check_same(config: Config, folder: Path) -> None:
+    ours, theirs = _values(config), _values(load_config(folder / CONFIG))
+    for name in sorted(ours | theirs):
+        if ours.get(name) != theirs.get(name):
+            raise UserError(
+                f"{folder} was started with another {name}; "
+                f"to go on with its own settings, give {folder / CONFIG} as the config"
+            )
+
+
+def _values(config: Config) -> dict[str, Any]:
+    """Every setting by its dotted path, with a file's content in place of its name."""
+
+    def flat(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in values.items():
+            if isinstance(value, dict):
+                yield from flat(value, f"{prefix}{name}.")
+            elif prefix == "task." and name in FILE_SETTINGS and Path(value or "").is_absolute():
+                yield prefix + name, Path(value).read_bytes()
+            else:
+                yield prefix + name, value
+
+    return dict(flat(config.model_dump(exclude={"checkpoint_seconds"}), ""))
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"{folder} is in use by a run that is still going") from None
+        yield
+    finally:
+        os.close(descriptor)

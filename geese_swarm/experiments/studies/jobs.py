@@ -1,0 +1,147 @@
+"""One run of a study, described fully enough for another machine to do it."""
+
+import hashlib
+import json
+import re
+import resource
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from geese_swarm import __version__
+from geese_swarm.config import FILE_SETTINGS, Config
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.files import read_text
+from geese_swarm.core.settings import validate
+from geese_swarm.core.task import Task
+from geese_swarm.evolution.algorithms import make_search
+from geese_swarm.evolution.search import Candidate, Member
+from geese_swarm.experiments.crowning import crown
+from geese_swarm.experiments.run import run_once
+from geese_swarm.experiments.studies.plan import Cell
+from geese_swarm.storage.champion import Champion, read_team
+from geese_swarm.storage.folder import RunSummary
+
+_IDLE_SETTINGS = {"seed", "runs", "swarm", "checkpoint_seconds"}  # no job's result depends on them
+_warm: set[tuple[str, str]] = set()  # the tasks and algorithms whose kernels this process holds
+
+
+class Job(BaseModel):
+    key: str  # the same for the same work, whichever cell asks for it
+    version: str
+    settings: dict[str, Any]
+    files: dict[str, str]  # the text of the user's files, by the setting that names each
+    team: list[str]  # programs to score, where nothing evolves
+    seed: int
+
+
+class Record(BaseModel):
+    """What came of a job."""
+
+    format: Literal[1] = 1
+    settings: dict[str, Any]
+    run: RunSummary | None = None
+    champion: Champion | None = None
+    peak_memory_mb: float | None = None
+    error: str | None = None
+
+    def answers(self, job: Job) -> bool:
+        """Keys leave defaults out, so that a new setting keeps old runs. A new default does not."""
+        return _agree(self.settings, job.settings)
+
+
+def jobs_of(cell: Cell) -> list[Job]:
+    """Raises UserError for a cell that cannot run."""
+    task = task_of(cell.config)
+    team = read_team(cell.program, task) if cell.program else []
+    if not team:
+        make_search(cell.config.algorithm, task, cell.config, 0)
+    idle = _IDLE_SETTINGS | ({"geese"} - {cell.config.algorithm})
+    settings = cell.config.model_dump(mode="json", exclude=idle)
+    chosen = cell.config.model_dump(mode="json", exclude=idle, exclude_defaults=True)
+    files = {}
+    for name in FILE_SETTINGS:
+        if (file := Path(settings["task"].get(name) or "")).is_absolute():
+            files[name] = read_text(file)
+            settings["task"][name] = chosen["task"][name] = f"{name}{file.suffix}"
+    work = json.dumps([chosen, files, team, task.grammar.hash], sort_keys=True)
+    digest = hashlib.sha256(work.encode()).hexdigest()[:20]
+    job = partial(Job, version=__version__, settings=settings, files=files, team=team)
+    return [job(key=f"{digest}-{seed}", seed=seed) for seed in cell.seeds]
+
+
+def task_of(config: Config) -> Task:
+    return _task(config.task.model_dump_json())
+
+
+@lru_cache(16)
+def _task(settings: str) -> Task:
+    return validate(Config, {"task": json.loads(settings)}, "settings").make_task()
+
+
+def perform(order: str) -> str:
+    """A `Job` in, a `Record` out, both as JSON. A run that fails gives a record too."""
+    job = Job.model_validate_json(order)
+    try:
+        if job.version != __version__:
+            raise RunError(f"the worker has geese_swarm {__version__}, the study {job.version}")
+        with tempfile.TemporaryDirectory() as scratch:
+            record = _run(job, Path(scratch))
+    except Exception as error:
+        ours = isinstance(error, UserError | RunError)
+        record = failure(job, str(error) if ours else f"{type(error).__name__}: {error}")
+    return record.model_dump_json()
+
+
+def failure(job: Job, reason: str) -> Record:
+    return Record(settings=job.settings, error=reason)
+
+
+def _run(job: Job, scratch: Path) -> Record:
+    world = dict(job.settings["task"])
+    for name, text in job.files.items():
+        world[name] = str(scratch / Path(world[name]).name)
+        Path(world[name]).write_text(text, encoding="utf-8")
+    config = validate(Config, job.settings | {"task": world}, "settings")
+    task = task_of(config)
+    if job.team:
+        fixed = Candidate(tuple(map(Member, job.team)), train=0.0)
+        champion = crown(task, [fixed], job.seed, config.held_out, prune=0)
+        return Record(settings=job.settings, champion=champion.model_copy(update={"train": None}))
+    _warm_up(config, task)
+    _forget_peak_memory()
+    run, champion = run_once(config, task, job.seed)
+    return Record(settings=job.settings, run=run, champion=champion, peak_memory_mb=_peak_memory())
+
+
+def _warm_up(config: Config, task: Task) -> None:
+    """Or a worker's first run would be charged for loading the kernels, or compiling them."""
+    if (config.task.name, config.algorithm) not in _warm:
+        search = make_search(config.algorithm, task, config, 0)
+        while search.generation < 2 and search.progress < 1:
+            search.step()
+        _warm.add((config.task.name, config.algorithm))
+
+
+def _forget_peak_memory() -> None:
+    with suppress(OSError):  # Linux only; elsewhere the peak is that of the worker's whole life
+        Path("/proc/self/clear_refs").write_text("5")
+
+
+def _peak_memory() -> float:
+    """This process's largest resident size, in MB."""
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+
+
+def _agree(old: Any, new: Any) -> bool:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return all(_agree(old[name], new[name]) for name in old.keys() & new.keys())
+    return bool(old == new)

@@ -1,0 +1,228 @@
+"""From a study file to the cells of its tables."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+
+from geese_swarm.config import Config, load_config, presets
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.files import shipped
+from geese_swarm.core.settings import Settings, read_yaml, validate
+
+MAX_CELLS = 2000
+MAX_RUNS = 200_000
+
+Item = TypeVar("Item")
+OneOrMore = Annotated[
+    list[Item],
+    BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
+    Field(min_length=1),
+]
+Seed = Annotated[int, Field(ge=0, lt=2**61)]
+Text = Annotated[str, BeforeValidator(lambda given: "" if given is None else given)]
+GroupName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60)]
+
+
+def _dotted(values: Any, prefix: str = "") -> Any:
+    if not isinstance(values, Mapping):
+        return {} if values is None else values
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        inner = isinstance(value, Mapping)
+        flat |= _dotted(value, f"{prefix}{name}.") if inner else {f"{prefix}{name}": value}
+    return flat
+
+
+class Grid(Settings):
+    """What may stand at the top of the file, in a group or in a row. The inner wins."""
+
+    presets: OneOrMore[str] | None = None
+    algorithms: OneOrMore[str] | None = None
+    set: Annotated[dict[str, Any], BeforeValidator(_dotted)] = {}
+    sweep: Annotated[dict[str, OneOrMore[Any]], BeforeValidator(_dotted)] = {}
+    seed: Seed | None = None
+    runs: int | None = Field(None, ge=1, le=100_000)
+    seeds: OneOrMore[Seed] | None = None
+    hit: float | None = None
+
+    @model_validator(mode="after")
+    def _seeds_are_given_once(self) -> "Grid":
+        if self.seeds and (self.seed is not None or self.runs):
+            raise ValueError("give 'seeds', or 'seed' and 'runs', but not both")
+        if self.seeds and len({*self.seeds}) < len(self.seeds):
+            raise ValueError("a seed is listed twice")
+        if misplaced := self.sweep.keys() & {"seed", "runs"}:
+            raise ValueError(f"{misplaced.pop()!r} cannot be swept; list 'seeds' instead")
+        return self
+
+    def within(self, outer: "Grid") -> "Grid":
+        given = {name: getattr(self, name) for name in Grid.model_fields}
+        values = {name: value for name, value in given.items() if value is not None}
+        if self.seed is not None or self.runs:
+            values["seeds"] = None
+        still_swept = {path: steps for path, steps in outer.sweep.items() if path not in self.set}
+        values |= {"set": outer.set | self.set, "sweep": still_swept | self.sweep}
+        return outer.model_copy(update=values)
+
+
+class Row(Grid):
+    label: Text = ""
+    program: str | None = None  # a file: scored as it is, with no evolution
+    published: dict[str, OneOrMore[float | None]] = {}
+
+
+class Group(Row):
+    title: Text = ""
+    note: Text = ""
+    rows: list[Row] = []
+
+
+class StudyFile(Group):
+    groups: dict[GroupName, Group] = {}
+
+    @field_validator("groups")
+    @classmethod
+    def _names_make_distinct_folders(cls, groups: dict[str, Group]) -> dict[str, Group]:
+        if len({name.lower() for name in groups}) < len(groups):
+            raise ValueError("two names differ only in case")
+        return groups
+
+
+class Cell(NamedTuple):
+    """One line of a table: one configuration, run once for each seed."""
+
+    series: str  # the label, without the swept settings
+    swept: dict[str, Any]
+    config: Config
+    seeds: list[int]
+    program: Path | None
+    hit: float | None
+    published: dict[str, float]
+
+    @property
+    def label(self) -> str:
+        swept = (f"{path}={value}" for path, value in self.swept.items())
+        return ", ".join(filter(None, [self.series, *swept])) or self.config.algorithm
+
+
+class Part(NamedTuple):
+    """A group of the file, with its grid spelled out."""
+
+    name: str
+    title: str
+    note: str
+    cells: list[Cell]
+
+
+class Study(NamedTuple):
+    name: str
+    title: str
+    note: str
+    parts: list[Part]
+
+
+def shipped_studies() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(shipped("studies").glob("*.yaml"))}
+
+
+def load_study(
+    name: str, changes: Mapping[str, Any] | None = None, most_runs: int | None = None
+) -> Study:
+    """A shipped study or a YAML file, with `changes` laid over every cell's settings."""
+    ours = shipped_studies()
+    path = ours.get(name.removeprefix("studies/"), Path(name))
+    if not path.is_file() and not path.suffix:
+        raise UserError(unknown("study", name, ours) if ours else f"{name}: no such study file")
+    file = validate(StudyFile, read_yaml(path), path)
+    if file.groups and (file.rows or file.published or file.program or file.label):
+        raise UserError(f"{path}: 'rows', 'label', 'program' and 'published' belong in a group")
+
+    parts, cell_count, run_count = [], 0, 0
+    for group_name, group in (file.groups or {"runs": Group(**_own(file))}).items():
+        cells: list[Cell] = []
+        where = f"{path}: group {group_name!r}" if file.groups else str(path)
+        if group.rows and (group.published or group.program or group.label):
+            raise UserError(f"{where}: 'label', 'program' and 'published' belong in a row")
+        grids = [(row, row.within(group.within(file))) for row in group.rows or [group]]
+        cell_count += sum(math.prod(map(len, _axes(grid))) for _, grid in grids)
+        if cell_count > MAX_CELLS:
+            raise UserError(f"{path}: more than {MAX_CELLS:,} combinations of settings")
+        try:
+            for cell in _cells(grids, path.parent, changes or {}):
+                cells.append(cell._replace(seeds=cell.seeds[:most_runs]))
+                if (run_count := run_count + len(cells[-1].seeds)) > MAX_RUNS:
+                    raise UserError(f"more than {MAX_RUNS:,} runs")
+        except UserError as error:
+            raise UserError(f"{where}: {error}") from None
+        parts.append(Part(group_name, group.title or group_name, group.note, cells))
+    return Study(path.stem, file.title or path.stem, file.note, parts)
+
+
+def _own(file: StudyFile) -> dict[str, Any]:
+    """A file without groups is its own one group."""
+    return {
+        "title": "Results",
+        **file.model_dump(include={"label", "program", "published", "rows"}),
+    }
+
+
+def _axes(grid: Grid) -> list[list[Any]]:
+    return [grid.presets or [None], grid.algorithms or [None], *grid.sweep.values()]
+
+
+def _cells(
+    grids: list[tuple[Row, Grid]], folder: Path, changes: Mapping[str, Any]
+) -> Iterator[Cell]:
+    for row, grid in grids:
+        if not grid.presets:
+            raise UserError("give 'presets': the presets or config files to start from")
+        if fixed := changes.keys() & {"seed", "runs", *grid.sweep}:
+            raise UserError(f"--set cannot change {min(fixed)}, which the study varies")
+        # A label tells a row from the others; without one, whatever differs must be named.
+        rivals = [grid] if row.label else [other for _, other in grids]
+        name_preset = len({name for other in rivals for name in other.presets or []}) > 1
+        name_algorithm = not row.label or len(grid.algorithms or []) > 1
+        own = [] if row.label or len(grids) == 1 else [f"{k}={v}" for k, v in row.set.items()]
+        points = list(product(*_axes(grid)))
+        for place, (preset, algorithm, *steps) in enumerate(points):
+            swept = dict(zip(grid.sweep, steps, strict=True))
+            chosen = {"algorithm": algorithm} if algorithm else {}
+            config = _configure(preset, folder, grid.set | chosen | swept, changes)
+            first = config.seed if grid.seed is None else grid.seed
+            method = Path(row.program).name if row.program else config.algorithm
+            names = [row.label, preset * name_preset, method * name_algorithm, *own]
+            yield Cell(
+                series=", ".join(filter(None, names)),
+                swept=swept,
+                config=config,
+                seeds=grid.seeds or list(range(first, first + (grid.runs or config.runs))),
+                program=folder / row.program if row.program else None,
+                hit=grid.hit,
+                published=_published(row, place, len(points)),
+            )
+
+
+def _configure(
+    preset: str, folder: Path, own: dict[str, Any], changes: Mapping[str, Any]
+) -> Config:
+    """The files that a study names lie beside it."""
+    for path, value in own.items():
+        beside = path.startswith("task.") and isinstance(value, str) and Path(value).suffix
+        if beside and (folder / value).is_file():
+            own[path] = str((folder / value).resolve())
+    is_file = preset not in presets() and Path(preset).suffix
+    return load_config(folder / preset if is_file else preset, own | dict(changes))
+
+
+def _published(row: Row, place: int, count: int) -> dict[str, float]:
+    figures = {}
+    for name, values in row.published.items():
+        if len(values) not in (1, count):
+            raise UserError(f"published.{name} has {len(values)} values for {count} combinations")
+        if (value := values[place % len(values)]) is not None:
+            figures[name] = value
+    return figures

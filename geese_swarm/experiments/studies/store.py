@@ -1,0 +1,61 @@
+"""A study's folder: a small file for each finished run, so that a kill loses none of them."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.files import read_text, write_atomically
+from geese_swarm.experiments.studies.jobs import Job, Record
+from geese_swarm.storage.folder import create_folder, write_json
+
+MARK = "study.json"
+
+
+class Mark(BaseModel):
+    format: Literal[1] = 1
+    study: str
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._records = folder / "records"
+        self._records.mkdir(exist_ok=True)
+
+    def load(self, job: Job) -> Record | None:
+        try:
+            record = Record.model_validate_json((self._records / f"{job.key}.json").read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+        return record if record.answers(job) else None
+
+    def save(self, job: Job, record: Record) -> None:
+        write_atomically(self._records / f"{job.key}.json", record.model_dump_json())
+
+
+@contextmanager
+def open_store(out: Path | None, study: str) -> Iterator[Store]:
+    """A new folder, or the one that this study began earlier."""
+    if out is None or not (out / MARK).is_file():
+        out = create_folder(out, study)
+        write_json(out / MARK, Mark(study=study))
+    try:
+        owner = Mark.model_validate_json(read_text(out / MARK)).study
+    except ValidationError:
+        raise UserError(f"{out} is not a study's folder; choose another") from None
+    if owner != study:
+        raise UserError(f"{out} holds the study {owner!r}, not {study!r}; choose another folder")
+    with (out / MARK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"another `geese study` is at work in {out}") from None
+        try:
+            yield Store(out.resolve())
+        except OSError as error:  # such as a full disk
+            raise RunError(f"{out}: {error.strerror}; the same command goes on from here") from None

@@ -1,0 +1,1 @@
+"""The laptop's side of a real fleet, without ROS."""

@@ -1,0 +1,195 @@
+"""The fleet file: a lab's robots, where they start, and their arena."""
+
+import math
+import re
+from collections.abc import Mapping
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import Field, field_validator
+
+from geese_swarm.config import Config, load_config, presets
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.settings import Settings, merged, read_yaml, validate
+from geese_swarm.safety.guard import STALE, Limits
+from geese_swarm.safety.member import Member, PoseSource
+from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
+from geese_swarm.sim.swarm import WorldSettings
+
+MAX_ROBOTS = 100
+
+_POSE_TOPICS = {"mocap": "/vrpn_mocap/{}/pose", "amcl": "amcl_pose"}
+#: The settings that follow from the rest of the file, and from which part.
+_DERIVED = {
+    **dict.fromkeys(["task.agents", "swarm.names"], "the list of robots"),
+    **dict.fromkeys(["task.edge", "task.width", "task.height"], "the arena"),
+    **dict.fromkeys(["task.robot_radius", "task.max_speed", "task.max_turn_rate"], "the profiles"),
+    **dict.fromkeys(["swarm.mode", "swarm.loopback"], "running on real robots"),
+}
+
+
+class _Robot(Settings):
+    name: str = Field(max_length=60)
+    start: Pose2D
+    profile: str | None = None
+    pose: PoseSource | None = None
+    pose_topic: Topic | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _is_a_namespace(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
+            raise ValueError(
+                f"{name!r} cannot be a ROS namespace: start with a letter, "
+                "and go on with letters, digits and single underscores"
+            )
+        return name
+
+    @field_validator("start")
+    @classmethod
+    def _is_in_radians(cls, start: Pose2D) -> Pose2D:
+        if abs(start[2]) > 6.3:
+            raise ValueError(f"the heading {start[2]:g} should be in radians, not degrees")
+        return start
+
+
+class _Arena(Settings):
+    width: float = Field(gt=0, le=1000)
+    height: float = Field(gt=0, le=1000)
+    centre: Pose2D = (0.0, 0.0, 0.0)
+
+
+class _Guard(Settings):
+    margin: float = Field(default=0.02, ge=0.005, le=10)
+    reaction: float = Field(default=0.25, ge=0.1, le=5)
+
+
+class _File(Settings):
+    config: str = "demo"
+    settings: dict[str, Any] | None = None
+    profile: str | None = None
+    pose: PoseSource = "odometry"
+    arena: _Arena
+    guard: _Guard = _Guard()
+    robots: tuple[_Robot, ...] = Field(min_length=1, max_length=MAX_ROBOTS)
+
+
+class Fleet(NamedTuple):
+    config: Config  # the onboard model, fitted to these robots and this arena
+    members: tuple[Member, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [member.name for member in self.members]
+
+    def member(self, name: str) -> Member:
+        if name not in self.names:
+            raise UserError(unknown("robot", name, self.names))
+        return self.members[self.names.index(name)]
+
+
+def load_fleet(name: str | Path, changes: Mapping[str, Any] | None = None) -> Fleet:
+    """A fleet that we ship or a YAML file, with `changes` to its config as `load_config` takes."""
+    path = find("fleet", str(name), Path())
+    file = validate(_File, read_yaml(path), path)
+    try:
+        profiles = [_profile(robot, file, path.parent) for robot in file.robots]
+        config = _config(file, profiles, path.parent, changes or {})
+        limits = Limits.of(config.task, file.guard.margin, file.guard.reaction)
+        members = tuple(
+            _member(robot, file, profile, limits)
+            for robot, profile in zip(file.robots, profiles, strict=True)
+        )
+        _check_places(members, limits)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    return Fleet(config, members)
+
+
+def _profile(robot: _Robot, file: _File, folder: Path) -> Profile:
+    if not (name := robot.profile or file.profile):
+        raise UserError(f"{robot.name} has no profile: give one for it, or one for the fleet")
+    return load_profile(name, folder)
+
+
+def _config(
+    file: _File, profiles: list[Profile], folder: Path, changes: Mapping[str, Any]
+) -> Config:
+    """One genome must suit all, so each is as wide as the widest and as slow as the slowest."""
+    given = merged(_dotted(file.settings or {}), changes)
+    for name, source in _DERIVED.items():
+        if name in given:
+            raise UserError(f"{name} follows from {source}, and cannot be set")
+    if (grammar := given.get("task.grammar")) and (folder / str(grammar)).is_file():
+        given["task.grammar"] = str((folder / str(grammar)).resolve())
+    base = file.config
+    if base not in presets() and (folder / base).exists():
+        base = str(folder / base)
+    world = load_config(base).task
+    if not isinstance(world, WorldSettings) or world.edge == "wrap":
+        raise UserError(f"config: robots cannot run the task of {file.config!r}")
+    fitted = {
+        "swarm.names": [robot.name for robot in file.robots],
+        "swarm.mode": "realtime",
+        "swarm.loopback": False,
+        "task.agents": len(profiles),
+        "task.edge": "wall",
+        "task.width": file.arena.width,
+        "task.height": file.arena.height,
+        "task.robot_radius": max(profile.radius for profile in profiles),
+        "task.max_speed": min(profile.max_speed for profile in profiles),
+        "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
+    }
+    config = load_config(base, given | fitted)
+    if config.task.period > STALE * 0.75:  # type: ignore[attr-defined]
+        raise UserError(f"task.period must be at most {STALE * 0.75:g} s, or commands go stale")
+    return config
+
+
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= _dotted(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = value
+    return flat
+
+
+def _member(robot: _Robot, file: _File, profile: Profile, limits: Limits) -> Member:
+    pose = robot.pose or file.pose
+    if pose == "odometry" and robot.pose_topic:
+        raise UserError(f"{robot.name} has a pose_topic, so its pose should be mocap or amcl")
+    usual = _POSE_TOPICS[pose].format(robot.name) if pose != "odometry" else profile.odometry.topic
+    member = Member(
+        name=robot.name,
+        start=robot.start,
+        profile=profile,
+        pose=pose,
+        pose_topic=robot.pose_topic or usual,
+        centre=file.arena.centre,
+        limits=limits,
+    )
+    if member.topic(member.pose_topic) == member.topic("pose"):
+        raise UserError(f"{robot.name}: the guard publishes `pose`; give the source another topic")
+    return member
+
+
+def _check_places(members: tuple[Member, ...], limits: Limits) -> None:
+    for member in members:
+        x, y, _ = member.start
+        if max(abs(x) - limits.half_width, abs(y) - limits.half_height) > -limits.radius:
+            raise UserError(
+                f"{member.name} starts outside the arena, which reaches {limits.half_width:g} m "
+                f"along x and {limits.half_height:g} m along y from its centre at [0, 0]"
+            )
+    for one, other in combinations(members, 2):
+        if one.name == other.name:
+            raise UserError(f"two robots are called {one.name}")
+        if math.dist(one.start[:2], other.start[:2]) < 2 * limits.radius:
+            raise UserError(
+                f"{one.name} and {other.name} start less than {2 * limits.radius:g} m apart"
+            )
+        if one.topic(one.pose_topic) == other.topic(other.pose_topic):
+            raise UserError(f"{one.name} and {other.name} both take their pose from one topic")

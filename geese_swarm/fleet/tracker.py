@@ -1,0 +1,66 @@
+"""The arena's knowledge of a real fleet: who is on the floor, where, and since when."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from geese_swarm.core.payload import Pose2D
+from geese_swarm.core.task import Floats
+from geese_swarm.safety.guard import OPERATOR_STALE
+from geese_swarm.safety.member import Member
+from geese_swarm.safety.orders import Order, Report
+
+_NEVER = -1e9  # monotonic seconds
+_FAR = 1e7  # metres: beyond every range and site
+
+
+class FleetTracker:
+    """A silent robot is still a body. It stays where it was last heard, or on its start pose."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.names = [member.name for member in members]
+        self._poses = np.array([member.start for member in members])
+        self._posed_at = [_NEVER] * len(members)
+        self._reports: dict[str, tuple[float, Report]] = {}
+        self._absent: set[str] = set()
+
+    def hear_pose(self, now: float, robot: int, pose: Pose2D) -> None:
+        if math.isfinite(sum(pose)):
+            self._poses[robot], self._posed_at[robot] = pose, now
+
+    def hear_report(self, now: float, name: str, report: Report) -> None:
+        self._reports[name] = now, report
+
+    def hear_order(self, order: Order) -> None:
+        if order.action == "arm":
+            self._absent = self._absent.union(order.absent).intersection(self.names)
+            self._absent -= order.robots.keys()
+
+    @property
+    def present(self) -> list[int]:
+        return [robot for robot, name in enumerate(self.names) if name not in self._absent]
+
+    def heard(self, now: float) -> list[int]:
+        """Those on the floor whose pose is recent."""
+        return [robot for robot in self.present if now - self._posed_at[robot] < OPERATOR_STALE]
+
+    def reports(self, now: float) -> dict[str, Report]:
+        recent = now - OPERATOR_STALE
+        return {name: report for name, (when, report) in self._reports.items() if when > recent}
+
+    def poses(self) -> Floats:
+        """A row for each robot. The absent are far away, where they meet nothing."""
+        poses = self._poses.copy()
+        for robot, name in enumerate(self.names):
+            if name in self._absent:
+                poses[robot, 0] = _FAR * (robot + 1)
+        return poses
+
+    def sightings(self, now: float) -> dict[str, tuple[float, float, float]]:
+        """As the heartbeat gives them, rounded so that 40 robots fit in one packet."""
+        return {
+            self.names[robot]: (round(x, 3), round(y, 3), round(min(age, 9.0), 2))
+            for robot in self.present
+            for x, y, age in [(*self._poses[robot, :2].tolist(), now - self._posed_at[robot])]
+        }

@@ -1,0 +1,1 @@
+"""A robot's process without ROS: its controller, gossip and checkpoint."""

@@ -1,0 +1,78 @@
+"""A robot's evolution: the GEESE agent, fed by gossip and kept on disk."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from geese_swarm.config import Config
+from geese_swarm.core.task import Task
+from geese_swarm.evolution.agent import Agent
+from geese_swarm.grammar import Genome
+from geese_swarm.onboard.checkpoint import Checkpoint, recover, save
+from geese_swarm.onboard.gossip import Offer
+
+
+class Standing(NamedTuple):
+    """Where evolution stands between generations. Another thread may read it at any time."""
+
+    genome: Genome
+    program: str | None
+    train: float | None
+    generations: int
+    adoptions: int
+    simulations: int
+    donors: list[str]
+
+
+class Evolver:
+    """Starts from its checkpoint if there is one, else from `genome`, else at random."""
+
+    def __init__(
+        self,
+        task: Task,
+        config: Config,
+        number: int,
+        checkpoint: Path,
+        genome: Genome | None = None,
+        pause: Callable[[], None] | None = None,
+    ) -> None:
+        self._task, self._path = task, checkpoint
+        found, self.start_up_fault = recover(checkpoint, task.grammar.hash)
+        self.disk_fault = ""
+        if found:
+            genome = np.array(found.codons, np.int32)
+        # A robot that comes back must not replay the draws that it has already used.
+        seed = [config.seed, number, found.generations if found else 0]
+        self._agent = Agent(task, config, seed, genome, pause)
+        if found:
+            self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
+        self._settle([])
+
+    def step(self, offers: Sequence[Offer]) -> None:
+        """One generation."""
+        adoption = self._agent.step([offer.genome for offer in offers])
+        if adoption:
+            self._settle([offers[donor].sender for donor in adoption.donors])
+        elif offers:
+            self._settle(self.standing.donors)
+
+    def _settle(self, donors: list[str]) -> None:
+        agent = self._agent
+        try:
+            save(
+                self._path,
+                Checkpoint(
+                    format=1,
+                    grammar=self._task.grammar.hash,
+                    codons=agent.genome.tolist(),
+                    generations=agent.generations,
+                    adoptions=agent.adoptions,
+                ),
+            )
+            self.disk_fault = ""
+        except OSError as error:
+            self.disk_fault = f"cannot save {self._path}: {error.strerror}"
+        counts = agent.generations, agent.adoptions, agent.simulations
+        self.standing = Standing(agent.genome, agent.program, agent.train, *counts, donors)

@@ -1,0 +1,109 @@
+"""The payloads of a swarm's topics."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from geese_swarm.core.payload import Count, Name, Payload, Point2D, Pose2D
+from geese_swarm.grammar.mapping import MAX_CODON
+from geese_swarm.sim.swarm import Disc
+
+Codons = Annotated[list[Annotated[int, Field(ge=0, le=MAX_CODON)]], Field(min_length=1)]
+
+
+class Announcement(Payload):
+    """`/genomes`: a robot's own genome. It claims no fitness, because nobody would trust one."""
+
+    sender: Name
+    position: Point2D
+    grammar: Name
+    codons: Codons
+    tick: Count | None = None  # in lock-step, the tick on which it was made
+
+
+class Senses(Payload):
+    """`senses`: from the arena to one robot, each tick."""
+
+    tick: Count
+    episode: Count
+    facts: list[float] = []
+    neighbours: list[Pose2D] = []
+    beacons: list[str] = []  # the beacon topics that carry a message for this tick
+
+
+class Answer(Payload):
+    """`intent`: from one robot to the arena, each tick."""
+
+    tick: Count
+    state: Count
+    emission: Point2D | None = None
+
+
+class Status(Payload):
+    """`status`, latched: from a robot, after each generation and each change of program."""
+
+    tick: Count
+    grammar: Name
+    program: str | None
+    generations: Count = 0
+    genomes_received: Count = 0
+    genomes_dropped: Count = 0
+    adoptions: Count = 0
+    simulations: Count = 0
+    train: float | None = None  # the robot's own estimate of its program
+    codons: Codons | None = None  # of its program, where it evolves on board
+    donors: list[str] = []  # the other robots that its latest adopted genome came from
+
+
+class Assignment(Payload):
+    """`assignment`, latched: from the learner to one robot."""
+
+    grammar: Name
+    program: str
+    codons: list[int] = []  # empty where the algorithm has no genomes
+    rotation: Count = 0
+    generation: Count  # of the learner, when it found this team
+    train: float  # the team's score in training
+
+
+class Learning(Payload):
+    """`/learning`, latched: from the learner. In lock-step, robots wait for it."""
+
+    tick: Count  # it has done all the work that was due by this tick
+    generation: Count  # of its latest assignments; 0 before the first
+    simulations: Count
+    train: float | None
+
+
+class Scene(Payload):
+    """`/scene`: the whole arena after a tick, for people to look at. No robot reads it."""
+
+    tick: Count
+    episode: Count
+    score: float  # so far in this episode
+    robots: list[str]
+    poses: list[Pose2D]
+    states: list[str]
+    discs: list[Disc]
+
+
+class Traffic(Payload):
+    """`/traffic`: one tick's poses, commands and beacons, from the simulation to the recorder.
+
+    A recorder that heard each of those topics itself would halve the speed of a large swarm.
+    """
+
+    tick: Count
+    poses: list[Pose2D]
+    commands: dict[int, tuple[float, float]]  # of the robots that gave one in this tick
+    beacons: dict[int, dict[str, list[Point2D]]]
+
+
+class Progress(Payload):
+    """`/progress`, latched: from the arena, at the start, after each episode and at the end."""
+
+    ticks: Count
+    wall_seconds: float
+    scores: list[float]  # of the finished episodes
+    finished: bool = False
+    error: str | None = None

@@ -1,0 +1,236 @@
+"""Methods side by side: what their runs scored, what they cost, and whether they differ."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from geese_swarm.config import FILE_SETTINGS, Config
+from geese_swarm.core.files import read_text
+from geese_swarm.experiments.statistics import Difference, Spread, differences
+from geese_swarm.reporting.tables import Table, number
+from geese_swarm.storage.folder import RunSummary
+
+SIGNIFICANCE = 0.05
+SCORES = ("train", "held_out")
+COSTS = ("simulations", "cpu_seconds", "peak_memory_mb")
+HEADINGS = {
+    "hit_rate": "Hit rate",
+    "train": "Training",
+    "held_out": "Held out",
+    "simulations": "Simulations",
+    "cpu_seconds": "CPU s",
+    "peak_memory_mb": "Peak MB",
+    "rules": "Rules",
+}
+
+LEGEND = (
+    "Scores are mean ± standard deviation (least to greatest) over the runs; costs are means for "
+    "one run, whose budget is its simulations. Held-out episodes played no part in evolution or in "
+    "choosing a champion. Where all episodes are alike, held out is the champion's score."
+)
+
+_SEARCH_ONLY = {"grammar", "tie_break", "haste"}  # settings of a task that change no score
+
+Figures = dict[str, float]
+
+
+class Method(NamedTuple):
+    """One configuration, and the figures of each of its runs."""
+
+    label: str
+    config: Config
+    minimised: bool
+    runs: dict[int, Figures]  # by seed
+    planned: int = 0
+    hit: float | None = None  # the held-out score that counts as a hit
+    published: Mapping[str, float] = {}
+
+    def values(self, measure: str) -> list[float]:
+        return [run[measure] for run in self.runs.values() if measure in run]
+
+    def summary(self) -> dict[str, float | None]:
+        """Each measure's mean under its own name, and the rest of its spread as `name_sd` etc."""
+        figures: dict[str, float | None] = {}
+        if self.hit is not None and (scores := self.values("held_out")):
+            hits = [score <= self.hit if self.minimised else score >= self.hit for score in scores]
+            figures["hit_rate"] = sum(hits) / len(hits)
+        for measure in measures([self]):
+            for name, value in Spread.of(self.values(measure))._asdict().items():
+                figures[f"{measure}_{name}".removesuffix("_mean")] = value
+        return figures
+
+
+class Finding(NamedTuple):
+    measure: str
+    difference: Difference
+    verdict: str
+
+
+def figures_of(run: RunSummary) -> Figures:
+    return run.model_dump(include={*SCORES, *COSTS, "rules"}, exclude_none=True) | run.details
+
+
+def heading(measure: str) -> str:
+    return HEADINGS.get(measure) or measure.replace("_", " ").capitalize()
+
+
+def measures(methods: Sequence[Method]) -> list[str]:
+    found = {name: None for method in methods for run in method.runs.values() for name in run}
+    return list({name: None for name in HEADINGS if name in found} | found)
+
+
+def distinct(labels: Sequence[str], form: str = "{} ({})") -> list[str]:
+    """With a number after each label that repeats."""
+    counts = Counter(labels)
+    return [form.format(name, n) if counts[name] > 1 else name for n, name in enumerate(labels, 1)]
+
+
+def world_of(config: Config) -> str:
+    """Equal for two configs if the same program would get the same score in both."""
+    return json.dumps(_by_content(config, _SEARCH_ONLY), sort_keys=True)
+
+
+def settings_of(config: Config) -> dict[str, Any]:
+    """Equal for two configs that differ in their seeds alone."""
+    return config.model_dump(exclude={"seed", "runs"}) | {"task": _by_content(config, set())}
+
+
+def _by_content(config: Config, left_out: set[str]) -> dict[str, Any]:
+    """The task's settings, with each file's hash in place of its name."""
+    task = config.task.model_dump(mode="json", exclude=left_out)
+    for name in task.keys() & FILE_SETTINGS:
+        if Path(task[name] or "").is_absolute():
+            task[name] = hashlib.sha256(read_text(Path(task[name])).encode()).hexdigest()
+    return task
+
+
+def by_world(methods: Sequence[Method]) -> list[list[Method]]:
+    worlds: dict[str, list[Method]] = {}
+    for method in methods:
+        if method.runs:
+            worlds.setdefault(world_of(method.config), []).append(method)
+    return list(worlds.values())
+
+
+def findings(methods: Sequence[Method]) -> list[Finding]:
+    """Tests of the scores, only ever between methods that ran in the same world."""
+    return [
+        Finding(measure, difference, _verdict(difference, rivals[0].minimised))
+        for rivals in by_world(methods)
+        if len(rivals) > 1
+        for measure in _scores_that_differ(rivals)[::-1]
+        for difference in differences({rival.label: rival.values(measure) for rival in rivals})
+    ]
+
+
+def _scores_that_differ(methods: Sequence[Method]) -> Sequence[str]:
+    """Where every episode is the same, the held-out score repeats the training score."""
+    runs = [run for method in methods for run in method.runs.values() if "train" in run]
+    return SCORES[1:] if all(run["train"] == run["held_out"] for run in runs) else SCORES
+
+
+def _verdict(difference: Difference, minimised: bool) -> str:
+    if difference.corrected_p >= SIGNIFICANCE:
+        return "no significant difference"
+    if difference.larger is None:
+        return "they differ"
+    return f"{difference.methods[(difference.larger > 0.5) == minimised]} is better"
+
+
+def results_table(methods: Sequence[Method]) -> Table:
+    summaries = [method.summary() for method in methods]
+    columns = [
+        ("Method", [method.label for method in methods]),
+        ("Runs", [_runs(method) for method in methods]),
+    ]
+    published = [_published_measure(name) for method in methods for name in method.published]
+    for measure in dict.fromkeys(["hit_rate", *measures(methods), *published]):
+        ours = [_ours(measure, summary) for summary in summaries]
+        theirs = [_theirs(measure, method.published) for method in methods]
+        name = heading(measure)
+        columns += [(name, ours), (f"{name}, published", theirs)]
+    header, cells = zip(*(column for column in columns if any(column[1])), strict=True)
+    return Table(list(header), [list(row) for row in zip(*cells, strict=True)])
+
+
+def _runs(method: Method) -> str:
+    done = len(method.runs)
+    return f"{done} of {method.planned}" if done < method.planned else str(done)
+
+
+def _ours(measure: str, summary: Mapping[str, Any]) -> str:
+    if measure not in summary:
+        return ""
+    text = _shown(measure, summary[measure])
+    low, high = summary.get(f"{measure}_min", 0), summary.get(f"{measure}_max", 0)
+    if measure in COSTS or low == high:
+        return text
+    deviation = f" ± {number(summary[f'{measure}_sd'])}" if measure in SCORES else ""
+    return f"{text}{deviation} ({number(low)} to {number(high)})"
+
+
+def _theirs(measure: str, published: Mapping[str, float]) -> str:
+    return ", ".join(
+        f"{name[len(measure) + 1 :]} {_shown(measure, value)}".strip()
+        for name, value in published.items()
+        if _published_measure(name) == measure
+    )
+
+
+def _shown(measure: str, value: float) -> str:
+    return f"{value:.0%}" if measure == "hit_rate" else number(value)
+
+
+def _published_measure(name: str) -> str:
+    measure, _, statistic = name.rpartition("_")
+    return measure if statistic in Spread._fields else name
+
+
+def findings_table(found: Sequence[Finding]) -> Table:
+    rows = [
+        [
+            heading(measure),
+            test.test,
+            " vs ".join(test.methods) if len(test.methods) == 2 else _all(test.methods),
+            f"{test.p:.2g}",
+            "" if test.larger is None else f"{test.corrected_p:.2g}",
+            "" if test.larger is None else f"{test.larger:.2f}",
+            verdict,
+        ]
+        for measure, test, verdict in found
+    ]
+    return Table(["Score", "Test", "Methods", "p", "p (Holm)", "A12", "At the 5% level"], rows)
+
+
+def _all(labels: Sequence[str]) -> str:
+    return f"all {len(labels)}, from {labels[0]} to {labels[-1]}"
+
+
+def method_records(methods: Sequence[Method]) -> Iterator[dict[str, Any]]:
+    for method in methods:
+        published = {f"published_{name}": value for name, value in method.published.items()}
+        own = {"method": method.label, "task": method.config.task.name, "runs": len(method.runs)}
+        yield own | method.summary() | published
+
+
+def run_records(methods: Sequence[Method]) -> Iterator[dict[str, Any]]:
+    for method in methods:
+        for seed, run in method.runs.items():
+            yield {"method": method.label, "seed": seed} | run
+
+
+def finding_records(found: Sequence[Finding]) -> Iterator[dict[str, Any]]:
+    for measure, test, verdict in found:
+        yield {
+            "measure": measure,
+            "test": test.test,
+            "methods": " vs ".join(test.methods),
+            "statistic": test.statistic,
+            "p": test.p,
+            "p_holm": test.corrected_p,
+            "a12": test.larger,
+            "verdict": verdict,
+        }

@@ -1,0 +1,111 @@
+"""The folders that `geese evolve` and `geese swarm` leave, as a report reads them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from geese_swarm.config import Config, load_config
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.task import Task
+from geese_swarm.reporting.comparison import Figures, Method, distinct, figures_of, settings_of
+from geese_swarm.storage.champion import Champion, read_champion, read_team
+from geese_swarm.storage.folder import CHAMPION, CONFIG, SUMMARY, EvolveSummary, SwarmSummary
+
+Summary = EvolveSummary | SwarmSummary
+
+
+class Folder(NamedTuple):
+    path: Path
+    name: str
+    config: Config
+    task: Task
+    summary: Summary
+    champion: Champion | None  # a swarm that was stopped early has none
+
+    @property
+    def algorithm(self) -> str:
+        fixed = isinstance(self.summary, SwarmSummary) and self.config.swarm.programs
+        return "fixed program" if fixed else self.config.algorithm
+
+    def runs(self) -> dict[int, Figures]:
+        """By seed. A swarm is one run, which is as good as its champion."""
+        if isinstance(self.summary, EvolveSummary):
+            return {run.seed: figures_of(run) for run in self.summary.runs}
+        if not self.champion:
+            return {}
+        figures = self.champion.model_dump(
+            include={"train", "held_out", "rules"}, exclude_none=True
+        )
+        if simulations := sum(robot.simulations for robot in self.summary.robots):
+            figures["simulations"] = simulations
+        return {self.config.seed: figures | self.champion.details}
+
+
+def open_folders(paths: Sequence[Path]) -> list[Folder]:
+    unique = list({path.resolve(): path for path in paths}.items())
+    names = [full.name for full, _ in unique]
+    if len(set(names)) < len(names):
+        names = [f"{full.parent.name}/{full.name}" for full, _ in unique]
+    legible = [os.fsencode(name).decode(errors="replace") for name in names]
+    return [_open(path, name) for (_, path), name in zip(unique, distinct(legible), strict=True)]
+
+
+def _open(path: Path, name: str) -> Folder:
+    if not path.is_dir():
+        raise UserError(f"{path}: {'not a folder' if path.exists() else 'no such folder'}")
+    if (path / "cells").is_dir() and not (path / CONFIG).exists():
+        raise UserError(f"{path} holds a study; its runs' folders are {path / 'cells'}/*/*")
+    if not (path / CONFIG).exists():
+        raise UserError(f"{path} is not a run's folder: it has no {CONFIG}")
+    config = load_config(path / CONFIG)
+    task, champion = config.make_task(), None
+    if (path / CHAMPION).exists():
+        read_team(path / CHAMPION, task)  # refuses programs that this task cannot run
+        champion = read_champion(path / CHAMPION)
+    return Folder(path, name, config, task, _summary(path / SUMMARY), champion)
+
+
+def _summary(path: Path) -> Summary:
+    try:
+        summary: Summary = TypeAdapter(Summary).validate_json(path.read_bytes())
+    except FileNotFoundError:
+        raise UserError(f"{path.parent}: the run has not finished: it has no {SUMMARY}") from None
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    except ValidationError:
+        raise UserError(f"{path}: not the summary of `geese evolve` or `geese swarm`") from None
+    return summary
+
+
+def pools_of(folders: Sequence[Folder]) -> list[list[Folder]]:
+    """Folders that differ in their seeds alone are runs of one method."""
+    pools: list[list[Folder]] = []
+    for folder in folders:
+        for pool in pools:
+            if all(_same_method(folder, other) for other in pool):
+                pool.append(folder)
+                break
+        else:
+            pools.append([folder])
+    return pools
+
+
+def _same_method(one: Folder, other: Folder) -> bool:
+    whole = all(getattr(folder.summary, "complete", True) for folder in (one, other))
+    return (
+        whole
+        and type(one.summary) is type(other.summary)
+        and one.runs().keys().isdisjoint(other.runs())
+        and settings_of(one.config) == settings_of(other.config)
+    )
+
+
+def method_of(pool: Sequence[Folder]) -> Method:
+    first = pool[0]
+    more = f" and {len(pool) - 1} more" if len(pool) > 1 else ""
+    runs = {seed: run for folder in pool for seed, run in folder.runs().items()}
+    label = f"{first.name}{more} ({first.algorithm})"
+    return Method(label, first.config, first.task.minimised, runs)

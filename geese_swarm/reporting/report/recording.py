@@ -1,0 +1,102 @@
+"""One pass over a swarm's bag, in memory that does not grow with it."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from geese_swarm.core.payload import string_in
+from geese_swarm.onboard.messages import Announcement, Learning, Scene, Status
+from geese_swarm.reporting.report.replay import Replay
+from geese_swarm.storage.bag import read_bag
+
+MOST_MOMENTS, ADOPTIONS_KEPT = 40, 300
+_TICK = re.compile(rb'"tick": ?(\d{1,19})')
+
+Standings = dict[str, Status]  # by robot
+
+
+class Adoption(NamedTuple):
+    tick: int
+    robot: str
+    donors: Sequence[str]  # none where it bred the genome alone, or a learner gave it
+    train: float | None
+    program: str
+
+
+class History:
+    """Every robot's status at even steps, which widen as the run goes on."""
+
+    def __init__(self) -> None:
+        self._width, self._last_tick = 1, 0
+        self._steps: dict[int, Standings] = {}
+
+    def add(self, robot: str, status: Status) -> None:
+        self._last_tick = max(self._last_tick, status.tick)
+        while self._last_tick > MOST_MOMENTS * self._width:
+            self._width *= 2
+            narrow, self._steps = self._steps, {}
+            for step in sorted(narrow):
+                self._steps.setdefault(-(-step // 2), {}).update(narrow[step])
+        self._steps.setdefault(-(-status.tick // self._width), {})[robot] = status
+
+    def __iter__(self) -> Iterator[tuple[int, Standings]]:
+        standings: Standings = {}
+        for step in sorted(self._steps):
+            standings = standings | self._steps[step]
+            yield min(step * self._width, self._last_tick), standings
+
+
+class Recording:
+    """Fills `film` with the bag's scenes, and tells `on_adoption` of every adoption."""
+
+    def __init__(
+        self, bag: Path, film: Replay, lockstep: bool, on_adoption: Callable[[Adoption], None]
+    ) -> None:
+        self.history = History()
+        self.latest_adoptions: deque[Adoption] = deque(maxlen=ADOPTIONS_KEPT)
+        self.adoptions = 0
+        self.gifts: Counter[tuple[str, str]] = Counter()  # by donor and taker
+        self.learner_simulations = 0
+        self._lockstep, self._on_adoption = lockstep, on_adoption
+        self._statuses: Standings = {}
+        self._announcers: set[str] = set()
+        for channel, _, data in read_bag(bag, _is_wanted):
+            self._read(film, channel.topic, string_in(data))
+
+    def _read(self, film: Replay, topic: str, text: bytes) -> None:
+        if topic == "/scene":
+            tick = _TICK.search(text)
+            if tick and film.wants(int(tick[1])) and (scene := Scene.read(text)):
+                film.add(scene, self._announcers)
+                self._announcers.clear()
+        elif topic == "/genomes":
+            if (heard := Announcement.read(text)) and heard.sender in self._statuses:
+                self._announcers.add(heard.sender)
+        elif topic == "/learning":
+            if learning := Learning.read(text):
+                self.learner_simulations = learning.simulations
+        elif status := Status.read(text):
+            self._follow(film, topic.removesuffix("/status").lstrip("/"), status)
+
+    def _follow(self, film: Replay, robot: str, status: Status) -> None:
+        before, self._statuses[robot] = self._statuses.get(robot), status
+        self.history.add(robot, status)
+        adopted = before is not None and status.adoptions > before.adoptions
+        if not status.program or (before and before.program == status.program and not adopted):
+            return
+        # In real time, a robot has already acted on the tick that its status names.
+        tick = status.tick + (before is not None and not self._lockstep)
+        donors = status.donors if adopted else []
+        film.change(tick, robot, status.program, donors)
+        if adopted:
+            adoption = Adoption(tick, robot, donors, status.train, status.program)
+            self.adoptions += 1
+            self.gifts.update((donor, robot) for donor in donors or [robot])
+            self.latest_adoptions.append(adoption)
+            self._on_adoption(adoption)
+
+
+def _is_wanted(topic: str) -> bool:
+    return topic in ("/scene", "/genomes", "/learning") or topic.endswith("/status")

@@ -1,0 +1,148 @@
+"""A replay small enough for a web page, however long the run was."""
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from geese_swarm.onboard.messages import Scene
+from geese_swarm.reporting import palette
+
+#: The most that the films of one report hold in memory, and take in its page, in bytes.
+MEMORY, PAGE_BYTES = 32 << 20, 7_500_000
+_STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
+_OVERHEAD = 130  # of a Python object in a dictionary
+
+Key = TypeVar("Key", str, bytes)
+
+
+class Stage(NamedTuple):
+    """What stays the same throughout a film."""
+
+    width: float
+    height: float
+    robot_radius: float  # 0 for points
+    period: float  # seconds in a tick
+    episode_ticks: int
+    states: Sequence[str]
+    genome_range: float = 0
+    cells: bool = False  # a board of unit squares, where the whole path is drawn
+
+
+class Replay:
+    """When it outgrows its share, it drops every other frame, and the programs that only they saw.
+
+    So each frame that is left still shows exactly what every robot ran.
+    """
+
+    def __init__(self, title: str, stage: Stage, share: float = 1.0) -> None:
+        self.title, self.stage = title, stage
+        self.stride = 1  # ticks between frames
+        self._share = share
+        self._unit = max(stage.width, stage.height) / _STEPS_ACROSS
+        self._frames: dict[int, str] = {}  # by tick
+        self._last_tick = -1
+        #: By robot and the frame that first shows it. Evolved programs are long, so deflated.
+        self._changes: dict[tuple[str, int], tuple[int, bytes, Sequence[str]]] = {}
+        self._size = 0
+        self._robots: dict[str, int] = {}
+        self._states = {name: index for index, name in enumerate(stage.states)}
+        self._kinds: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def wants(self, tick: int) -> bool:
+        """Ask before adding a scene: most of a long run's need not even be parsed."""
+        return tick > self._last_tick and tick % self.stride == 0
+
+    def add(self, scene: Scene, announcers: Iterable[str] = ()) -> None:
+        unit = self._unit
+        robots: list[int] = []
+        for name, (x, y, heading), state in zip(
+            scene.robots, scene.poses, scene.states, strict=False
+        ):
+            place = round(x / unit), round(y / unit), round(heading * 20)
+            robots += _number(self._robots, name), *place, _number(self._states, state)
+        discs: list[int] = []
+        for kind, x, y, radius in scene.discs:
+            place = round(x / unit), round(y / unit), round(radius / unit)
+            discs += _number(self._kinds, kind), *place
+        speakers = sorted(self._robots[name] for name in announcers if name in self._robots)
+        score = float(f"{scene.score:.4g}")
+        frame = _json([scene.tick, scene.episode, score, robots, discs, speakers])
+        self._frames[scene.tick], self._last_tick = frame, scene.tick
+        self._grow(len(frame) + _OVERHEAD)
+
+    def change(self, tick: int, robot: str, program: str, donors: Sequence[str] = ()) -> None:
+        """From `tick` on, `robot` runs `program`. One robot's changes must come in order."""
+        key, deflated = (robot, -(-tick // self.stride)), zlib.compress(program.encode())
+        growth = len(deflated) + 3 * _OVERHEAD if key not in self._changes else 0
+        self._changes[key] = tick, deflated, donors
+        self._grow(growth)
+
+    def packed(self) -> str:
+        """JSON, deflated and in base 64: small, and with nothing that a page could mistake."""
+        while True:
+            deflater = zlib.compressobj()
+            pieces = (deflater.compress(piece.encode()) for piece in self._as_json())
+            packed = b"".join(filter(None, pieces)) + deflater.flush()
+            if len(packed) <= PAGE_BYTES * self._share or len(self) < 2:
+                return b64encode(packed).decode()
+            self._thin()
+
+    def _grow(self, size: int) -> None:
+        self._size += size
+        while self._size > MEMORY * self._share and len(self) > 1:
+            self._thin()
+
+    def _thin(self) -> None:
+        self.stride *= 2
+        kept = [tick for tick in self._frames if tick % self.stride == 0] or [self._last_tick]
+        self._frames = {tick: self._frames[tick] for tick in kept}
+        self._changes = {
+            (robot, -(-frame // 2)): change for (robot, frame), change in self._changes.items()
+        }
+        self._size = sum(len(frame) + _OVERHEAD for frame in self._frames.values())
+        self._size += sum(len(text) + 3 * _OVERHEAD for _, text, _ in self._changes.values())
+
+    def _as_json(self) -> Iterator[str]:
+        """A list of three: the head, the frames and the programs."""
+        robots = self._robots
+        programs: dict[bytes, int] = {}
+        in_order = sorted(self._changes.items(), key=lambda item: item[1][0])
+        changes = [
+            [
+                tick,
+                robots[robot],
+                _number(programs, text),
+                [robots[n] for n in names if n in robots],
+            ]
+            for (robot, _), (tick, text, names) in in_order
+            if robot in robots
+        ]
+        head = self.stage._asdict() | {
+            "title": self.title,
+            "unit": self._unit,
+            "stride": self.stride,
+            "robots": list(robots),
+            "states": [[name, palette.colour(index)] for name, index in self._states.items()],
+            "kinds": [[name, *palette.disc_look(name)] for name in self._kinds],
+            "colours": [palette.FLOOR, palette.GRID, palette.INK, palette.EXCHANGE],
+            "changes": changes,
+        }
+        yield f"[{_json(head)}"
+        for items in self._frames.values(), (_json(zlib.decompress(p).decode()) for p in programs):
+            yield ",["
+            yield from ("," * bool(index) + item for index, item in enumerate(items))
+            yield "]"
+        yield "]"
+
+
+def _number(numbers: dict[Key, int], key: Key) -> int:
+    return numbers.setdefault(key, len(numbers))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))

@@ -1,0 +1,157 @@
+"""All that a report says of one folder."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from geese_swarm.reporting.comparison import heading, run_records
+from geese_swarm.reporting.pages import Plot, Records
+from geese_swarm.reporting.report.ant import follow_ant
+from geese_swarm.reporting.report.curves import Curves, episode_curves, evolve_curves, swarm_curves
+from geese_swarm.reporting.report.diagram import state_diagram
+from geese_swarm.reporting.report.exchanges import exchange_plots
+from geese_swarm.reporting.report.folders import Folder, method_of
+from geese_swarm.reporting.report.recording import Adoption, Recording
+from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, watch
+from geese_swarm.reporting.report.replay import Replay
+from geese_swarm.reporting.tables import Table, csv_file, number
+from geese_swarm.sim.swarm import SwarmTask
+from geese_swarm.storage.folder import BAG, EvolveSummary, SwarmSummary
+from geese_swarm.tasks.santa_fe.task import SantaFe
+
+_BAG_SHARE = 0.8  # of a folder's room for films; its champion's film has the rest
+_MOST_ROWS = 200
+
+
+class Program(NamedTuple):
+    text: str
+    sentences: list[str]
+    members: int  # of the team, that run it
+
+
+class RunSection:
+    """`share` is its part of the page's room for films. Its adoptions go straight to `exports`."""
+
+    def __init__(self, folder: Folder, share: float, exports: Path) -> None:
+        self.folder, self.exports = folder, exports
+        self.films: list[str] = []  # packed
+        self.curves: list[Plot] = []
+        self.diagram: Plot | None = None
+        self.exchanges: list[Plot] = []
+        self.adoptions: list[Adoption] = []  # the latest
+        self.adoption_count = 0
+        self.data: dict[str, Records] = {}
+        self.runs = folder.runs()
+
+        if isinstance(folder.summary, EvolveSummary):
+            self._add(evolve_curves(folder.task, folder.summary.runs))
+            rows = self.data["runs"] = list(run_records([method_of([folder])]))
+        else:
+            self._add(episode_curves(folder.task, folder.summary))
+            rows = self.data["robots"] = [robot.model_dump() for robot in folder.summary.robots]
+            self._replay_bag(folder.summary, share * _BAG_SHARE)
+        self.table = _table(rows)
+        self._replay_champion(share * (1 - _BAG_SHARE) if self.films else share)
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [*self.curves, *filter(None, [self.diagram]), *self.exchanges]
+
+    @property
+    def programs(self) -> list[Program]:
+        team = Counter(self.folder.champion.programs if self.folder.champion else [])
+        return [
+            Program(text, self.folder.task.sentences(text), n) for text, n in team.most_common()
+        ]
+
+    @property
+    def description(self) -> str:
+        config, summary, agents = self.folder.config, self.folder.summary, self.folder.task.agents
+        facts = [config.task.name, self.folder.algorithm]
+        if isinstance(summary, EvolveSummary):
+            runs = len(summary.runs)
+            facts += [f"{agents} agents"] * (agents > 1) + [f"{runs} run{'s' * (runs != 1)}"]
+        else:
+            facts += [f"{agents} robot{'s' * (agents > 1)} on ROS 2", f"{summary.ticks:,} ticks"]
+            facts += ["stopped early"] * (not summary.complete)
+        return " · ".join([*facts, f"seed {config.seed}"])
+
+    @property
+    def figures(self) -> list[tuple[str, str]]:
+        """The champion's, each with its name."""
+        if not (champion := self.folder.champion):
+            return []
+        held_out = "Score", number(champion.held_out)
+        if (count := champion.held_out_episodes) > 1:
+            spread = f"{number(champion.held_out)} ± {number(champion.held_out_sd)}"
+            held_out = f"Held out, over {count:,} episodes", spread
+        others = {
+            "train": champion.train if count > 1 else None,
+            **champion.details,
+            "rules": champion.rules,
+            "simulations": self.runs.get(champion.seed, {}).get("simulations"),
+        }
+        known = {name: value for name, value in others.items() if value is not None}
+        return [held_out, *((heading(name), number(value)) for name, value in known.items())]
+
+    def _add(self, curves: Curves) -> None:
+        self.curves += curves.plots
+        self.data |= curves.data
+
+    def _replay_bag(self, summary: SwarmSummary, share: float) -> None:
+        config, task, bag = self.folder.config, self.folder.task, self.folder.path / BAG
+        if not isinstance(task, SwarmTask) or not any(bag.glob("*.mcap")):
+            return
+        on_board = self.folder.algorithm == "geese"
+        stage = stage_of(task, config.genome_range if on_board else 0)
+        film = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
+        with csv_file(self.exports / "adoptions.csv", Adoption._fields) as write:
+            recording = Recording(
+                bag,
+                film,
+                config.swarm.mode == "lockstep",
+                lambda adoption: write(adoption._replace(donors=" ".join(adoption.donors))),
+            )
+        if len(film):
+            self.films.append(film.packed())
+        del film  # the plots can then use its memory
+        robots = [robot.name for robot in summary.robots]
+        self._add(swarm_curves(task, recording.history, config.seed, None if on_board else robots))
+        if on_board and recording.adoptions:
+            self.exchanges = exchange_plots(recording, robots)
+            self.adoptions = list(recording.latest_adoptions)
+            self.adoption_count = recording.adoptions
+        if recording.learner_simulations and self.runs:
+            self.runs[config.seed]["simulations"] = recording.learner_simulations
+
+    def _replay_champion(self, share: float) -> None:
+        champion, task, name = self.folder.champion, self.folder.task, self.folder.name
+        if champion and isinstance(task, SwarmTask):
+            self._show(watch(task, champion.programs, champion.seed, name, share))
+        elif champion and isinstance(task, SantaFe):
+            self._show(follow_ant(task, champion.programs[0], name, share))
+
+    def _show(self, rehearsal: Rehearsal) -> None:
+        film, transitions, episodes = rehearsal
+        self.films.append(film.packed())
+        states = film.stage.states
+        if len(states) > 1 and transitions:
+            where = f"an episode (the mean of {episodes})" if episodes > 1 else "one episode"
+            caption = f"The share of time in each state, and how often each change fires in {where}"
+            self.diagram = Plot("states", caption, state_diagram(states, transitions, episodes))
+            self.data["transitions"] = [
+                {"from": states[start], "to": states[end], "per_episode": count / episodes}
+                for (start, end), count in sorted(transitions.items())
+            ]
+
+
+def _table(records: Records) -> Table:
+    names = [name for name in next(iter(records), {}) if name not in ("method", "program")]
+    rows = [[_cell(name, record.get(name)) for name in names] for record in records[:_MOST_ROWS]]
+    return Table(list(map(heading, names)), rows)
+
+
+def _cell(name: str, value: object) -> str:
+    if name != "seed" and isinstance(value, int | float):
+        return number(value)
+    return "" if value is None else str(value)

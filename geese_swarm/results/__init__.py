@@ -1,1 +1,0 @@
-"""Run folders, champions, bags, statistics and reports."""

@@ -1,1 +1,0 @@
-"""A robot's mind, without ROS."""

@@ -1,0 +1,1 @@
+"""Which nodes run in which processes, and what starts them."""

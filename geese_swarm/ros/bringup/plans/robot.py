@@ -1,0 +1,79 @@
+"""The plan of one real robot: its guard, and its robot node."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from geese_swarm.core.errors import UserError
+from geese_swarm.fleet.file import Fleet
+from geese_swarm.grammar.mapping import MAX_CODON
+from geese_swarm.ros.bringup.plan import Plan, Process
+from geese_swarm.ros.bringup.plans.arguments import FleetArguments
+from geese_swarm.ros.run import check_programs, swarm_task
+from geese_swarm.ros.transport.network import floor_environment, require_ros
+from geese_swarm.safety.orders import state_folder
+from geese_swarm.storage.champion import read_champion, read_team
+from geese_swarm.storage.folder import ROBOTS
+
+
+def from_launch(arguments: Mapping[str, str]) -> Plan:
+    given = FleetArguments.of(arguments)
+    return robot_plan(given.load_fleet(), [given.name], given.program, given.evolve)
+
+
+def robot_plan(fleet: Fleet, names: list[str], program: Path | None, evolve: bool) -> Plan:
+    require_ros()
+    fleet, genomes = with_program(fleet, program, evolve)
+    processes = [
+        process
+        for name in dict.fromkeys(names)
+        for process in robot_processes(fleet, name, state_folder(), genomes)
+    ]
+    return Plan(processes, floor_environment())
+
+
+def with_program(fleet: Fleet, program: Path | None, evolve: bool) -> tuple[Fleet, list[list[int]]]:
+    """The fleet with a program to run or, if it is to `evolve`, the genomes to start from."""
+    config, genomes = fleet.config, []
+    task = swarm_task(config)
+    if program:
+        team = read_team(program, task)
+        config = config.changed({"swarm.programs": [] if evolve else team})
+    if program and evolve:
+        champion = read_champion(program) if program.suffix.lower() == ".json" else None
+        if not champion or not champion.genomes or not all(champion.genomes):
+            raise UserError(f"{program} holds no genome to evolve from; it can only be run")
+        if champion.grammar != task.grammar.hash:
+            raise UserError(f"{program} was evolved with another grammar; it can only be run")
+        if config.algorithm != "geese":
+            raise UserError(f"only geese can start from a champion, and not {config.algorithm}")
+        genomes = champion.genomes
+        longest, largest = config.genome.max_length, MAX_CODON
+        if any(
+            len(each) > longest or not 0 <= min(each) <= max(each) <= largest for each in genomes
+        ):
+            raise UserError(f"{program}: its genome does not fit genome.max_length or max_codon")
+    check_programs(config, task)
+    return fleet._replace(config=config), genomes
+
+
+def robot_processes(
+    fleet: Fleet, name: str, state: Path, genomes: list[list[int]]
+) -> list[Process]:
+    member, config = fleet.member(name), fleet.config
+    number, folder = fleet.names.index(name), state / ROBOTS / name
+    if team := config.swarm.programs:
+        config = config.changed({"swarm.programs": [team[number % len(team)]]})
+    mind = [str(folder), name, config.model_dump_json()]
+    if genomes:
+        # A checkpoint of its own, so that an older one neither overrides the champion nor is lost.
+        codons = json.dumps(genomes[number % len(genomes)])
+        mind[0] = str(folder / f"from-{hashlib.sha256(codons.encode()).hexdigest()[:8]}")
+        mind.append(codons)
+    # With no log file of its own, the guard starts even on a full disk.
+    guard = [str(folder), member.model_dump_json(), "--ros-args", "--disable-external-lib-logs"]
+    return [
+        Process(f"{name}'s guard", "guard", guard, "restart"),
+        Process(f"{name}'s robot node", "robot", mind, "restart"),
+    ]

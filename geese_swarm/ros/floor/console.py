@@ -1,0 +1,97 @@
+"""The operator's end of the network, for commands that say something and leave."""
+
+import os
+import secrets
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.ros.transport.flag import Flag
+from geese_swarm.ros.transport.network import floor_environment
+from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, Outlet, listen
+from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Action, Heartbeat, Order, Report
+
+Steps = Iterator[None]
+"""A command's work. It yields whenever it waits, and messages arrive meanwhile."""
+
+
+class Console:
+    """Hears the arena, and every guard that it can find."""
+
+    def __init__(self, container: NodeContainer, name: str) -> None:
+        self.node = container.node(name)
+        self.reports: dict[str, Report] = {}
+        self.heartbeats: dict[str, Heartbeat] = {}  # the latest of each session
+        #: How far each robot's clock is ahead of ours.
+        self.skews: dict[str, float] = {}
+        self._guards: set[str] = set()
+        self._orders: Outlet[Order] = Outlet(self.node, ORDERS, RELIABLE)
+        listen(self.node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT)
+
+    @property
+    def known(self) -> set[str]:
+        """Every robot that the network or an arena speaks of."""
+        return self._guards.union(*(beat.robots for beat in self.heartbeats.values()))
+
+    def wait(self, condition: Callable[[], object], seconds: float) -> Steps:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self._find_guards()
+            if condition():
+                return
+            yield
+
+    def order(self, action: Action, **details: Any) -> Order:
+        return Order(format=1, action=action, id=secrets.token_hex(4), **details)
+
+    def repeat(self, order: Order, until: Callable[[], object], seconds: float) -> Steps:
+        for _ in self.wait(until, seconds):
+            self._orders.send(order)
+            yield
+
+    def obeyed(self, order: Order, names: Iterable[str]) -> bool:
+        return all(name in self.reports and self.reports[name].order == order.id for name in names)
+
+    def _find_guards(self) -> None:
+        for topic, kinds in self.node.get_topic_names_and_types():
+            name, _, rest = topic[1:].partition("/")
+            new = rest == REPORT and kinds == ["std_msgs/msg/String"] and name not in self._guards
+            if new and self.node.count_publishers(topic):
+                self._guards.add(name)
+                listen(self.node, topic, Report, partial(self._on_report, name), BEST_EFFORT)
+
+    def _on_report(self, name: str, report: Report) -> None:
+        self.reports[name], self.skews[name] = report, report.clock - time.time()
+
+    def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
+        self.heartbeats[heartbeat.session] = heartbeat
+
+
+def converse(name: str, command: Callable[[Console], Steps]) -> None:
+    """Run a command to its end, in a node of that name."""
+    interrupted = Flag()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: interrupted.set())
+    container = NodeContainer(interrupted)
+    os.environ.update(floor_environment())
+    container.connect(loopback=False)
+    steps = command(Console(container, name))
+    outcome: Exception | None = RunError("interrupted")
+
+    def step() -> None:
+        nonlocal outcome
+        try:
+            if not container.stopping:
+                next(steps)
+        except (StopIteration, RunError, UserError) as end:
+            outcome = None if isinstance(end, StopIteration) else end
+            container.stop()
+
+    container.every(0.05, step)
+    container.run()
+    if outcome:
+        raise outcome

@@ -1,0 +1,1 @@
+"""Messages, qualities of service, the network, and the process that holds nodes."""

@@ -1,0 +1,134 @@
+"""One process's nodes: their context, their executor, their diagnostics and their end."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from geese_swarm.core.errors import RunError
+from geese_swarm.ros.transport.flag import Flag
+from geese_swarm.ros.transport.network import loopback_environment
+
+_WATCH_PERIOD, _DIAGNOSTICS_PERIOD = 0.05, 1.0
+_LAST_WORDS = 0.2  # seconds for the final messages to leave
+
+
+class Health(NamedTuple):
+    figures: Mapping[str, object] = {}
+    warning: str = ""
+    error: str = ""
+
+
+class NodeContainer:
+    """Call `connect`, make nodes, then `run`. Everything that it calls runs on one thread."""
+
+    def __init__(self, interrupted: Flag) -> None:
+        self._interrupted = interrupted
+        self._nodes: dict[Node, Callable[[], Health]] = {}
+        self._error: str | None = None
+        self._stopped_at: float | None = None
+        self._logged: dict[Node, str] = {}
+        self._timed: dict[float, list[Callable[[], None]]] = {}
+        #: Called once the process starts to stop, while it can still publish.
+        self.on_stop: list[Callable[[], None]] = []
+        #: Given the seconds since then, each says whether it needs more time to listen.
+        self.lingering: list[Callable[[float], bool]] = [lambda seconds: seconds < _LAST_WORDS]
+        #: Closed after the last message, even if a callback raised.
+        self.closing = ExitStack()
+
+    @property
+    def stopping(self) -> bool:
+        return self._interrupted.is_set()
+
+    def connect(self, loopback: bool) -> None:
+        if loopback:
+            os.environ.update(loopback_environment())
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        self._executor = EventsExecutor()
+
+    def node(self, name: str, namespace: str = "", health: Callable[[], Health] = Health) -> Node:
+        """A node without the services that nothing here uses: a swarm would have thousands."""
+        node = Node(
+            name,
+            namespace=namespace,
+            enable_rosout=not self._nodes,
+            start_parameter_services=False,
+            parameter_overrides=[Parameter("start_type_description_service", value=False)],
+        )
+        self._nodes[node] = health
+        return node
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """A wall-clock timer. Callbacks of one period share it, since timers are costly."""
+        if seconds not in self._timed:
+            callbacks = self._timed[seconds] = []
+            next(iter(self._nodes)).create_timer(seconds, lambda: [call() for call in callbacks])
+        self._timed[seconds].append(callback)
+
+    def stop(self, error: str | None = None) -> None:
+        self._error = self._error or error
+        self._interrupted.set()
+
+    def run(self) -> None:
+        """Spin until stopped. Raises RunError if the stop had an error."""
+        self._ended = Future()
+        self._diagnostics = next(iter(self._nodes)).create_publisher(
+            DiagnosticArray, "/diagnostics", 10
+        )
+        self.every(_WATCH_PERIOD, self._watch)
+        self.every(_DIAGNOSTICS_PERIOD, self._diagnose)
+        for node in self._nodes:
+            self._executor.add_node(node)
+        with self.closing:
+            try:
+                while not self._ended.done():  # with no timeout, Jazzy's executor runs nothing
+                    self._executor.spin_until_future_complete(self._ended, 3600.0)
+            finally:
+                self._begin_to_stop()
+        self._executor.shutdown()
+        for node in self._nodes:
+            node.destroy_node()
+        rclpy.shutdown()
+        if self._error:
+            raise RunError(self._error)
+
+    def _watch(self) -> None:
+        if self.stopping and not self._ended.done():
+            seconds = time.monotonic() - self._begin_to_stop()
+            if not any(needs_time(seconds) for needs_time in self.lingering):
+                self._ended.set_result(None)
+
+    def _begin_to_stop(self) -> float:
+        if self._stopped_at is None:
+            self._stopped_at = time.monotonic()
+            for callback in self.on_stop:
+                callback()
+        return self._stopped_at
+
+    def _diagnose(self) -> None:
+        report = DiagnosticArray(status=[self._status(node) for node in self._nodes])
+        report.header.stamp = next(iter(self._nodes)).get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+    def _status(self, node: Node) -> Any:
+        figures, warning, error = self._nodes[node]()
+        if error and error != self._logged.get(node):
+            node.get_logger().error(error)
+        self._logged[node] = error
+        levels = DiagnosticStatus
+        return DiagnosticStatus(
+            level=levels.ERROR if error else levels.WARN if warning else levels.OK,
+            name=node.get_fully_qualified_name(),
+            hardware_id=node.get_namespace().strip("/"),
+            message=error or warning or "ok",
+            values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
+        )

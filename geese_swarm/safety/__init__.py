@@ -1,0 +1,1 @@
+"""The guard, its arming and its senses. It imports no Numba, so that it starts at once."""

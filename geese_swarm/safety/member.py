@@ -1,0 +1,55 @@
+"""One robot of a fleet: all that its guard knows."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from geese_swarm.core.settings import Settings
+from geese_swarm.safety.guard import Limits
+from geese_swarm.safety.profile import Pose2D, Profile, Topic
+
+PoseSource = Literal["odometry", "mocap", "amcl"]
+
+
+class Member(Settings):
+    name: str
+    start: Pose2D
+    profile: Profile
+    pose: PoseSource
+    pose_topic: Topic
+    centre: Pose2D  # of the arena, in the frame of motion capture or AMCL
+    limits: Limits
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs between a robot and the laptop if their fleet files disagree about it."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    def topic(self, name: str) -> str:
+        return name if name.startswith("/") else f"/{self.name}/{name}"
+
+    def inputs(self) -> dict[str, str]:
+        """The topics that its guard needs from drivers, and their types."""
+        odometry = {self.profile.odometry.topic: "nav_msgs/msg/Odometry"}
+        kinds = {
+            "odometry": odometry,
+            "mocap": {self.pose_topic: "geometry_msgs/msg/PoseStamped"},
+            "amcl": odometry | {self.pose_topic: "geometry_msgs/msg/PoseWithCovarianceStamped"},
+        }[self.pose]
+        kinds |= {ranger.topic: f"sensor_msgs/msg/{ranger.type}" for ranger in self.profile.ranging}
+        return {self.topic(name): kind for name, kind in kinds.items()}
+
+
+_MEMBERS = "fleet.json"
+
+
+def write_members(folder: Path, members: Sequence[Member]) -> None:
+    """Keep the fleet, as it was understood, in a run's folder."""
+    robots = [member.model_dump(mode="json") for member in members]
+    (folder / _MEMBERS).write_text(json.dumps({"format": 1, "robots": robots}, indent=1) + "\n")
+
+
+def read_members(folder: Path) -> list[Member]:
+    return list(map(Member.model_validate, json.loads((folder / _MEMBERS).read_text())["robots"]))

@@ -1,0 +1,1 @@
+"""Bodies, steering and the tick."""

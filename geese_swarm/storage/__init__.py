@@ -1,0 +1,1 @@
+"""Run folders, champions, checkpoints and bags."""

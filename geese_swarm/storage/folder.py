@@ -1,0 +1,96 @@
+"""A run's folder, and the summaries in it."""
+
+import shutil
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from geese_swarm.config import FILE_SETTINGS, Config
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import write_atomically
+
+CONFIG, CHAMPION, SUMMARY, BAG = "config.yaml", "champion.json", "summary.json", "bag"
+ROBOTS = "robots"  # each robot's own checkpoint
+
+
+class CurvePoint(BaseModel):
+    """The best so far. Its held-out score is for plots only: nothing is chosen by it."""
+
+    generation: int
+    simulations: int
+    train: float
+    held_out: float
+    diversity: float
+
+
+class RunSummary(BaseModel):
+    seed: int
+    train: float
+    held_out: float
+    simulations: int
+    cpu_seconds: float
+    programs: list[str]
+    generations: int
+    rules: float  # in a program, on average
+    details: dict[str, float] = {}
+    curve: list[CurvePoint] = []
+
+
+class EvolveSummary(BaseModel):
+    format: Literal[1] = 1
+    runs: list[RunSummary]
+
+
+class EpisodeSummary(BaseModel):
+    score: float
+
+
+class RobotSummary(BaseModel):
+    name: str
+    generations: int = 0
+    genomes_received: int = 0
+    genomes_dropped: int = 0
+    adoptions: int = 0
+    simulations: int = 0
+    program: str | None = None
+
+
+class SwarmSummary(BaseModel):
+    format: Literal[1] = 1
+    ticks: int
+    wall_seconds: float
+    episodes: list[EpisodeSummary]
+    robots: list[RobotSummary]
+    complete: bool  # false if the run was stopped or failed
+
+
+def create_folder(out: Path | None, label: str) -> Path:
+    """An empty folder: `out`, or a new one under `runs/`. An earlier run is never touched."""
+    if out is None:
+        stem = f"runs/{Path(label).stem}-{datetime.now():%Y%m%d-%H%M%S}"
+        names = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+        out = next(name for name in names if not name.exists())
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        if any(out.iterdir()):
+            raise UserError(f"{out} is not empty; choose another folder")
+    except OSError as error:
+        raise UserError(f"{out}: {error.strerror}") from None
+    return out.resolve()
+
+
+def write_config(folder: Path, config: Config) -> None:
+    """Write the settings, with a copy of each file of the user's that they name."""
+    copies = {}
+    for name in FILE_SETTINGS:
+        file = Path(getattr(config.task, name, None) or "")
+        if file.is_absolute():
+            copies[f"task.{name}"] = Path(shutil.copy(file, folder / f"{name}{file.suffix}")).name
+    write_atomically(folder / CONFIG, config.changed(copies).to_yaml())
+
+
+def write_json(path: Path, content: BaseModel) -> None:
+    write_atomically(path, content.model_dump_json(indent=1) + "\n")

@@ -1,0 +1,194 @@
+"""Vectors of 16 numbers for compiled code, with NumPy's operators.
+
+They are LLVM's generic vectors, which become AVX-512, AVX2 or NEON to suit the machine. Unlike
+loops that the compiler may or may not vectorise, they stay in registers. Nothing checks bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from geese_swarm.core.compiled import inlined
+
+WIDTH = 16
+Lanes = Any
+
+_INDEX = ir.IntType(32)
+# A harmless flag keeps Numba from adding its own, which would let rounding vary from loop to loop.
+_EXACT = ("nsz",)
+
+
+class _LanesType(types.Type):
+    def __init__(self, element: Any, machine: ir.Type) -> None:
+        self.element, self.machine = element, ir.VectorType(machine, WIDTH)
+        super().__init__(f"Lanes({element})")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, kind.machine)
+
+
+_REALS = _LanesType(types.float32, ir.FloatType())
+_INTEGERS = _LanesType(types.int32, _INDEX)
+_MASK = _LanesType(types.boolean, ir.IntType(1))
+
+
+def _kind(*operands: Any) -> _LanesType:
+    """The lanes among the operands, or else lanes of the first's sort of number."""
+    plain = _REALS if isinstance(operands[0], types.Float) else _INTEGERS
+    return next((kind for kind in operands if isinstance(kind, _LanesType)), plain)
+
+
+def _spread(context: Any, builder: Any, value: Any, given: Any, kind: _LanesType) -> Any:
+    if given == kind:
+        return value
+    number = context.cast(builder, value, given, kind.element)
+    single = builder.insert_element(kind.machine(None), number, _INDEX(0))
+    return builder.shuffle_vector(single, single, _INTEGERS.machine([0] * WIDTH))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, machine: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [at]), machine.as_pointer())
+
+
+def _define(operation: Any, emit: Callable[..., Any], result: _LanesType | None = None) -> None:
+    def typer(left: Any, right: Any) -> Any:
+        ours = isinstance(left, _LanesType) or isinstance(right, _LanesType)
+        return result or _kind(left, right) if ours else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = _kind(*signature.args)
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, kind, *(_spread(context, builder, *pair, kind) for pair in pairs))
+
+    type_callable(operation)(lambda context: typer)
+    for pair in (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType):
+        lower_builtin(operation, *pair)(lower)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, kind, left, right: (
+        getattr(builder, f"f{name}")(left, right, flags=_EXACT)
+        if kind == _REALS
+        else getattr(builder, name)(left, right)
+    )
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, kind, left, right: (
+        builder.fcmp_ordered if kind == _REALS else builder.icmp_signed
+    )(sign, left, right)
+
+
+_define(operator.add, _arithmetic("add"))
+_define(operator.sub, _arithmetic("sub"))
+_define(operator.mul, _arithmetic("mul"))
+_define(operator.truediv, _arithmetic("div"))
+_define(operator.lt, _comparison("<"), _MASK)
+_define(operator.gt, _comparison(">"), _MASK)
+_define(operator.ne, _comparison("!="), _MASK)
+_define(operator.eq, _comparison("=="), _MASK)
+_define(operator.or_, lambda builder, kind, left, right: builder.or_(left, right))
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """The number in every lane."""
+    kind = _kind(number)
+    return kind(number), lambda context, builder, _, values: _spread(
+        context, builder, values[0], number, kind
+    )
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    kind = _kind(chosen, other)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values[1:], (chosen, other), strict=True)
+        return builder.select(values[0], *(_spread(context, builder, *p, kind) for p in pairs))
+
+    return kind(mask, chosen, other), emit
+
+
+@intrinsic
+def any_lane(typing: Any, mask: Any) -> Any:
+    bits = ir.IntType(WIDTH)
+    return types.boolean(mask), lambda context, builder, _, values: builder.icmp_unsigned(
+        "!=", builder.bitcast(values[0], bits), bits(0)
+    )
+
+
+@intrinsic
+def lanes_in(typing: Any, bits: Any) -> Any:
+    """The mask that holds lane k where bit k is set."""
+    return _MASK(types.uint16), lambda context, builder, _, values: builder.bitcast(
+        values[0], _MASK.machine
+    )
+
+
+def _call(builder: Any, name: str, values: Any) -> Any:
+    kind = values[0].type
+    suffix = f"v{WIDTH}f32" if kind == _REALS.machine else "f32"
+    shape = ir.FunctionType(kind, [kind] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.{suffix}")
+    return builder.call(function, values, fastmath=_EXACT)
+
+
+@intrinsic
+def root(typing: Any, lanes: Any) -> Any:
+    return _REALS(lanes), lambda context, builder, _, values: _call(builder, "sqrt", values)
+
+
+@intrinsic
+def fused(typing: Any, first: Any, second: Any, third: Any) -> Any:
+    """`first * second + third`, all lanes or all float32, and rounded alike either way."""
+    return first(first, first, first), lambda context, builder, _, values: _call(
+        builder, "fmuladd", values
+    )
+
+
+@intrinsic
+def load(typing: Any, array: Any, start: Any) -> Any:
+    """`array[start : start + WIDTH]`, of float32 or int32."""
+    kind = _kind(array.dtype)
+    return kind(array, types.intp), lambda context, builder, _, values: builder.load(
+        _address(context, builder, array, values[0], values[1], kind.machine), align=4
+    )
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], lanes.machine)
+        builder.store(values[2], address, align=4)
+
+    return types.void(array, types.intp, lanes), emit
+
+
+@intrinsic
+def gather(typing: Any, array: Any, indices: Any) -> Any:
+    """`array[indices]`, of float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        found = _REALS.machine(None)
+        for lane in map(_INDEX, range(WIDTH)):
+            at = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
+            address = _address(context, builder, array, values[0], at, ir.FloatType())
+            found = builder.insert_element(found, builder.load(address), lane)
+        return found
+
+    return _REALS(array, indices), emit
+
+
+@inlined
+def least(first: Lanes, second: Lanes) -> Lanes:
+    return where(first < second, first, second)

@@ -1,0 +1,93 @@
+"""Settings as people type them."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from geese_swarm.config import load_config, parse_changes, presets
+from geese_swarm.core.errors import UserError
+from geese_swarm.storage.folder import CONFIG, write_config
+
+CLEAN = "extends: demo\nseed: 10\nswarm:\n  genome_range: 2.0\n  ticks: 1000\n  names: [no]\n"
+
+
+def loaded(tmp_path, content):
+    (tmp_path / "my.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_config(tmp_path / "my.yaml")
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_run_s_config_repeats_it(tmp_path, name):
+    write_config(tmp_path, config := load_config(name))
+    assert load_config(tmp_path / CONFIG) == config
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        "\ufeff" + CLEAN,
+        CLEAN.replace("  ", "\t"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
+        CLEAN.replace("2.0", "2").replace("1000", "1000.0"),
+        CLEAN.replace("1000", "1e3").replace("10\n", "010\n"),
+        "---\n" + CLEAN.rstrip() + "  # the end\ngeese:",
+    ],
+)
+def test_a_file_means_the_same_however_it_is_saved(tmp_path, typed):
+    config = loaded(tmp_path, typed)
+    assert config == loaded(tmp_path, CLEAN)
+    assert (config.seed, config.swarm.ticks, config.swarm.names) == (10, 1000, ["no"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        (CLEAN.replace("ticks", "tiks"), "swarm: unknown setting 'tiks'; did you mean 'ticks'"),
+        (CLEAN.replace("1000", "many"), "swarm.ticks: should be a valid integer"),
+        (CLEAN.replace("1000", "2.5"), "swarm.ticks: should be a valid integer"),
+        (CLEAN.replace("2.0", "2,0"), "swarm.genome_range: should be a valid number"),
+        (CLEAN.replace("2.0", "nan"), "should be a finite number"),
+        (CLEAN + "seed: 2\n", "my.yaml:7: 'seed' is given twice"),
+        (CLEAN + "task: {source_distance: 4}", "the source can lie outside the arena"),
+        (CLEAN + "task: [", "my.yaml:7: not valid YAML"),
+        (CLEAN.replace("demo", "my.yaml"), "extends itself"),
+        (CLEAN.replace("demo", "dmeo"), "did you mean 'demo'"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("seed: 1", "task: Field required"),
+        ("#" * 2_000_000, "longer than the limit"),
+    ],
+    ids=lambda value: repr(value)[-24:],
+)
+def test_a_mistake_is_named(tmp_path, typed, message):
+    with pytest.raises(UserError, match=message):
+        loaded(tmp_path, typed)
+
+
+def test_aliases_cannot_blow_a_small_file_up(tmp_path):
+    lines = ["a0: &a0 [1]", *(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}1]" for n in range(1, 12))]
+    with pytest.raises(UserError, match="more than 100,000 values"):
+        loaded(tmp_path, "\n".join(lines))
+
+
+def test_a_run_keeps_its_own_copy_of_the_user_s_grammar(tmp_path):
+    (tmp_path / "mine.bnf").write_text("<a> ::= in randwalk do 1.0 tonest;\n")
+    config = loaded(tmp_path, "extends: demo\ntask: {grammar: mine.bnf}")
+    expected = config.make_task().grammar.hash
+    (tmp_path / "run").mkdir()
+    write_config(tmp_path / "run", config)
+    (tmp_path / "mine.bnf").unlink()
+    assert load_config(tmp_path / "run" / CONFIG).make_task().grammar.hash == expected
+
+
+@given(
+    st.sampled_from(
+        ["task", "task.name", "task.agents", "swarm", "swarm.names", "seed.x", "", "."]
+    ),
+    st.text("[]{}:,-~.019enul*&! ", max_size=8),
+)
+def test_any_change_is_taken_or_refused(path, value):
+    try:
+        assert load_config("demo", parse_changes([f"{path}={value}"])).task.agents >= 1
+    except UserError as error:
+        assert "\n" not in str(error)

@@ -1,0 +1,226 @@
+"""The report, in a real browser."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from PIL import Image
+from recordings import MARKUP, ROBOTS, place_at, program_at, write_swarm
+from support import ROOT, geese, refusal
+
+from geese_swarm.config import load_config
+from geese_swarm.core.errors import UserError
+from geese_swarm.experiments.evolve import evolve
+from geese_swarm.reporting.report.page import write_report
+
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no Chromium on PATH")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report, and fails the test if the page has an error or asks for any other file."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900}, offline=True)
+    page.set_default_timeout(120_000)
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("console", faults.append)
+
+    def open_report(report):
+        page.on("request", lambda asked: asked.url == report.as_uri() or faults.append(asked))
+        page.goto(report.as_uri())
+        page.locator(".replay:not(.ready)").first.wait_for(state="detached")
+        return page
+
+    yield open_report
+    page.close()
+    assert not faults
+
+
+@pytest.fixture(scope="module")
+def swarm(tmp_path_factory):
+    folder = write_swarm(tmp_path_factory.mktemp("swarm") / MARKUP, 300)
+    result = geese("report", folder)
+    assert result.stdout == f"{folder / 'report.html'}\n", result.stderr
+    return folder
+
+
+@pytest.fixture(scope="module")
+def evolved(tmp_path_factory):
+    root = tmp_path_factory.mktemp("evolved")
+    runs = {
+        "strong": ("santa_fe", {"algorithm": "ge", "budget": 4000, "runs": 6}),
+        "weak": ("santa_fe", {"algorithm": "random", "budget": 20, "runs": 6}),
+        "flock": ("flocking", {"algorithm": "ge", "budget": 20, "task.ticks": 20}),
+    }
+    for name, (preset, changes) in runs.items():
+        evolve(load_config(preset, changes | {"prune": 0}), root / name)
+    write_report([root / name for name in runs])
+    return root
+
+
+def part(page, name):
+    return page.locator(f"[data-part={name}]")
+
+
+def rows(file):
+    with file.open() as text:
+        return list(csv.DictReader(text))
+
+
+def on_canvas(page, x, y):
+    box = part(page, "canvas").bounding_box()
+    scale = (min(box["width"], box["height"]) - 20) / 8
+    return {"x": box["width"] / 2 + x * scale, "y": box["height"] / 2 - y * scale}
+
+
+def test_a_click_on_a_robot_shows_the_program_that_it_ran_then(visit, swarm):
+    page = visit(swarm / "report.html")
+    for robot, tick in (1, 39), (1, 40), (2, 250), (0, 5):
+        part(page, "slider").fill(str(tick))
+        part(page, "canvas").click(position=on_canvas(page, *place_at(robot, tick)[:2]))
+        assert part(page, "program").text_content() == program_at(robot, tick)
+        assert (f"Genes from {ROBOTS[robot - 1]}" in part(page, "origin").inner_text()) == (
+            tick > 5
+        )
+
+
+def test_a_robot_is_drawn_where_it_was_in_the_colour_of_its_state(visit, swarm):
+    page = visit(swarm / "report.html")
+    part(page, "slider").fill("130")
+    x, y, _ = place_at(1, 130)
+    pixel = part(page, "canvas").evaluate(
+        "(canvas, at) => [...canvas.getContext('2d').getImageData(at.x, at.y, 1, 1).data]",
+        on_canvas(page, x + 0.03, y + 0.06),
+    )
+    assert pixel == pytest.approx([0xD5, 0x5E, 0x00, 0xFF], abs=30)
+    assert part(page, "legend").inner_text().split()[:2] == ["randwalk1", "tosource1"]
+
+
+def test_it_plays_pauses_and_stops_at_the_end(visit, swarm):
+    page = visit(swarm / "report.html")
+    part(page, "speed").select_option("0.5")
+    part(page, "play").click()
+    part(page, "clock").filter(has_not_text="tick 0").wait_for()
+    page.get_by_role("button", name="Pause").click()
+    paused = part(page, "slider").input_value()
+    page.evaluate("new Promise(done => setTimeout(done, 600))")  # longer than a tick at this speed
+    assert part(page, "slider").input_value() == paused != "299"
+
+    part(page, "speed").select_option("128")
+    part(page, "play").click()
+    page.get_by_role("button", name="Play").wait_for()
+    assert part(page, "clock").inner_text() == "tick 299"
+
+
+def test_names_from_users_files_stay_text(visit, swarm):
+    page = visit(swarm / "report.html")
+    assert page.locator("h1").inner_text() == MARKUP
+    assert MARKUP in part(page, "things").inner_text()
+    assert page.locator("img[onerror]").count() == 0
+    assert rows(swarm / "report" / "robots.csv")[2]["name"] == f"'={MARKUP}"
+    donors = ElementTree.parse(swarm / "report" / "figures" / "donors.svg")
+    assert any(text.startswith("=<img") for text in donors.getroot().itertext())
+
+
+def test_every_figure_shows_and_a_narrow_screen_holds_the_page(visit, swarm):
+    page = visit(swarm / "report.html")
+    drawn = page.locator("figure img").evaluate_all("all => all.map(each => each.naturalWidth > 0)")
+    assert drawn == [True] * 6
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_data_says_what_happened(swarm):
+    adoptions = rows(swarm / "report" / "adoptions.csv")
+    assert len(adoptions) == 3 * 14
+    assert list(adoptions[1].values()) == ["20", "robot_1", "robot_0", "21.0", program_at(1, 20)]
+    last = rows(swarm / "report" / "curves.csv")[-1]
+    assert (last["tick"], last["train_median"], last["diversity"]) == ("280", "281.0", "1.0")
+    # Three agents for 100 ticks, each changing state on half of them.
+    fired = {(row["from"], row["to"]): row for row in rows(swarm / "report" / "transitions.csv")}
+    assert float(fired["tonest", "randwalk"]["per_episode"]) == pytest.approx(75, rel=0.05)
+
+
+def test_without_a_bag_the_champion_is_replayed(visit, evolved):
+    page = visit(evolved / "strong" / "report.html")
+    for number, name in (1, "strong"), (3, "flock"):
+        chapter = page.locator(f"#folder-{number}")
+        champion = json.loads((evolved / name / "champion.json").read_text())
+        part(chapter, "slider").press("End")
+        assert part(chapter, "program").text_content() == champion["programs"][0]
+        assert chapter.locator(".sentences li").count()
+        if name == "strong":
+            assert float(part(chapter, "score").inner_text()) == champion["held_out"]
+
+
+def test_folders_are_tested_against_those_of_their_own_world(visit, evolved):
+    page = visit(evolved / "strong" / "report.html")
+    tests = page.locator("table.tests").inner_text()
+    assert "strong (ge) is better" in tests
+    assert "flock" not in tests
+    budgets = rows(evolved / "strong" / "report" / "comparison" / "comparison.csv")
+    assert [float(row["simulations"]) for row in budgets] == [4000, 20, 20]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="comparison.csv").click()
+    assert rows(download.value.path()) == budgets
+
+
+def test_swarms_that_differ_in_their_seeds_are_runs_of_one_method(tmp_path):
+    folders = [write_swarm(tmp_path / f"seed{seed}", 1, seed) for seed in (1, 2, 3)]
+    for folder in folders:
+        shutil.rmtree(folder / "bag")
+    write_report([*folders, folders[0]])
+    (method,) = rows(folders[0] / "report" / "comparison" / "comparison.csv")
+    assert (method["runs"], method["held_out"], method["simulations"]) == ("3", "2.0", "30.0")
+
+
+def test_a_run_that_was_cut_off_is_shown_as_far_as_it_got(visit, tmp_path):
+    folder = write_swarm(tmp_path / "run", 400)
+    (folder / "champion.json").unlink()
+    (folder / "bag" / "metadata.yaml").unlink()
+    (file,) = folder.glob("bag/*.mcap")
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    page = visit(write_report([folder]))
+    assert part(page, "slider").get_attribute("max") in ("99", "199")
+    assert "before it had a champion" in page.locator(".champion").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("config.yaml", None, "not a run's folder"),
+        ("summary.json", None, "has not finished"),
+        ("summary.json", '{"runs": [', "not the summary"),
+        ("champion.json", "[]", "not a champion"),
+        ("report", "a file in the way", "report"),
+    ],
+)
+def test_a_damaged_folder_is_refused_with_the_cause(tmp_path, file, text, cause):
+    folder = write_swarm(tmp_path / "run", 1)
+    (folder / file).write_text(text) if text else (folder / file).unlink()
+    with pytest.raises(UserError, match=cause):
+        write_report([folder])
+
+
+def test_the_readmes_animation_can_be_made_from_a_run(browser, tmp_path):
+    folder, gif = write_swarm(tmp_path / "run", 200), tmp_path / "run.gif"
+    subprocess.run([sys.executable, ROOT / "docs" / "animate.py", folder, gif], check=True)
+    with Image.open(gif) as animation:
+        assert animation.n_frames >= 100  # only frames that differ are stored
+
+
+def test_the_command_refuses_a_folder_that_is_not_there(tmp_path):
+    assert "no such folder" in refusal(geese("report", tmp_path / "absent"))
