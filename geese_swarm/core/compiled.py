@@ -1,17 +1,19 @@
-"""The decorators that turn a function into machine code."""
+"""The decorators that turn a function into machine code.
 
-import hashlib
+Only this module uses Numba's private interfaces. Its tests fail if an upgrade changes them.
+"""
+
 import sys
 from collections.abc import Callable
-from functools import cache
-from inspect import getmodule
-from pathlib import Path
+from contextlib import suppress
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core.dispatcher import Dispatcher
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.registry import cpu_target
+
+from geese_swarm.core.fingerprint import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,7 +23,7 @@ _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, and run without the GIL."""
-    return _compile(function, cache=True)
+    return _compile(function)
 
 
 def inlined(function: Function) -> Function:
@@ -29,12 +31,12 @@ def inlined(function: Function) -> Function:
 
     It cannot make or return arrays: it counts no references, since that costs more than its work.
     """
-    return _compile(function, cache=True, forceinline=True, _nrt=False)
+    return _compile(function, forceinline=True, _nrt=False)
 
 
 def subroutine(function: Function) -> Function:
     """Like `inlined`, for a step that is too large to be copied into each of its callers."""
-    return _compile(function, cache=True, _nrt=False)
+    return _compile(function, _nrt=False)
 
 
 def start_numba() -> None:
@@ -51,17 +53,33 @@ def start_numba() -> None:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    # Numba notices a change in a kernel's own file only. Its cache goes by name, so a name that
-    # covers the files of imported kernels too keeps an upgrade from running stale code.
-    function.__qualname__ += f".{_fingerprint(getmodule(function))}"
-    compiler = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)
-    return cast(Function, compiler(function))
+    dispatcher = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)(function)
+    dispatcher._cache = _Cache(function, dispatcher)
+    return cast(Function, dispatcher)
 
 
-@cache
-def _fingerprint(module: ModuleType) -> str:
-    kernels = (value for value in vars(module).values() if isinstance(value, Dispatcher))
-    homes = {getmodule(imported.py_func) for imported in kernels} - {module}
-    source = Path(str(module.__file__)).read_bytes()
-    others = "".join(sorted(map(_fingerprint, homes)))
-    return hashlib.sha256(source + others.encode()).hexdigest()[:8]
+class _Cache(FunctionCache):
+    """Files named for all that the machine code depends on.
+
+    Numba's own cache watches only the kernel's file, and never finds a closure over kernels again.
+    """
+
+    def __init__(self, function: Any, dispatcher: Any) -> None:
+        super().__init__(function)
+        self._function, self._dispatcher = function, dispatcher
+
+    def _index_key(self, sig: Any, codegen: Any) -> str:
+        key = fingerprint(self._dispatcher, sig, codegen.magic_tuple())
+        # The linker goes by this name too, and would mix up the kernels that one factory makes.
+        self._function.__qualname__ = name = f"{self._function.__name__}.{key}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, source_stamp=key)
+        return key
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        found = super().load_overload(sig, target_context)
+        # An argument that is a kernel comes back as a copy, which no call would match.
+        return found and found._replace(signature=found.signature.replace(args=tuple(sig)))
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs only time
+            super().save_overload(sig, data)

@@ -10,7 +10,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from geese_swarm.core.compiled import inlined
@@ -139,7 +138,7 @@ def _call(builder: Any, name: str, values: Any) -> Any:
     kind = values[0].type
     suffix = f"v{WIDTH}f32" if kind == _REALS.machine else "f32"
     shape = ir.FunctionType(kind, [kind] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.{suffix}")
+    function = builder.module.declare_intrinsic(f"llvm.{name}.{suffix}", fnty=shape)
     return builder.call(function, values, fastmath=_EXACT)
 
 
@@ -181,7 +180,7 @@ def gather(typing: Any, array: Any, indices: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         found = _REALS.machine(None)
         for lane in map(_INDEX, range(WIDTH)):
-            at = builder.zext(builder.extract_element(values[1], lane), cgutils.intp_t)
+            at = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
             address = _address(context, builder, array, values[0], at, ir.FloatType())
             found = builder.insert_element(found, builder.load(address), lane)
         return found
