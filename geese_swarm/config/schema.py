@@ -1,5 +1,6 @@
 """A run's whole configuration."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any, Literal, cast
 
@@ -7,7 +8,8 @@ import yaml
 from pydantic import Field, SerializeAsAny, field_validator
 
 from geese_swarm.config.swarm import SwarmSettings
-from geese_swarm.core.settings import merged, nested, validate
+from geese_swarm.core.files import read_text
+from geese_swarm.core.settings import flattened, merged, nested, validate
 from geese_swarm.core.task import Task, TaskSettings
 from geese_swarm.evolution.teams.settings import TeamSettings
 from geese_swarm.sim.swarm import WorldSettings
@@ -47,6 +49,13 @@ class Config(TeamSettings):
     def changed(self, changes: Mapping[str, Any]) -> "Config":
         """A copy with new values, each named by its dotted path."""
         return validate(Config, with_changes(self.model_dump(), changes), "settings")
+
+    def by_path(self) -> dict[str, Any]:
+        """Every setting by its dotted path, with a file's hash in place of its name."""
+        values: dict[str, Any] = flattened(self.model_dump(mode="json"))
+        for name, file in self.task.user_files().items():
+            values[f"task.{name}"] = hashlib.sha256(read_text(file).encode()).hexdigest()
+        return values
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)

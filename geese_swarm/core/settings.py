@@ -110,6 +110,17 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
+def flattened(values: Any, prefix: str = "") -> Any:
+    """`{"a": {"b": 1}}` as `{"a.b": 1}`. What is no mapping is left for validation to refuse."""
+    if not isinstance(values, Mapping):
+        return {} if values is None else values
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        path = f"{prefix}{name}"
+        flat |= flattened(value, f"{path}.") if isinstance(value, Mapping) else {path: value}
+    return flat
+
+
 def nested(path: str, value: Any) -> dict[str, Any]:
     """`nested("a.b", 1)` is `{"a": {"b": 1}}`."""
     name, _, rest = path.partition(".")

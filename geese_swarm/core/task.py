@@ -29,8 +29,18 @@ _PROGRAMS_A_CALL = 64
 class TaskSettings(Settings):
     """The `task` group of a config. A task extends it with its own settings."""
 
+    #: The settings that name a file. A run keeps a copy of each, and a study sends it along.
+    files: ClassVar[tuple[str, ...]] = ("grammar",)
+    #: The settings that steer evolution, and change no program's score.
+    search_only: ClassVar[tuple[str, ...]] = ("grammar",)
+
     name: str
     grammar: str
+
+    def user_files(self) -> dict[str, Path]:
+        """By the setting that names each. The files that a task ships are not among them."""
+        named = {name: Path(getattr(self, name) or "") for name in self.files}
+        return {name: path for name, path in named.items() if path.is_absolute()}
 
 
 class Outcome(NamedTuple):

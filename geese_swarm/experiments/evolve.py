@@ -8,9 +8,8 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from typing import Any
 
-from geese_swarm.config import FILE_SETTINGS, Config, load_config
+from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
@@ -124,28 +123,13 @@ def best_champion(task: Task, config: Config, results: list[Result]) -> Champion
 
 
 def _check_same(config: Config, folder: Path) -> None:
-    ours, theirs = _values(config), _values(load_config(folder / CONFIG))
+    ours, theirs = config.by_path(), load_config(folder / CONFIG).by_path()
     for name in sorted(ours | theirs):
-        if ours.get(name) != theirs.get(name):
+        if ours.get(name) != theirs.get(name) and name != "checkpoint_seconds":
             raise UserError(
                 f"{folder} was started with another {name}; "
                 f"to go on with its own settings, give {folder / CONFIG} as the config"
             )
-
-
-def _values(config: Config) -> dict[str, Any]:
-    """Every setting by its dotted path, with a file's content in place of its name."""
-
-    def flat(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-        for name, value in values.items():
-            if isinstance(value, dict):
-                yield from flat(value, f"{prefix}{name}.")
-            elif prefix == "task." and name in FILE_SETTINGS and Path(value or "").is_absolute():
-                yield prefix + name, Path(value).read_bytes()
-            else:
-                yield prefix + name, value
-
-    return dict(flat(config.model_dump(exclude={"checkpoint_seconds"}), ""))
 
 
 @contextmanager

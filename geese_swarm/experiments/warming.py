@@ -3,9 +3,16 @@
 from geese_swarm.config import Config
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Code, Task
-from geese_swarm.evolution.agent import Agent
+from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.grammar.checks import check_sentences
 from geese_swarm.sim.swarm import SwarmTask, rehearse
+
+_SMALL = {
+    "geese": {"agents": 2, "children": 4, "neighbourhood": "probability", "interaction": 1},
+    "ge": {"population": 8, "elites": 1},
+    "teams": {"population": 2, "episodes": 1},
+    "budget": 50,
+}
 
 
 def warm_control(task: SwarmTask) -> None:
@@ -13,13 +20,20 @@ def warm_control(task: SwarmTask) -> None:
     next(rehearse(task, [_example(task)], 0))
 
 
+def warm_search(task: Task, config: Config) -> None:
+    """Two generations of the config's algorithm, made small."""
+    small = config.changed(_SMALL)
+    search = make_search(small.algorithm, task, small, 0)
+    while search.generation < 2 and search.progress < 1:
+        search.step()
+
+
 def warm_everything(task: Task, config: Config) -> None:
     if isinstance(task, SwarmTask):
         warm_control(task)
     task.play([_example(task)], episodes(Use.TRAINING, 0, 1))
     if not config.swarm.programs:
-        agent = Agent(task, config, 0)
-        agent.step([agent.genome], allowance=50)
+        warm_search(task, config)
 
 
 def _example(task: Task) -> Code:

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 
 from geese_swarm.config import Config, load_config, presets
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.settings import Settings, merged, read_yaml, validate
+from geese_swarm.core.settings import Settings, flattened, merged, read_yaml, validate
 from geese_swarm.safety.guard import STALE, Limits
 from geese_swarm.safety.member import Member, PoseSource
 from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
@@ -117,7 +117,7 @@ def _config(
     file: _File, profiles: list[Profile], folder: Path, changes: Mapping[str, Any]
 ) -> Config:
     """One genome must suit all, so each is as wide as the widest and as slow as the slowest."""
-    given = merged(_dotted(file.settings or {}), changes)
+    given = merged(flattened(file.settings), changes)
     for name, source in _DERIVED.items():
         if name in given:
             raise UserError(f"{name} follows from {source}, and cannot be set")
@@ -145,16 +145,6 @@ def _config(
     if config.task.period > STALE * 0.75:  # type: ignore[attr-defined]
         raise UserError(f"task.period must be at most {STALE * 0.75:g} s, or commands go stale")
     return config
-
-
-def _dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in values.items():
-        if isinstance(value, Mapping):
-            flat |= _dotted(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = value
-    return flat
 
 
 def _member(robot: _Robot, file: _File, profile: Profile, limits: Limits) -> Member:

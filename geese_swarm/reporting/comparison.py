@@ -1,14 +1,11 @@
 """Methods side by side: what their runs scored, what they cost, and whether they differ."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from geese_swarm.config import FILE_SETTINGS, Config
-from geese_swarm.core.files import read_text
+from geese_swarm.config import Config
 from geese_swarm.experiments.statistics import Difference, Spread, differences
 from geese_swarm.reporting.tables import Table, number
 from geese_swarm.storage.folder import RunSummary
@@ -32,7 +29,6 @@ LEGEND = (
     "choosing a champion. Where all episodes are alike, held out is the champion's score."
 )
 
-_SEARCH_ONLY = {"grammar", "tie_break", "haste"}  # settings of a task that change no score
 
 Figures = dict[str, float]
 
@@ -90,21 +86,14 @@ def distinct(labels: Sequence[str], form: str = "{} ({})") -> list[str]:
 
 def world_of(config: Config) -> str:
     """Equal for two configs if the same program would get the same score in both."""
-    return json.dumps(_by_content(config, _SEARCH_ONLY), sort_keys=True)
+    unscored = {f"task.{name}" for name in config.task.search_only}
+    world = {path: value for path, value in config.by_path().items() if path.startswith("task.")}
+    return json.dumps({path: world[path] for path in sorted(world.keys() - unscored)})
 
 
 def settings_of(config: Config) -> dict[str, Any]:
     """Equal for two configs that differ in their seeds alone."""
-    return config.model_dump(exclude={"seed", "runs"}) | {"task": _by_content(config, set())}
-
-
-def _by_content(config: Config, left_out: set[str]) -> dict[str, Any]:
-    """The task's settings, with each file's hash in place of its name."""
-    task = config.task.model_dump(mode="json", exclude=left_out)
-    for name in task.keys() & FILE_SETTINGS:
-        if Path(task[name] or "").is_absolute():
-            task[name] = hashlib.sha256(read_text(Path(task[name])).encode()).hexdigest()
-    return task
+    return config.by_path() | {"seed": None, "runs": None}
 
 
 def by_world(methods: Sequence[Method]) -> list[list[Method]]:

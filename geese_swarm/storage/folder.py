@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from geese_swarm.config import FILE_SETTINGS, Config
+from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
 
@@ -85,10 +85,8 @@ def create_folder(out: Path | None, label: str) -> Path:
 def write_config(folder: Path, config: Config) -> None:
     """Write the settings, with a copy of each file of the user's that they name."""
     copies = {}
-    for name in FILE_SETTINGS:
-        file = Path(getattr(config.task, name, None) or "")
-        if file.is_absolute():
-            copies[f"task.{name}"] = Path(shutil.copy(file, folder / f"{name}{file.suffix}")).name
+    for name, file in config.task.user_files().items():
+        copies[f"task.{name}"] = Path(shutil.copy(file, folder / f"{name}{file.suffix}")).name
     write_atomically(folder / CONFIG, config.changed(copies).to_yaml())
 
 

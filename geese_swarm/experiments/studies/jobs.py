@@ -6,7 +6,6 @@ import re
 import resource
 import sys
 import tempfile
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -15,16 +14,17 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from geese_swarm import __version__
-from geese_swarm.config import FILE_SETTINGS, Config
+from geese_swarm.config import Config
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.files import read_text
-from geese_swarm.core.settings import validate
+from geese_swarm.core.settings import flattened, validate
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.search import Candidate, Member
 from geese_swarm.experiments.crowning import crown
 from geese_swarm.experiments.run import run_once
 from geese_swarm.experiments.studies.plan import Cell
+from geese_swarm.experiments.warming import warm_search
 from geese_swarm.storage.champion import Champion, read_team
 from geese_swarm.storage.folder import RunSummary
 
@@ -53,7 +53,8 @@ class Record(BaseModel):
 
     def answers(self, job: Job) -> bool:
         """Keys leave defaults out, so that a new setting keeps old runs. A new default does not."""
-        return _agree(self.settings, job.settings)
+        old, new = flattened(self.settings), flattened(job.settings)
+        return all(old[path] == new[path] for path in old.keys() & new.keys())
 
 
 def jobs_of(cell: Cell) -> list[Job]:
@@ -66,10 +67,9 @@ def jobs_of(cell: Cell) -> list[Job]:
     settings = cell.config.model_dump(mode="json", exclude=idle)
     chosen = cell.config.model_dump(mode="json", exclude=idle, exclude_defaults=True)
     files = {}
-    for name in FILE_SETTINGS:
-        if (file := Path(settings["task"].get(name) or "")).is_absolute():
-            files[name] = read_text(file)
-            settings["task"][name] = chosen["task"][name] = f"{name}{file.suffix}"
+    for name, file in cell.config.task.user_files().items():
+        files[name] = read_text(file)
+        settings["task"][name] = chosen["task"][name] = f"{name}{file.suffix}"
     work = json.dumps([chosen, files, team, task.grammar.hash], sort_keys=True)
     digest = hashlib.sha256(work.encode()).hexdigest()[:20]
     job = partial(Job, version=__version__, settings=settings, files=files, team=team)
@@ -123,9 +123,7 @@ def _run(job: Job, scratch: Path) -> Record:
 def _warm_up(config: Config, task: Task) -> None:
     """Or a worker's first run would be charged for loading the kernels, or compiling them."""
     if (config.task.name, config.algorithm) not in _warm:
-        search = make_search(config.algorithm, task, config, 0)
-        while search.generation < 2 and search.progress < 1:
-            search.step()
+        warm_search(task, config)
         _warm.add((config.task.name, config.algorithm))
 
 
@@ -139,9 +137,3 @@ def _peak_memory() -> float:
     if sys.platform == "darwin":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
-
-
-def _agree(old: Any, new: Any) -> bool:
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        return all(_agree(old[name], new[name]) for name in old.keys() & new.keys())
-    return bool(old == new)

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, field_validator,
 from geese_swarm.config import Config, load_config, presets
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import shipped
-from geese_swarm.core.settings import Settings, read_yaml, validate
+from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 
 MAX_CELLS = 2000
 MAX_RUNS = 200_000
@@ -27,23 +27,13 @@ Text = Annotated[str, BeforeValidator(lambda given: "" if given is None else giv
 GroupName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60)]
 
 
-def _dotted(values: Any, prefix: str = "") -> Any:
-    if not isinstance(values, Mapping):
-        return {} if values is None else values
-    flat: dict[str, Any] = {}
-    for name, value in values.items():
-        inner = isinstance(value, Mapping)
-        flat |= _dotted(value, f"{prefix}{name}.") if inner else {f"{prefix}{name}": value}
-    return flat
-
-
 class Grid(Settings):
     """What may stand at the top of the file, in a group or in a row. The inner wins."""
 
     presets: OneOrMore[str] | None = None
     algorithms: OneOrMore[str] | None = None
-    set: Annotated[dict[str, Any], BeforeValidator(_dotted)] = {}
-    sweep: Annotated[dict[str, OneOrMore[Any]], BeforeValidator(_dotted)] = {}
+    set: Annotated[dict[str, Any], BeforeValidator(flattened)] = {}
+    sweep: Annotated[dict[str, OneOrMore[Any]], BeforeValidator(flattened)] = {}
     seed: Seed | None = None
     runs: int | None = Field(None, ge=1, le=100_000)
     seeds: OneOrMore[Seed] | None = None

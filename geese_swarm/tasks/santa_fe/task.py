@@ -21,6 +21,9 @@ _WINDOW = 25  # steps, for novelty1
 
 
 class AntSettings(TaskSettings):
+    files = ("grammar", "trail")
+    search_only = ("grammar", "tie_break", "haste")
+
     grammar: str = "santa_fe.bnf"
     trail: str | None = None  # a file; null for the Santa Fe trail
     steps: int = Field(600, ge=1, le=1_000_000)
