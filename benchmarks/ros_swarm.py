@@ -160,8 +160,8 @@ def start() -> None:
             "-m",
             "geese_swarm.ros.bringup.process",
             "robots",
-            run.folder,
-            "robot_0",
+            f"--folder={run.folder}",
+            '--names=["robot_0"]',
         ]
         for turn in range(7):
             began = time.monotonic()

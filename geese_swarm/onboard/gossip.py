@@ -28,7 +28,7 @@ class Gossip:
 
     def __init__(self, config: Config, grammar: str, name: str, roster: Sequence[str]) -> None:
         self._swarm, self._max_length = config.swarm, config.genome.max_length
-        self._grammar, self._name = grammar, name
+        self._grammar, self.name = grammar, name
         self._range = config.genome_range
         self._ranks = {member: rank for rank, member in enumerate(roster)}
         self._turns = math.ceil(len(roster) / config.swarm.announcers)
@@ -46,7 +46,7 @@ class Gossip:
     def announcement(self, genome: Genome, tick: int | None = None) -> Announcement:
         return Announcement(
             format=1,
-            sender=self._name,
+            sender=self.name,
             position=self.position,
             grammar=self._grammar,
             codons=genome.tolist(),
@@ -63,7 +63,7 @@ class Gossip:
         offer = Offer(heard.sender, heard.position, np.array(heard.codons, np.int32), heard.tick)
         if offer.sender in self._ranks:
             repeated = offer.tick is not None and offer.tick <= self._spent
-            if offer.sender != self._name and not repeated:
+            if offer.sender != self.name and not repeated:
                 self._offers[offer.sender] = offer
         elif self._in_range(offer):
             if offer.sender in self._strangers or len(self._strangers) < MAX_STRANGERS:
@@ -76,7 +76,7 @@ class Gossip:
         """In lock-step: the robots whose announcement for this tick has not come yet."""
         come = {offer.sender for offer in self._offers.values() if offer.tick == tick}
         due = {name for name in self._ranks if self.has_turn(name, generation)}
-        return due - come - {self._name}
+        return due - come - {self.name}
 
     def take(self, tick: int = -1) -> list[Offer]:
         """The neighbours' offers, in an order that owes nothing to when they came."""

@@ -26,9 +26,10 @@ class Senses(Payload):
 
     tick: Count
     episode: Count
+    pose: Pose2D | None = None  # as the arena sees it; a real robot goes by its guard's
     facts: list[float] = []
     neighbours: list[Pose2D] = []
-    beacons: list[str] = []  # the beacon topics that carry a message for this tick
+    beacons: dict[str, list[Point2D]] = {}  # the places that each kind points to
 
 
 class Answer(Payload):
@@ -37,6 +38,7 @@ class Answer(Payload):
     tick: Count
     state: Count
     emission: Point2D | None = None
+    command: tuple[float, float] | None = None  # in simulation: the speed and the turn rate
 
 
 class Status(Payload):

@@ -35,14 +35,12 @@ def test_poses(nanoseconds, frame, placement):
     assert cdr.read_pose_stamped(theirs) == (nanoseconds, pytest.approx(placement))
 
 
-@given(stamps, frames, st.lists(st.tuples(lengths, lengths), max_size=3))
-def test_pose_arrays(nanoseconds, frame, places):
+@given(stamps, st.lists(st.tuples(lengths, lengths), max_size=3))
+def test_pose_arrays(nanoseconds, places):
     message = stamped(PoseArray(poses=[Pose() for _ in places]), nanoseconds, "map")
     for pose, place in zip(message.poses, places, strict=True):
         put_pose2d(pose, (*place, 0.0))
     assert deserialize_message(cdr.pose_array(nanoseconds, places), PoseArray) == message
-    theirs = serialize_message(stamped(message, nanoseconds, frame))
-    assert cdr.read_pose_array(theirs) == (nanoseconds, places)
 
 
 @given(stamps, frames, lengths, lengths)
@@ -52,7 +50,6 @@ def test_commands(nanoseconds, robot, speed, turn_rate):
     ours = cdr.twist_stamped(nanoseconds, robot, speed, turn_rate)
     assert deserialize_message(ours, TwistStamped) == message
     assert deserialize_message(cdr.twist(speed, turn_rate), Twist) == message.twist
-    assert cdr.read_twist_stamped(serialize_message(message)) == (nanoseconds, (speed, turn_rate))
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
@@ -68,6 +65,5 @@ def test_a_big_endian_peer_is_understood():
 
 @given(st.binary(max_size=40))
 def test_bytes_that_are_cut_short_raise_one_kind_of_error(data):
-    for read in cdr.read_pose_stamped, cdr.read_twist_stamped:
-        with pytest.raises(struct.error):
-            read(data)
+    with pytest.raises(struct.error):
+        cdr.read_pose_stamped(data)

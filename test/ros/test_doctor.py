@@ -8,7 +8,7 @@ from stand_ins import write_fleet
 from support import geese, refusal
 
 from geese_swarm.fleet.file import load_fleet
-from geese_swarm.ros.bringup.plans.robot import robot_processes
+from geese_swarm.ros.bringup.plans.real_robot import robot_processes
 
 
 @pytest.mark.ros

@@ -15,7 +15,7 @@ from geese_swarm.core.streams import Use, episodes
 from geese_swarm.fleet.file import load_fleet
 from geese_swarm.grammar import Genomes
 from geese_swarm.onboard.checkpoint import read_checkpoint
-from geese_swarm.ros.bringup.plans.robot import robot_processes
+from geese_swarm.ros.bringup.plans.real_robot import robot_processes
 from geese_swarm.storage.bag import read_bag
 
 pytestmark = pytest.mark.ros
@@ -72,7 +72,7 @@ class Swarm:
         computer = self.computers[name]
         node = robot_processes(self.fleet, name, computer.state, [genome])[1]
         self.processes[name] = computer.node(node)
-        return type(computer.state)(node.arguments[0]) / f"{name}.json"
+        return type(computer.state)(node.arguments[0].removeprefix("--folder=")) / f"{name}.json"
 
     def kill(self, name):
         self.processes[name].kill()

@@ -13,7 +13,7 @@ from support import ROOT
 from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import load_fleet
-from geese_swarm.ros.bringup.plans import arena, robot, swarm
+from geese_swarm.ros.bringup.plans import laptop, real_robot, simulated_swarm
 from geese_swarm.ros.gazebo import simulated, write_world
 
 pytestmark = pytest.mark.ros
@@ -22,10 +22,10 @@ PROGRAM = ROOT / "config" / "programs" / "hand_coded.txt"
 
 
 def robot_node(**arguments):
-    guard, node = robot.from_launch({"fleet": "lab", "name": "bix"} | arguments).processes
+    guard, node = real_robot.from_launch({"fleet": "lab", "name": "bix"} | arguments).processes
     assert (guard.kind, guard.on_exit, node.on_exit) == ("guard", "restart", "restart")
-    folder, _, settings, *codons = node.arguments
-    return folder, Config.model_validate_json(settings), codons
+    options = dict(argument[2:].split("=", 1) for argument in node.arguments)
+    return options["folder"], Config.model_validate_json(options["config"]), options.get("codons")
 
 
 def test_arguments_are_parsed_by_the_setting_s_type():
@@ -40,9 +40,9 @@ def test_arguments_are_parsed_by_the_setting_s_type():
 def test_a_champion_is_run_or_evolved_further_under_a_checkpoint_of_its_own(tmp_path):
     path = write_champion(tmp_path, load_fleet("lab").config.make_task(), [3, 1, 4])
     usual, config, codons = robot_node(program=str(path))
-    assert (config.swarm.programs, codons) == (json.loads(path.read_text())["programs"], [])
+    assert (config.swarm.programs, codons) == (json.loads(path.read_text())["programs"], None)
     folder, config, codons = robot_node(program=str(path), evolve="true")
-    assert (config.swarm.programs, codons) == ([], ["[3, 1, 4]"])
+    assert (config.swarm.programs, codons) == ([], "[3, 1, 4]")
     assert folder != usual
 
     path.write_text(json.dumps(json.loads(path.read_text()) | {"grammar": "other"}))
@@ -54,11 +54,11 @@ def test_a_champion_is_run_or_evolved_further_under_a_checkpoint_of_its_own(tmp_
 
 def test_the_laptop_records_unless_told_not_to_and_never_overwrites_a_run(tmp_path):
     arguments = {"fleet": "lab", "out": str(tmp_path), "record": "false"}
-    kinds = [process.kind for process in arena.from_launch(arguments).processes]
+    kinds = [process.kind for process in laptop.from_launch(arguments).processes]
     assert kinds[:2] == ["observer", "arena"]
     assert "recorder" not in kinds
     with pytest.raises(UserError, match="is not empty"):
-        arena.from_launch(arguments)
+        laptop.from_launch(arguments)
 
 
 def test_a_robot_needs_few_libraries_and_its_guard_fewer():
@@ -67,7 +67,7 @@ def test_a_robot_needs_few_libraries_and_its_guard_fewer():
         sys.modules.update(dict.fromkeys(["jinja2", "matplotlib", "rosbags", "scipy", "numba"]))
         import geese_swarm.ros.nodes.guard
         del sys.modules["numba"]
-        import geese_swarm.ros.nodes.robot, geese_swarm.ros.bringup.plans.robot as plans
+        import geese_swarm.ros.nodes.robot, geese_swarm.ros.bringup.plans.real_robot as plans
         plans.from_launch({"fleet": "lab", "name": "ada"})
     """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -75,7 +75,7 @@ def test_a_robot_needs_few_libraries_and_its_guard_fewer():
 
 def test_a_hundred_simulated_robots_need_only_a_few_dds_participants(tmp_path):
     arguments = {"robots": "100", "out": str(tmp_path), "set": "task.width=20 task.height=20"}
-    assert len(swarm.from_launch(arguments).processes) <= 5
+    assert len(simulated_swarm.from_launch(arguments).processes) <= 5
 
 
 @pytest.mark.parametrize("lidar", [False, True])

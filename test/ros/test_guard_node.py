@@ -11,7 +11,7 @@ from lab import Computer, is_gone, until
 from stand_ins import make_fleet
 from support import claimed_domain
 
-from geese_swarm.ros.bringup.plans.robot import robot_processes
+from geese_swarm.ros.bringup.plans.real_robot import robot_processes
 
 pytestmark = pytest.mark.ros
 

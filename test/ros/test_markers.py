@@ -18,7 +18,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from geese_swarm.config import load_config
-from geese_swarm.ros.bringup.plans.swarm import from_launch
+from geese_swarm.ros.bringup.plans.simulated_swarm import from_launch
 from geese_swarm.ros.nodes.markers import Painter
 
 pytestmark = pytest.mark.ros

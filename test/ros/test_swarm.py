@@ -65,14 +65,14 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
             for connection, _, data in bag.messages()
         ]
     counts = Counter(topic for topic, _ in messages)
-    assert counts["/robot_5/pose"] == counts["/robot_5/cmd_vel"] == counts["/scene"] == 500
+    assert counts["/robot_5/pose"] == counts["/robot_5/cmd_sim"] == counts["/scene"] == 500
     assert 500 <= counts["/clock"] < 600  # one a tick, and a slow tick's repeats
     assert counts["/robot_5/program"] == 1
     assert all(topic.count("robot_") <= 1 for topic in counts)  # none is for a pair of robots
     for kind in "/signals", "/cues":
         place = next(message for topic, message in messages if topic.endswith(kind)).poses[0]
         assert np.hypot(place.position.x, place.position.y) == pytest.approx(2.2)
-    speeds = [message.twist.linear.x for topic, message in messages if topic.endswith("cmd_vel")]
+    speeds = [message.twist.linear.x for topic, message in messages if topic.endswith("cmd_sim")]
     assert max(speeds) == pytest.approx(0.22)
 
 
@@ -154,7 +154,7 @@ def test_sigterm_leaves_a_bag_a_summary_and_a_champion(computer):
     assert swarm.end() == 143
     assert swarm.summary["ticks"] >= 100 and (swarm.folder / "champion.json").exists()
     with AnyReader([swarm.folder / "bag"]) as bag:
-        assert bag.topics["/robot_1/cmd_vel"].msgcount >= 100
+        assert bag.topics["/robot_1/cmd_sim"].msgcount >= 100
 
 
 @pytest.mark.ros

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import Changes, FleetName, Out, Seed, fleet_with
-from geese_swarm.ros.bringup.plans.arena import arena_plan
+from geese_swarm.ros.bringup.plans.laptop import arena_plan
 from geese_swarm.ros.bringup.runner import run_plan
 
 

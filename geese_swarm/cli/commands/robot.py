@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import Changes, FleetName, Seed, fleet_with
-from geese_swarm.ros.bringup.plans.robot import robot_plan
+from geese_swarm.ros.bringup.plans.real_robot import robot_plan
 from geese_swarm.ros.bringup.runner import run_plan
 
 

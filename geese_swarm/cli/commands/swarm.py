@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
-from geese_swarm.ros.bringup.plans.swarm import OPTIONS, prepare, swarm_plan
+from geese_swarm.ros.bringup.plans.simulated_swarm import OPTIONS, prepare, swarm_plan
 from geese_swarm.ros.bringup.runner import run_plan
 from geese_swarm.ros.transport.network import claim_domain
 

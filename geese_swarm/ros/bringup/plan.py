@@ -1,5 +1,6 @@
 """A plan: which nodes run, in which processes. `geese swarm` and `ros2 launch` both start one."""
 
+import json
 from typing import Literal, NamedTuple
 
 #: Seconds that a process has to finish its files, after it is asked to stop.
@@ -12,13 +13,23 @@ OnExit = Literal["end", "carry_on", "restart"]
 
 
 class Process(NamedTuple):
-    """`geese_node KIND ARGUMENTS...`, or with `package`, that ROS package's executable `kind`."""
+    """`geese_node KIND --OPTION=VALUE...`, or with `package`, that package's executable."""
 
     label: str  # what messages call it
     kind: str
     arguments: list[str]
     on_exit: OnExit = "end"
     package: str | None = None
+
+
+def node_process(label: str, kind: str, on_exit: OnExit = "end", **options: object) -> Process:
+    """The process that calls `nodes.KIND.start` with these options. Lists travel as JSON."""
+    arguments = [
+        f"--{name}={json.dumps(value) if isinstance(value, list) else value}"
+        for name, value in options.items()
+        if value is not None
+    ]
+    return Process(label, kind, arguments, on_exit)
 
 
 class Plan(NamedTuple):

@@ -1,4 +1,4 @@
-"""`geese_node KIND ARGUMENTS...`: one process of a plan. `geese_node plan` prints a plan."""
+"""`geese_node KIND --OPTION=VALUE...`: one process of a plan. `geese_node plan` prints a plan."""
 
 import ctypes
 import gc
@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from itertools import takewhile
 
-from geese_swarm.core.errors import exits_cleanly
+from geese_swarm.core.errors import UserError, exits_cleanly
 from geese_swarm.ros.transport.flag import Flag
 
 _PR_SET_PDEATHSIG = 1
@@ -44,10 +44,18 @@ def _run(kind: str, arguments: list[str]) -> None:
     # Control must wait neither for evolution's thread nor for a sweep through Numba's objects.
     sys.setswitchinterval(0.0005)
     gc.disable()
+    from pydantic import ValidationError, validate_call
+
+    from geese_swarm.core.settings import explain
     from geese_swarm.ros.transport.container import NodeContainer
 
     container = NodeContainer(interrupted)
-    import_module(f"geese_swarm.ros.nodes.{kind}").start(container, arguments)
+    start = import_module(f"geese_swarm.ros.nodes.{kind}").start
+    options = dict(argument.removeprefix("--").partition("=")[::2] for argument in arguments)
+    try:  # each option is parsed by its type in the signature of `start`
+        validate_call(config={"arbitrary_types_allowed": True})(start)(container, **options)
+    except ValidationError as error:
+        raise UserError(f"geese_node {kind}: {explain(error)}") from None
     gc.freeze()
     gc.enable()
     container.run()

@@ -1,4 +1,4 @@
-"""`arena FOLDER STATE [arm]`: the task's rules on real poses, and the operator's heartbeat."""
+"""The arena node: the task's rules on real poses, and the operator's heartbeat."""
 
 import os
 import secrets
@@ -25,15 +25,15 @@ from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Latc
 _BEATS_A_TICK = 3
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    run = Run.open(Path(arguments[0]))
+def start(container: NodeContainer, folder: Path, state: Path, arm: bool = False) -> None:
+    run = Run.open(folder)
     if not run.config.swarm.loopback:  # so that a simulation on this laptop keeps out of the way
         os.environ["ROS_DOMAIN_ID"] = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
         container.closing.enter_context(claim_domain()[1])
     run.warm_up()
     container.connect(run.config.swarm.loopback)
-    arms = "arm" in arguments[2:] and run.config.swarm.loopback
-    Floor(container, run, read_members(run.folder), Latch(Path(arguments[1])), arms)
+    arms = arm and run.config.swarm.loopback
+    Floor(container, run, read_members(run.folder), Latch(state), arms)
 
 
 class Floor:

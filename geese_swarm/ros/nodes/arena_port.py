@@ -1,17 +1,15 @@
-"""The arena node: a task's rules, applied to poses from a simulator or from the floor."""
+"""A task's rules, applied to poses from a simulator or from the floor."""
 
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Floats
 from geese_swarm.onboard.messages import Answer, Progress, Scene, Senses
-from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
     LATCHED,
@@ -48,10 +46,6 @@ class ArenaPort:
         self._new_episode()
 
         self.senses: list[Outlet[Senses]] = [Outlet(node, f"/{n}/senses", RELIABLE) for n in names]
-        self._beacons = {
-            kind: [node.create_publisher(PoseArray, f"/{name}/{kind}", RELIABLE) for name in names]
-            for kind in task.beacons
-        }
         self._scenes: Outlet[Scene] = Outlet(node, "/scene", STREAM)
         self._progress: Outlet[Progress] = Outlet(node, "/progress", LATCHED)
         for robot, name in enumerate(names):
@@ -62,25 +56,20 @@ class ArenaPort:
     def episode_begins(self) -> bool:
         return self.tick % self._task.settings.ticks == 0
 
-    @property
-    def nanoseconds(self) -> int:
-        return self.tick * self.clock.period_ns
-
     def open_tick(self, poses: Floats) -> None:
         self.percepts = self.arena.sense(poses)
 
     def tell(self, robot: int) -> None:
         """Publish what a robot senses in this tick. Telling it twice does no harm."""
-        _, neighbours, facts, beacons = self.percepts[robot]
-        for kind, places in beacons.items():
-            self._beacons[kind][robot].publish(cdr.pose_array(self.nanoseconds, places))
+        pose, neighbours, facts, beacons = self.percepts[robot]
         senses = Senses(
             format=1,
             tick=self.tick,
             episode=len(self.scores),
+            pose=(pose.x, pose.y, pose.heading),
             facts=list(facts),
             neighbours=list(map(tuple, neighbours.tolist())),
-            beacons=list(beacons),
+            beacons=dict(beacons),
         )
         self.senses[robot].send(senses)
 

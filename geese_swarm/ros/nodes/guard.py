@@ -1,4 +1,4 @@
-"""`guard FOLDER MEMBER`: a real robot's guard, the only publisher of its `cmd_vel`.
+"""A real robot's guard, the only publisher of its `cmd_vel`.
 
 It imports no Numba, so that it is back quickly after a crash.
 """
@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from geometry_msgs.msg import PoseStamped, Twist
+from pydantic import Json
 from std_msgs.msg import String
 
 from geese_swarm.core.payload import Pose2D, string_in
@@ -42,11 +43,10 @@ _REPORT_PERIOD = 0.2
 _ROUTINE = ("", FENCE, ROBOT, OBSTACLE)
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    member = Member.model_validate_json(arguments[1])
+def start(container: NodeContainer, folder: Path, member: Json[Member]) -> None:
     pulse = under_a_watchdog(container)
     container.connect(loopback=False)  # in Gazebo, the plan's environment sees to that
-    GuardNode(container, member, Path(arguments[0]))
+    GuardNode(container, member, folder)
     container.every(PERIOD, pulse)
 
 

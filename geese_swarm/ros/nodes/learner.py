@@ -1,4 +1,4 @@
-"""`learner FOLDER`: evolves a team centrally, and sends each robot its part."""
+"""The learner node: evolves a team centrally, and sends each robot its part."""
 
 from concurrent.futures import Future
 from functools import partial
@@ -18,8 +18,8 @@ CHECKPOINT = "learner.npz"
 _LEARNING_SHARE = 0.7
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    run = Run.open(Path(arguments[0]))
+def start(container: NodeContainer, folder: Path) -> None:
+    run = Run.open(folder)
     container.connect(run.config.swarm.loopback)
     LearnerNode(container, run)
 

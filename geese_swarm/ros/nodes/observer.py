@@ -1,4 +1,4 @@
-"""`observer FOLDER [simulation]`: shows a run's progress, and writes its summary and champion.
+"""The observer node: shows a run's progress, and writes its summary and champion.
 
 The run ends when this process does.
 """
@@ -37,10 +37,10 @@ _PATIENCE = 2.0  # seconds to wait for the last reports
 _MOST_FINALISTS = 16
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    run = Run.open(Path(arguments[0]))
+def start(container: NodeContainer, folder: Path, simulated: bool = False) -> None:
+    run = Run.open(folder)
     container.connect(run.config.swarm.loopback)
-    Observer(container, run, "simulation" in arguments[1:])
+    Observer(container, run, simulated)
 
 
 class Observer:

@@ -1,4 +1,4 @@
-"""`recorder FOLDER [floor]`: writes the bag. On the floor, commands are the guards' wishes."""
+"""The recorder node: writes the bag. On the floor, commands are the guards' wishes."""
 
 import struct
 import time
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseArray, PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseArray, PoseStamped, Twist
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
@@ -17,8 +17,8 @@ from visualization_msgs.msg import MarkerArray
 
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.traffic import traffic_messages, traffic_topics
 from geese_swarm.ros.transport.wire import (
     EVERY_CHANGE,
     GOSSIP,
@@ -39,10 +39,10 @@ _QUIET, _LONGEST_DRAIN = 0.5, 5.0
 _STAMP = struct.Struct("<4xiI")  # a serialised Clock
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    run = Run.open(Path(arguments[0]))
+def start(container: NodeContainer, folder: Path, floor: bool = False) -> None:
+    run = Run.open(folder)
     container.connect(run.config.swarm.loopback)
-    if "floor" in arguments[1:]:
+    if floor:
         recorder = Recorder(container, run.folder, drains=False)
         for topic in floor_topics(run):
             recorder.record(*topic)
@@ -144,8 +144,7 @@ class SimulationRecorder(Recorder):
         self._now = 0
         topics = [("/clock", Clock, STREAM), *swarm_topics(run)]
         self._names = run.names
-        kinds = {"pose": PoseStamped, "cmd_vel": TwistStamped}
-        kinds |= dict.fromkeys(run.task.beacons, PoseArray)
+        kinds = traffic_topics(run.task)
         self._channels = [
             {topic: self._channel(f"/{name}/{topic}", kind) for topic, kind in kinds.items()}
             for name in run.names
@@ -169,12 +168,8 @@ class SimulationRecorder(Recorder):
 
     def _on_traffic(self, traffic: Traffic) -> None:
         stamp = traffic.tick * self._clock.period_ns
-        for robot, (channels, pose) in enumerate(zip(self._channels, traffic.poses, strict=False)):
-            messages = {"pose": cdr.pose_stamped(stamp, pose)}
-            for kind, places in traffic.beacons.get(robot, {}).items():
-                messages[kind] = cdr.pose_array(stamp, places)
-            if command := traffic.commands.get(robot):
-                messages["cmd_vel"] = cdr.twist_stamped(stamp, self._names[robot], *command)
+        for robot, channels in enumerate(self._channels[: len(traffic.poses)]):
+            messages = traffic_messages(traffic, robot, self._names[robot], stamp)
             for topic in filter(messages.get, channels):
                 self._attempt(BagWriter.write, channels[topic], stamp, messages[topic])
             self._messages += len(messages)

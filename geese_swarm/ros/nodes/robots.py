@@ -1,20 +1,20 @@
-"""`robots FOLDER NAME...`: some of a simulated swarm's robots."""
+"""A process with some of a simulated swarm's robots."""
 
 from pathlib import Path
 
-from geese_swarm.core.background import Background
-from geese_swarm.ros.nodes.robot_node import RobotNode, Setting
+from pydantic import Json
+
+from geese_swarm.ros.robot.assembly import Assembly
+from geese_swarm.ros.robot.drives import SimulatedDrive
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.storage.folder import ROBOTS
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    folder, *names = arguments
-    run = Run.open(Path(folder))
+def start(container: NodeContainer, folder: Path, names: Json[list[str]]) -> None:
+    run = Run.open(folder)._replace(folder=folder / ROBOTS)
     run.warm_up()
-    background = Background(run.config.swarm.cpu_share)
-    setting = Setting(run.config, run.task, run.names, run.folder / ROBOTS, background)
     container.connect(run.config.swarm.loopback)
+    assembly = Assembly(container, run)
     for name in names:
-        RobotNode(container, setting, name)
+        assembly.add(container.node("robot", name), name, SimulatedDrive(run.task.settings))

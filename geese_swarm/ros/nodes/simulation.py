@@ -1,27 +1,23 @@
-"""`simulation FOLDER`: bodies, an arena and `/clock`. It knows nothing of programs or genomes."""
+"""The simulation node: bodies, an arena and `/clock`. It knows nothing of programs or genomes."""
 
 import math
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, TwistStamped
 from rosgraph_msgs.msg import Clock
 
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.traffic import TrafficMirror
 from geese_swarm.ros.transport.wire import (
     LATCHED,
     RECORDER_LEAD,
-    RELIABLE,
     STREAM,
     Outlet,
-    listen_fast,
 )
 from geese_swarm.sim.motion import move_bodies
 
@@ -29,8 +25,8 @@ _REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is
 _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
 
 
-def start(container: NodeContainer, arguments: list[str]) -> None:
-    run = Run.open(Path(arguments[0]))
+def start(container: NodeContainer, folder: Path) -> None:
+    run = Run.open(folder)
     run.warm_up()
     container.connect(run.config.swarm.loopback)
     Simulation(container, run)
@@ -43,7 +39,7 @@ class Simulation:
         self._container, self._task, self._swarm = container, run.task, run.config.swarm
         self._names, self._lockstep = run.names, run.lockstep
         self._node = node = container.node("simulation", health=self._health)
-        self._port = ArenaPort(node, run.task, run.names, run.config.seed, self._check)
+        self._port = ArenaPort(node, run.task, run.names, run.config.seed, self._obey)
         self._poses = self._port.arena.start
         self._commands = np.zeros((len(run.names), 2))
         self._command_ticks = [-1] * len(run.names)
@@ -56,12 +52,7 @@ class Simulation:
 
         self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", STREAM)
-        self._pose_outlets = [
-            node.create_publisher(PoseStamped, f"/{n}/pose", RELIABLE) for n in run.names
-        ]
-        for robot, name in enumerate(run.names):
-            obey = partial(self._obey, robot)
-            listen_fast(node, f"/{name}/cmd_vel", TwistStamped, cdr.read_twist_stamped, obey)
+        self._mirror = TrafficMirror(container, node, run.task, run.names)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
         container.every(0.1, self._watch)
         if not run.lockstep:
@@ -77,21 +68,15 @@ class Simulation:
     def _tell(self) -> None:
         self._told_at = time.monotonic()
         self._clock.publish(Clock(clock=self._port.clock.stamp(self._port.tick)))
-        poses, nanoseconds = self._poses.tolist(), self._port.nanoseconds
         for robot in sorted(self._waiting):
-            self._pose_outlets[robot].publish(cdr.pose_stamped(nanoseconds, poses[robot]))
             self._port.tell(robot)
 
-    def _obey(self, robot: int, nanoseconds: int, speeds: tuple[float, float]) -> None:
-        if self._lockstep and nanoseconds != self._port.nanoseconds:  # a repeat, or a stranger's
-            return
-        self._commands[robot] = speeds if math.isfinite(sum(speeds)) else (0.0, 0.0)
-        self._command_ticks[robot] = self._port.tick
-        self._check(robot)
-
-    def _check(self, robot: int) -> None:
+    def _obey(self, robot: int) -> None:
         answer, tick = self._port.answers[robot], self._port.tick
-        if robot in self._waiting and answer and answer.tick == self._command_ticks[robot] == tick:
+        if not answer or not answer.command or (self._lockstep and answer.tick != tick):
+            return
+        self._commands[robot], self._command_ticks[robot] = answer.command, tick
+        if robot in self._waiting and answer.tick == tick:
             self._waiting.remove(robot)
             self._advanced_at = time.monotonic()
             if self._lockstep and not self._waiting:
@@ -108,7 +93,7 @@ class Simulation:
     def _close_tick(self) -> None:
         task, port = self._task, self._port
         moved = move_bodies(task.body, task.settings.period, self._poses, self._commands)
-        if self._swarm.record:
+        if self._swarm.record or self._mirror.watched:
             self._report_traffic()
         port.close_tick(self._poses, moved)
         self._poses = port.arena.start if port.episode_begins else moved
@@ -127,6 +112,7 @@ class Simulation:
             beacons={n: dict(each.beacons) for n, each in enumerate(port.percepts) if each.beacons},
         )
         self._traffic.send(traffic)
+        self._mirror.publish(traffic)
 
     def _open_if_free(self) -> None:
         if not (self._open or self._finished or self._holding_up()):

@@ -43,20 +43,6 @@ def read_pose_stamped(data: bytes) -> tuple[int, Pose2D]:
     return nanoseconds, (x, y, yaw(*turn))
 
 
-def read_pose_array(data: bytes) -> tuple[int, list[Point2D]]:
-    order, nanoseconds, at = _read_header(data)
-    (count,) = struct.unpack_from(order + "I", data, at := _aligned(at, 4))
-    first = _aligned(at + 4, 8)
-    return nanoseconds, [
-        struct.unpack_from(order + "dd", data, first + 56 * n) for n in range(count)
-    ]
-
-
-def read_twist_stamped(data: bytes) -> tuple[int, tuple[float, float]]:
-    order, nanoseconds, at = _read_header(data)
-    return nanoseconds, struct.unpack_from(order + "d32xd", data, _aligned(at, 8))
-
-
 def yaw(x: float, y: float, z: float, w: float) -> float:
     return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
 

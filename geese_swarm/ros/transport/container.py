@@ -67,6 +67,9 @@ class NodeContainer:
         self._nodes[node] = health
         return node
 
+    def monitor(self, node: Node, health: Callable[[], Health]) -> None:
+        self._nodes[node] = health
+
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """A wall-clock timer. Callbacks of one period share it, since timers are costly."""
         if seconds not in self._timed:

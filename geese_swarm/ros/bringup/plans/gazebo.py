@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Mapping
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.ros.bringup.plan import Plan, Process
-from geese_swarm.ros.bringup.plans.arena import arena_processes, prepare_floor
+from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
-from geese_swarm.ros.bringup.plans.robot import robot_processes, with_program
+from geese_swarm.ros.bringup.plans.laptop import arena_processes, prepare_floor
+from geese_swarm.ros.bringup.plans.real_robot import robot_processes, with_program
 from geese_swarm.ros.gazebo import simulated, write_world
 from geese_swarm.ros.transport.network import loopback_environment
 
@@ -25,13 +25,13 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
     rendering = ["--headless-rendering"] if given.lidar and not given.gui else []
     settings = ["--ros-args", "-p", f"config_file:={bridge}"]
     processes = [
-        Process("Gazebo", "gazebo", ["-s", "-r", *rendering, str(world)]),
+        node_process("Gazebo", "gazebo", arguments=["-s", "-r", *rendering, str(world)]),
         Process("the bridge", "parameter_bridge", settings, package="ros_gz_bridge"),
-        *arena_processes(run, [str(run.folder), "arm"], given.rviz),
+        *arena_processes(run, run.folder, given.rviz, arm=True),
     ]
     for name in fleet.names:
         processes += robot_processes(fleet, name, run.folder, genomes)
     if given.gui:
-        processes.append(Process("Gazebo's window", "gazebo", ["-g"]))
+        processes.append(node_process("Gazebo's window", "gazebo", arguments=["-g"]))
     apart = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"geese_{secrets.token_hex(4)}"}
     return Plan(processes, loopback_environment() | apart)

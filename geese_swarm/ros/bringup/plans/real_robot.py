@@ -8,7 +8,7 @@ from pathlib import Path
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.grammar.mapping import MAX_CODON
-from geese_swarm.ros.bringup.plan import Plan, Process
+from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
 from geese_swarm.ros.run import check_programs, swarm_task
 from geese_swarm.ros.transport.network import floor_environment, require_ros
@@ -65,15 +65,14 @@ def robot_processes(
     number, folder = fleet.names.index(name), state / ROBOTS / name
     if team := config.swarm.programs:
         config = config.changed({"swarm.programs": [team[number % len(team)]]})
-    mind = [str(folder), name, config.model_dump_json()]
-    if genomes:
-        # A checkpoint of its own, so that an older one neither overrides the champion nor is lost.
-        codons = json.dumps(genomes[number % len(genomes)])
-        mind[0] = str(folder / f"from-{hashlib.sha256(codons.encode()).hexdigest()[:8]}")
-        mind.append(codons)
+    guard = node_process(
+        f"{name}'s guard", "guard", "restart", folder=folder, member=member.model_dump_json()
+    )
     # With no log file of its own, the guard starts even on a full disk.
-    guard = [str(folder), member.model_dump_json(), "--ros-args", "--disable-external-lib-logs"]
-    return [
-        Process(f"{name}'s guard", "guard", guard, "restart"),
-        Process(f"{name}'s robot node", "robot", mind, "restart"),
-    ]
+    guard.arguments.extend(["--ros-args", "--disable-external-lib-logs"])
+    codons = genomes[number % len(genomes)] if genomes else None
+    if codons:
+        # A checkpoint of its own, so that an older one neither overrides the champion nor is lost.
+        folder /= f"from-{hashlib.sha256(json.dumps(codons).encode()).hexdigest()[:8]}"
+    options = {"folder": folder, "name": name, "config": config.model_dump_json(), "codons": codons}
+    return [guard, node_process(f"{name}'s robot node", "robot", "restart", **options)]

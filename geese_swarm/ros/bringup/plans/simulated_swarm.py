@@ -7,7 +7,7 @@ from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import Settings, validate
 from geese_swarm.experiments.warming import warm_everything
-from geese_swarm.ros.bringup.plan import OnExit, Plan, Process
+from geese_swarm.ros.bringup.plan import OnExit, Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import changes_in, filled_in
 from geese_swarm.ros.bringup.plans.viewer import rviz_process
 from geese_swarm.ros.run import Run, check_programs, swarm_task
@@ -74,27 +74,29 @@ def prepare(config: Config, label: str, program: Path | None, out: Path | None) 
 
 
 def swarm_plan(run: Run, rviz: bool = False) -> Plan:
-    swarm, folder = run.config.swarm, str(run.folder)
+    swarm, folder = run.config.swarm, run.folder
     processes = [
-        Process("the observer", "observer", [folder, "simulation"]),
-        Process("the simulation", "simulation", [folder]),
+        node_process("the observer", "observer", folder=folder, simulated=True),
+        node_process("the simulation", "simulation", folder=folder),
     ]
     # In real time the world goes on without a node; in lock-step it cannot.
     on_loss: OnExit = "end" if run.lockstep else "carry_on"
     for first in range(min(swarm.processes, len(run.names))):
         names = run.names[first :: swarm.processes]
-        processes.append(Process(", ".join(names), "robots", [folder, *names], on_loss))
+        processes.append(
+            node_process(", ".join(names), "robots", on_loss, folder=folder, names=names)
+        )
     if swarm.record:
-        processes.append(Process("the recorder", "recorder", [folder], on_loss))
+        processes.append(node_process("the recorder", "recorder", on_loss, folder=folder))
     processes += companions(run, rviz)
     return Plan(processes, loopback_environment() if swarm.loopback else {})
 
 
 def companions(run: Run, rviz: bool) -> list[Process]:
     """What a run may need beside its arena, whether that is simulated or on the floor."""
-    processes, folder = [], str(run.folder)
+    processes = []
     if run.config.algorithm != "geese" and not run.config.swarm.programs:
-        processes.append(Process("the learner", "learner", [folder], "restart"))
+        processes.append(node_process("the learner", "learner", "restart", folder=run.folder))
     if rviz:
         processes.append(rviz_process(run))
     return processes

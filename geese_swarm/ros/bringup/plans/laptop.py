@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from geese_swarm.fleet.file import Fleet
-from geese_swarm.ros.bringup.plan import Plan, Process
+from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
-from geese_swarm.ros.bringup.plans.swarm import companions, prepare
+from geese_swarm.ros.bringup.plans.simulated_swarm import companions, prepare
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.network import floor_environment
 from geese_swarm.safety.member import write_members
@@ -20,7 +20,7 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
 
 def arena_plan(fleet: Fleet, label: str, out: Path | None, rviz: bool = False) -> Plan:
     run = prepare_floor(fleet, label, out)
-    return Plan(arena_processes(run, [str(state_folder())], rviz), floor_environment())
+    return Plan(arena_processes(run, state_folder(), rviz), floor_environment())
 
 
 def prepare_floor(fleet: Fleet, label: str, out: Path | None) -> Run:
@@ -29,12 +29,14 @@ def prepare_floor(fleet: Fleet, label: str, out: Path | None) -> Run:
     return run
 
 
-def arena_processes(run: Run, arguments: list[str], rviz: bool) -> list[Process]:
-    folder = str(run.folder)
+def arena_processes(run: Run, state: Path, rviz: bool, arm: bool = False) -> list[Process]:
+    folder = run.folder
     processes = [
-        Process("the observer", "observer", [folder]),
-        Process("the arena", "arena", [folder, *arguments]),
+        node_process("the observer", "observer", folder=folder),
+        node_process("the arena", "arena", folder=folder, state=state, arm=arm),
     ]
     if run.config.swarm.record:
-        processes.append(Process("the recorder", "recorder", [folder, "floor"], "carry_on"))
+        processes.append(
+            node_process("the recorder", "recorder", "carry_on", folder=folder, floor=True)
+        )
     return processes + companions(run, rviz)

@@ -1,0 +1,77 @@
+"""Where a robot's pose comes from, and where its speeds go."""
+
+import math
+from abc import ABC, abstractmethod
+
+from geometry_msgs.msg import PoseStamped, Twist
+from rclpy.node import Node
+
+from geese_swarm.core.payload import Pose2D
+from geese_swarm.onboard.messages import Senses
+from geese_swarm.ros.transport import cdr
+from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, listen, listen_fast
+from geese_swarm.safety.guard import Limits, restrain
+from geese_swarm.safety.orders import REPORT, WISH, Report
+from geese_swarm.sim.motion import Command, Pose
+from geese_swarm.sim.swarm import WorldSettings
+
+
+class Drive(ABC):
+    pose: Pose | None = None
+    held_back = ""  # why the latest command was cut down, if it was
+    _blocked = False
+
+    def locate(self, senses: Senses) -> None:  # noqa: B027
+        """A tick begins."""
+
+    @abstractmethod
+    def follow(self, command: Command, senses: Senses) -> tuple[float, float] | None:
+        """Carry out a command. Returns the speeds that are left for a simulation to carry out."""
+
+    def was_blocked(self) -> bool:
+        """Whether something that only the guard knows of was in the way, since the last call."""
+        blocked, self._blocked = self._blocked, False
+        return blocked
+
+    def halt(self) -> None:  # noqa: B027
+        """The node is about to end."""
+
+
+class SimulatedDrive(Drive):
+    """It applies the guard's logic itself, and publishes nothing that a base could obey."""
+
+    def __init__(self, world: WorldSettings) -> None:
+        self._limits = Limits.simulated(world) if world.edge == "wall" else None
+
+    def locate(self, senses: Senses) -> None:
+        self.pose = Pose(*senses.pose) if senses.pose else None
+
+    def follow(self, command: Command, senses: Senses) -> tuple[float, float]:
+        speed, turn_rate = command
+        if self._limits and self.pose:
+            speed, turn_rate, self.held_back = restrain(
+                self._limits, command, self.pose, senses.neighbours
+            )
+        return speed, turn_rate
+
+
+class GuardedDrive(Drive):
+    """A real base. The robot can only ask its guard."""
+
+    def __init__(self, node: Node) -> None:
+        self._wishes = node.create_publisher(Twist, WISH, RELIABLE)
+        listen_fast(node, "pose", PoseStamped, cdr.read_pose_stamped, self._on_pose)
+        listen(node, REPORT, Report, self._on_report, BEST_EFFORT)
+
+    def follow(self, command: Command, senses: Senses) -> None:
+        self._wishes.publish(cdr.twist(*command))
+
+    def halt(self) -> None:
+        self._wishes.publish(cdr.twist(0.0, 0.0))
+
+    def _on_pose(self, nanoseconds: int, pose: Pose2D) -> None:
+        if math.isfinite(sum(pose)):
+            self.pose = Pose(*pose)
+
+    def _on_report(self, report: Report) -> None:
+        self._blocked = report.blocked

@@ -1,0 +1,96 @@
+"""The robot node: the same in simulation, in Gazebo and on the floor."""
+
+import numpy as np
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from geese_swarm.onboard.controller import Controller
+from geese_swarm.onboard.messages import Answer, Senses, Status
+from geese_swarm.ros.robot.clocks import Clock
+from geese_swarm.ros.robot.drives import Drive
+from geese_swarm.ros.robot.program_sources import ProgramSource
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, RELIABLE, Outlet, listen
+from geese_swarm.sim.swarm import Percept
+
+_ALONE = np.empty((0, 3))
+
+
+class RobotNode:
+    """It answers each `senses` with an `intent`, once its clock lets it."""
+
+    def __init__(
+        self,
+        container: NodeContainer,
+        node: Node,
+        run: Run,
+        number: int,
+        clock: Clock,
+        source: ProgramSource,
+        drive: Drive,
+    ) -> None:
+        self._clock, self._source, self._drive = clock, source, drive
+        self._task, self._last_tick = run.task, run.config.swarm.ticks - 1
+        self._controller = Controller(run.task, run.config.seed, number)
+        self._tick = 0  # the latest that it has begun
+        self._senses: Senses | None = None  # of a tick that is not answered yet
+        self._answer: Answer | None = None
+
+        self._answers: Outlet[Answer] = Outlet(node, "intent", RELIABLE)
+        self._programs = node.create_publisher(String, "program", LATCHED)
+        self._statuses: Outlet[Status] = Outlet(node, "status", LATCHED)
+        listen(node, "senses", Senses, self._on_senses, BEST_EFFORT)
+        clock.start(self._take_program, self._act)
+        container.monitor(node, self._health)
+        container.on_stop += self._report, drive.halt
+        self._take_program()
+
+    def _take_program(self) -> None:
+        if self._controller.run(program := self._source.program()):
+            self._programs.publish(String(data=program))
+        self._report()
+
+    def _report(self) -> None:
+        grammar, program = self._task.grammar.hash, self._controller.program
+        figures = self._source.figures()
+        self._statuses.send(
+            Status(format=1, tick=self._tick, grammar=grammar, program=program, **figures)
+        )
+
+    def _on_senses(self, senses: Senses) -> None:
+        if len(senses.facts) != self._task.fact_count:
+            return
+        lost = self._answer and self._answer.tick == senses.tick
+        if self._answer and (lost or self._senses):  # or it shows that it waits, and is alive
+            self._answers.send(self._answer)
+        if not lost:
+            self._senses, self._tick = senses, senses.tick
+            self._drive.locate(senses)
+            self._act()
+
+    def _act(self) -> None:
+        senses, pose = self._senses, self._drive.pose
+        if senses is None or pose is None or not self._clock.ready(senses.tick):
+            return
+        self._senses = None
+        neighbours = np.array(senses.neighbours) if senses.neighbours else _ALONE
+        percept = Percept(pose, neighbours, senses.facts, senses.beacons)
+        self._controller.detour.blocked = self._drive.was_blocked()
+        intent, command = self._controller.act(senses.tick, senses.episode, percept)
+        if senses.tick == self._last_tick:
+            self._report()
+        self._answer = Answer(
+            format=1,
+            tick=senses.tick,
+            state=intent.state,
+            emission=intent.emission,
+            command=self._drive.follow(command, senses),
+        )
+        self._answers.send(self._answer)
+
+    def _health(self) -> Health:
+        figures = {"tick": self._tick, "held_back": self._drive.held_back, **self._source.figures()}
+        figures.pop("codons", None)
+        waiting = "" if self._controller.program else "no program yet, so standing still"
+        return Health(figures, waiting, self._source.fault())
