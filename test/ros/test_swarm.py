@@ -20,6 +20,9 @@ from geese_swarm.ros.transport.network import claim_domain
 from geese_swarm.safety.guard import Limits, restrain
 from geese_swarm.sim.motion import move_bodies
 
+#: What a base or a guard acts on.
+OBEYED = "cmd_vel", "cmd_wish", "orders", "heartbeat"
+
 
 def scores_without_ros(config, program, count):
     """What the nodes do, in one loop."""
@@ -121,10 +124,13 @@ def test_in_real_time_it_keeps_to_loopback_drops_rubbish_and_ends_well_on_ctrl_c
     computer.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
     options = "demo", "--robots=3", f"--ticks={ENDLESS}", "--processes=1", "--mode=realtime"
     settings = BRISK | {"task.ticks": 10, "swarm.generation_ticks": 2}
+    settings |= {"swarm.names": "[robot_0, b, c]", "swarm.loopback": False}  # as on the floor
     swarm = Swarm(computer, "run", *options, settings=settings)
     computer.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
     puppet = computer.puppet()
     puppet.do("listen", "/robot_0/status", "std_msgs/String", "latched")
+    for topic in "cmd_vel", "cmd_sim":
+        puppet.do("listen", f"/robot_0/{topic}", "geometry_msgs/TwistStamped")
     for node in swarm.running():
         bound = {socket.laddr.ip for socket in node.net_connections("inet")}
         assert bound == {"127.0.0.1"}
@@ -144,6 +150,8 @@ def test_in_real_time_it_keeps_to_loopback_drops_rubbish_and_ends_well_on_ctrl_c
     assert summary["wall_seconds"] >= 0.9 * 0.2 * (summary["ticks"] - 3)
     with AnyReader([swarm.folder / "bag"]) as bag:
         assert bag.topics["/robot_0/pose"].msgcount >= summary["ticks"] - 1
+        assert not [topic for topic in bag.topics if topic.endswith(OBEYED)]
+    assert puppet.heard["/robot_0/cmd_sim"] and not puppet.heard["/robot_0/cmd_vel"]
 
 
 @pytest.mark.ros

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
-from geese_swarm.ros.bringup.plans.simulated_swarm import OPTIONS, prepare, swarm_plan
+from geese_swarm.ros.bringup.plans.simulated_swarm import OPTIONS, prepare_simulation, swarm_plan
 from geese_swarm.ros.bringup.runner import run_plan
 from geese_swarm.ros.transport.network import claim_domain
 
@@ -31,7 +31,7 @@ def command(
     )
     domain, claim = claim_domain()
     with claim:
-        plan = swarm_plan(prepare(config, config_name, program, out))
+        plan = swarm_plan(prepare_simulation(config, config_name, program, out))
         plan.environment["ROS_DOMAIN_ID"] = str(domain)
         if signal_number := run_plan(plan):
             raise typer.Exit(128 + signal_number)

@@ -1,5 +1,6 @@
 """The plan of a simulated swarm, whether its robots evolve alone or a learner evolves them."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -49,7 +50,14 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
     program, out = (
         Path(given[key]).expanduser() if key in given else None for key in ("program", "out")
     )
-    return swarm_plan(prepare(load_config(name, changes), name, program, out), rviz)
+    return swarm_plan(prepare_simulation(load_config(name, changes), name, program, out), rviz)
+
+
+def prepare_simulation(config: Config, label: str, program: Path | None, out: Path | None) -> Run:
+    if config.swarm.names and not config.swarm.loopback:  # as in a floor run's config.yaml
+        print("These robots may have real namesakes, so they keep to loopback.", file=sys.stderr)
+        config = config.changed({"swarm.loopback": True})
+    return prepare(config, label, program, out)
 
 
 def prepare(config: Config, label: str, program: Path | None, out: Path | None) -> Run:
