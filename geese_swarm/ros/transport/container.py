@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -71,10 +72,14 @@ class NodeContainer:
         self._nodes[node] = health
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        """A wall-clock timer. Callbacks of one period share it, since timers are costly."""
+        """A timer that no change of the clock can stop. Callbacks of one period share it."""
         if seconds not in self._timed:
             callbacks = self._timed[seconds] = []
-            next(iter(self._nodes)).create_timer(seconds, lambda: [call() for call in callbacks])
+            next(iter(self._nodes)).create_timer(
+                seconds,
+                lambda: [call() for call in callbacks],
+                clock=Clock(clock_type=ClockType.STEADY_TIME),
+            )
         self._timed[seconds].append(callback)
 
     def stop(self, error: str | None = None) -> None:
