@@ -1,6 +1,7 @@
 """Gathers the commands, and turns errors into messages and exit codes."""
 
 import pkgutil
+import re
 import sys
 from importlib import import_module
 
@@ -8,6 +9,7 @@ import typer
 
 from geese_swarm.cli import commands
 from geese_swarm.core.errors import exits_cleanly
+from geese_swarm.core.files import user_path
 
 
 def build_app(asked: str = "") -> typer.Typer:
@@ -25,6 +27,12 @@ def build_app(asked: str = "") -> typer.Typer:
     return app
 
 
+def _expanded(argument: str) -> str:
+    """A shell leaves the `~` in `--out=~/runs`, and in quotes."""
+    match = re.fullmatch(r"(--[\w-]+=|)(~.*)", argument)
+    return f"{match[1]}{user_path(match[2])}" if match else argument
+
+
 def main() -> None:
     with exits_cleanly():
-        build_app(*sys.argv[1:2])(prog_name="geese")
+        build_app(*sys.argv[1:2])(list(map(_expanded, sys.argv[1:])), prog_name="geese")

@@ -1,20 +1,20 @@
 """A config from a preset or a file, and the user's changes."""
 
+import os
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from copy import deepcopy
 from functools import reduce
-from itertools import product
 from pathlib import Path
 from typing import Any
 
+from geese_swarm.config.named_files import anchor
 from geese_swarm.config.schema import Config, with_changes
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.files import shipped
+from geese_swarm.core.files import shipped, user_path
 from geese_swarm.core.settings import merged, parse_yaml, read_yaml, validate
 from geese_swarm.tasks import task_class
 
-_Layer = tuple[dict[str, Any], Path]
-"""Settings, and the folder in which the files that they name are looked for."""
+Layer = tuple[dict[str, Any], Path]  # settings, and the folder from which they name files
 
 
 def presets() -> dict[str, Path]:
@@ -23,11 +23,25 @@ def presets() -> dict[str, Path]:
     return {file.relative_to(root).with_suffix("").as_posix(): file for file in sorted(files)}
 
 
-def load_config(name: str | Path, changes: Mapping[str, Any] | None = None) -> Config:
-    """A preset or a YAML file, with `changes` (dotted path -> value) laid over it."""
-    layers = [*_read(_find(str(name), Path()), ()), (with_changes({}, changes or {}), Path())]
-    _anchor_files(layers)
-    return validate(Config, reduce(merged, (values for values, _ in layers)), name)
+def load_config(
+    name: str | Path,
+    changes: Mapping[str, Any] | None = None,
+    *,
+    within: Layer | None = None,
+) -> Config:
+    """A preset or a YAML file, with `changes` (dotted path -> value) laid over it.
+
+    Where a study or a fleet names the config, `within` has that file's own changes and folder.
+    """
+    own, folder = within or ({}, Path())
+    layers = _layers(_find(str(name), folder), ())
+    for dotted, home in (own, folder), (changes or {}, Path()):
+        layers.append((with_changes({}, deepcopy(dotted)), home))
+    task = _merged(layers).get("task")
+    if isinstance(task, dict) and "name" in task:
+        for values, home in layers:
+            anchor(values, task_class(str(task["name"])), home)
+    return validate(Config, _merged(layers), name)
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
@@ -45,30 +59,24 @@ def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
 def _find(name: str, folder: Path) -> Path:
     if name in presets():
         return presets()[name]
-    if (folder / name).exists() or Path(name).suffix:
-        return folder / name
+    path = user_path(name, folder)
+    if path.suffix or os.path.lexists(path):
+        return path
     raise UserError(unknown("preset", name, presets()))
 
 
-def _read(path: Path, children: tuple[Path, ...]) -> list[_Layer]:
-    """The file, after those that it extends."""
-    if path.resolve() in children:
+def _layers(path: Path, children: tuple[os.stat_result, ...]) -> list[Layer]:
+    """The file's settings, after those that it extends."""
+    values = read_yaml(path)
+    if any(os.path.samestat(path.stat(), child) for child in children):
         raise UserError(f"{path}: extends itself")
-    values, bases = read_yaml(path), []
-    if (base := values.pop("extends", None)) is not None:
-        bases = _read(_find(str(base), path.parent), (*children, path.resolve()))
-    return [*bases, (values, path.parent)]
+    if (base := values.pop("extends", None)) is None:
+        return [(values, path.parent)]
+    return [
+        *_layers(_find(str(base), path.parent), (*children, path.stat())),
+        (values, path.parent),
+    ]
 
 
-def _anchor_files(layers: list[_Layer]) -> None:
-    """Name the task's files in full, so that any process finds them."""
-    groups = [(task, at) for values, at in layers if isinstance(task := values.get("task"), dict)]
-    files: tuple[str, ...] = ()
-    for task, _ in groups:
-        with suppress(KeyError, UserError):  # validation says what is wrong with the name
-            files = task_class(str(task["name"])).Settings.files
-    for (task, folder), name in product(groups, files):
-        if isinstance(task.get(name), str):
-            file = folder / Path(task[name]).expanduser()
-            if file.is_file():
-                task[name] = str(file.resolve())
+def _merged(layers: list[Layer]) -> dict[str, Any]:
+    return reduce(merged, (values for values, _ in layers))

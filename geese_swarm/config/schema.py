@@ -7,8 +7,8 @@ from typing import Any, Literal, cast
 import yaml
 from pydantic import Field, SerializeAsAny, field_validator
 
+from geese_swarm.config.named_files import Files, bundle
 from geese_swarm.config.swarm import SwarmSettings
-from geese_swarm.core.files import read_text
 from geese_swarm.core.settings import flattened, merged, nested, validate
 from geese_swarm.core.task import Task, TaskSettings
 from geese_swarm.evolution.teams.settings import TeamSettings
@@ -50,12 +50,20 @@ class Config(TeamSettings):
         """A copy with new values, each named by its dotted path."""
         return validate(Config, with_changes(self.model_dump(), changes), "settings")
 
+    def bundled(self) -> tuple[dict[str, Any], Files]:
+        """The settings as they read from a folder that holds the user's files, and those files."""
+        values = self.model_dump(mode="json")
+        return values, bundle(values, task_class(self.task.name))
+
     def by_path(self) -> dict[str, Any]:
         """Every setting by its dotted path, with a file's hash in place of its name."""
-        values: dict[str, Any] = flattened(self.model_dump(mode="json"))
-        for name, file in self.task.user_files().items():
-            values[f"task.{name}"] = hashlib.sha256(read_text(file).encode()).hexdigest()
-        return values
+        values, files = self.bundled()
+        flat: dict[str, Any] = flattened(values)
+        for name, content in files.items():
+            path = name.rpartition(".")[0]
+            path = path if path.startswith(("reality.", "event")) else f"task.{path}"
+            flat[path] = hashlib.sha256(content).hexdigest()
+        return flat
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)

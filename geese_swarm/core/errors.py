@@ -1,9 +1,15 @@
 """The two ways in which a command fails without a traceback."""
 
+import errno
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+_BAD_PATH = {
+    errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EACCES, errno.EROFS,
+    errno.ELOOP, errno.ENAMETOOLONG,
+}  # fmt: skip
 
 
 class UserError(ValueError):
@@ -21,6 +27,11 @@ def exits_cleanly() -> Iterator[None]:
     except (UserError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
+    except OSError as error:
+        if error.errno not in _BAD_PATH or not error.filename:
+            raise
+        print(f"error: {error.filename}: {error.strerror}", file=sys.stderr)
+        sys.exit(2)
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

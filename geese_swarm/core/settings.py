@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -77,27 +77,50 @@ def parse_yaml(text: str, source: object) -> Any:
     def plain(node: yaml.Node) -> Any:
         if next(budget, None) is None:
             raise UserError(f"{source}: more than {MAX_YAML_VALUES:,} values")
+        if node.tag.startswith("!"):
+            raise refusal(node, f"{node.tag!r} is a YAML tag; put the value in quotes")
         if isinstance(node, yaml.SequenceNode):
             return [plain(item) for item in node.value]
         if not isinstance(node, yaml.MappingNode):
             return None if node.tag.endswith(":null") else node.value
         values: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
         for key, value in node.value:
-            if str(key.value) in values:
-                line = key.start_mark.line + 1
-                raise UserError(f"{source}:{line}: {key.value!r} is given twice")
-            values[str(key.value)] = plain(value)
-        inherited = values.pop("<<", None)
-        return {**inherited, **values} if isinstance(inherited, dict) else values
+            if key.tag.endswith(":merge"):
+                for group in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    if not isinstance(group, yaml.MappingNode):
+                        raise refusal(key, "'<<' takes a group of settings, or a list of groups")
+                    inherited = plain(group) | inherited  # the first wins
+            elif str(key.value) in values:
+                raise refusal(key, f"{key.value!r} is given twice")
+            else:
+                values[str(key.value)] = plain(value)
+        return inherited | values
+
+    def refusal(node: yaml.Node, reason: str) -> UserError:
+        return UserError(f"{source}:{node.start_mark.line + 1}: {reason}")
 
     try:
-        root = yaml.compose(text.expandtabs().replace("\N{NO-BREAK SPACE}", " "), yaml.SafeLoader)
+        root = yaml.compose(_spaced(text), yaml.SafeLoader)
         return None if root is None else plain(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{source}:{line}: not valid YAML: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def with_yaml_value(text: str, key: str, value: str) -> str:
+    """Valid YAML with another value for a key at its top. The rest keeps its lines and comments."""
+    text = _spaced(text)
+    for name, old in cast(yaml.Node, yaml.compose(text, yaml.SafeLoader)).value:
+        if name.value == key:
+            return text[: old.start_mark.index] + value + text[old.end_mark.index :]
+    return f"{text}\n{key}: {value}\n"  # it came by a merge
+
+
+def _spaced(text: str) -> str:
+    return text.expandtabs().replace("\N{NO-BREAK SPACE}", " ")
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.core.files import shipped
+from geese_swarm.core.files import is_file, shipped, user_path
 from geese_swarm.core.settings import Settings
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.words import ProgramError
@@ -30,17 +30,13 @@ class TaskSettings(Settings):
     """The `task` group of a config. A task extends it with its own settings."""
 
     #: The settings that name a file. A run keeps a copy of each, and a study sends it along.
+    #: Add "map.image" where the key `image` in the YAML file `map` names a further file.
     files: ClassVar[tuple[str, ...]] = ("grammar",)
     #: The settings that steer evolution, and change no program's score.
     search_only: ClassVar[tuple[str, ...]] = ("grammar",)
 
     name: str
     grammar: str
-
-    def user_files(self) -> dict[str, Path]:
-        """By the setting that names each. The files that a task ships are not among them."""
-        named = {name: Path(getattr(self, name) or "") for name in self.files}
-        return {name: path for name, path in named.items() if path.is_absolute()}
 
 
 class Outcome(NamedTuple):
@@ -82,17 +78,16 @@ class Task(ABC):
     @cached_property
     def grammar(self) -> Grammar:
         """The grammar that the settings name, checked against the language."""
-        grammar = Grammar.load(self.grammar_path)
+        grammar = Grammar.load(self.locate(self.settings.grammar))
         check_words(grammar, self.words)
         check_sentences(grammar, self.parse)
         return grammar
 
-    @property
-    def grammar_path(self) -> Path:
-        """A bare name is a file beside the task's module, or one that we ship."""
-        name = self.settings.grammar
-        homes = Path(getfile(type(self))).parent, shipped("grammars")
-        return next((home / name for home in homes if (home / name).is_file()), Path(name))
+    @classmethod
+    def locate(cls, name: str) -> Path:
+        """The file that a setting names. A bare name may lie beside the task's module."""
+        homes = Path(getfile(cls)).parent, shipped("grammars")
+        return next((home / name for home in homes if is_file(home / name)), user_path(name))
 
     @abstractmethod
     def parse(self, text: str) -> Code:

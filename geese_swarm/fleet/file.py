@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from pydantic import Field, field_validator
 
-from geese_swarm.config import Config, load_config, presets
+from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.settings import Settings, flattened, merged, read_yaml, validate
+from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 from geese_swarm.safety.guard import STALE, Limits
 from geese_swarm.safety.member import Member, PoseSource
 from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
@@ -117,16 +117,11 @@ def _config(
     file: _File, profiles: list[Profile], folder: Path, changes: Mapping[str, Any]
 ) -> Config:
     """One genome must suit all, so each is as wide as the widest and as slow as the slowest."""
-    given = merged(flattened(file.settings), changes)
+    own = flattened(file.settings)
     for name, source in _DERIVED.items():
-        if name in given:
+        if name in own or name in changes:
             raise UserError(f"{name} follows from {source}, and cannot be set")
-    if (grammar := given.get("task.grammar")) and (folder / str(grammar)).is_file():
-        given["task.grammar"] = str((folder / str(grammar)).resolve())
-    base = file.config
-    if base not in presets() and (folder / base).exists():
-        base = str(folder / base)
-    world = load_config(base).task
+    world = load_config(file.config, within=({}, folder)).task
     if not isinstance(world, WorldSettings) or world.edge == "wrap":
         raise UserError(f"config: robots cannot run the task of {file.config!r}")
     fitted = {
@@ -141,7 +136,7 @@ def _config(
         "task.max_speed": min(profile.max_speed for profile in profiles),
         "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
     }
-    config = load_config(base, given | fitted)
+    config = load_config(file.config, {**changes, **fitted}, within=(own, folder))
     if config.task.period > STALE * 0.75:  # type: ignore[attr-defined]
         raise UserError(f"task.period must be at most {STALE * 0.75:g} s, or commands go stale")
     return config

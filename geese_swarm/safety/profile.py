@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.files import shipped
+from geese_swarm.core.files import is_file, shipped, user_path
 from geese_swarm.core.settings import Settings, read_yaml, validate
 
 Pose2D = tuple[float, float, float]  # x, y, heading
@@ -47,8 +47,8 @@ def find(kind: str, name: str, folder: Path) -> Path:
     ours = {file.stem: file for file in (shipped("config") / f"{kind}s").glob("*.yaml")}
     if name in ours:
         return ours[name]
-    path = folder / Path(name).expanduser()
-    if path.suffix or path.is_file():
+    path = user_path(name, folder)
+    if path.suffix or is_file(path):
         return path
     raise UserError(unknown(kind, name, ours))
 

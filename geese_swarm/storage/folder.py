@@ -1,11 +1,11 @@
 """A run's folder, and the summaries in it."""
 
-import shutil
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
+import yaml
 from pydantic import BaseModel
 
 from geese_swarm.config import Config
@@ -84,10 +84,10 @@ def create_folder(out: Path | None, label: str) -> Path:
 
 def write_config(folder: Path, config: Config) -> None:
     """Write the settings, with a copy of each file of the user's that they name."""
-    copies = {}
-    for name, file in config.task.user_files().items():
-        copies[f"task.{name}"] = Path(shutil.copy(file, folder / f"{name}{file.suffix}")).name
-    write_atomically(folder / CONFIG, config.changed(copies).to_yaml())
+    values, files = config.bundled()
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    write_atomically(folder / CONFIG, yaml.safe_dump(values, sort_keys=False))
 
 
 def write_json(path: Path, content: BaseModel) -> None:

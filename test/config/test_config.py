@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from geese_swarm.config import load_config, parse_changes, presets
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.settings import parse_yaml
 from geese_swarm.storage.folder import CONFIG, write_config
 
 CLEAN = "extends: demo\nseed: 10\nswarm:\n  genome_range: 2.0\n  ticks: 1000\n  names: [no]\n"
@@ -50,6 +51,8 @@ def test_a_file_means_the_same_however_it_is_saved(tmp_path, typed):
         (CLEAN.replace("2.0", "nan"), "should be a finite number"),
         (CLEAN + "seed: 2\n", "my.yaml:7: 'seed' is given twice"),
         (CLEAN + "task: {source_distance: 4}", "the source can lie outside the arena"),
+        (CLEAN + "geese: {<<: [1]}", "my.yaml:7: '<<' takes a group"),
+        (CLEAN + "task: !include world.yaml", "my.yaml:7: '!include' is a YAML tag"),
         (CLEAN + "task: [", "my.yaml:7: not valid YAML"),
         (CLEAN.replace("demo", "my.yaml"), "extends itself"),
         (CLEAN.replace("demo", "dmeo"), "did you mean 'demo'"),
@@ -78,6 +81,16 @@ def test_a_run_keeps_its_own_copy_of_the_user_s_grammar(tmp_path):
     write_config(tmp_path / "run", config)
     (tmp_path / "mine.bnf").unlink()
     assert load_config(tmp_path / "run" / CONFIG).make_task().grammar.hash == expected
+
+
+def test_merged_groups_count_with_the_first_and_the_own_values_winning(tmp_path):
+    typed = "extends: demo\nge: &a {generations: 3}\nteams: &b {generations: 4, population: 9}\n"
+    assert loaded(tmp_path, typed + "geese: {<<: *a}").geese.generations == 3
+    assert parse_yaml(typed + "c: {<<: [*a, *b]}", "")["c"] == {
+        "generations": "3",
+        "population": "9",
+    }
+    assert parse_yaml(typed + "c: {generations: 5, <<: *b, <<: *a}", "")["c"]["generations"] == "5"
 
 
 @given(

@@ -6,7 +6,9 @@ import re
 import resource
 import sys
 import tempfile
+from base64 import b64decode, b64encode
 from contextlib import suppress
+from copy import deepcopy
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -15,8 +17,8 @@ from pydantic import BaseModel
 
 from geese_swarm import __version__
 from geese_swarm.config import Config
+from geese_swarm.config.named_files import anchor
 from geese_swarm.core.errors import RunError, UserError
-from geese_swarm.core.files import read_text
 from geese_swarm.core.settings import flattened, validate
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
@@ -27,6 +29,7 @@ from geese_swarm.experiments.studies.plan import Cell
 from geese_swarm.experiments.warming import warm_search
 from geese_swarm.storage.champion import Champion, read_team
 from geese_swarm.storage.folder import RunSummary
+from geese_swarm.tasks import task_class
 
 _IDLE_SETTINGS = {"seed", "runs", "swarm", "checkpoint_seconds"}  # no job's result depends on them
 _warm: set[tuple[str, str]] = set()  # the tasks and algorithms whose kernels this process holds
@@ -36,7 +39,7 @@ class Job(BaseModel):
     key: str  # the same for the same work, whichever cell asks for it
     version: str
     settings: dict[str, Any]
-    files: dict[str, str]  # the text of the user's files, by the setting that names each
+    files: dict[str, str]  # the user's, in Base64
     team: list[str]  # programs to score, where nothing evolves
     seed: int
 
@@ -64,15 +67,15 @@ def jobs_of(cell: Cell) -> list[Job]:
     if not team:
         make_search(cell.config.algorithm, task, cell.config, 0)
     idle = _IDLE_SETTINGS | ({"geese"} - {cell.config.algorithm})
-    settings = cell.config.model_dump(mode="json", exclude=idle)
-    chosen = cell.config.model_dump(mode="json", exclude=idle, exclude_defaults=True)
-    files = {}
-    for name, file in cell.config.task.user_files().items():
-        files[name] = read_text(file)
-        settings["task"][name] = chosen["task"][name] = f"{name}{file.suffix}"
-    work = json.dumps([chosen, files, team, task.grammar.hash], sort_keys=True)
+    values, files = cell.config.bundled()
+    config = validate(Config, values, "settings")
+    settings = config.model_dump(mode="json", exclude=idle)
+    chosen = config.model_dump(mode="json", exclude=idle, exclude_defaults=True)
+    contents = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    work = json.dumps([chosen, contents, team, task.grammar.hash], sort_keys=True)
     digest = hashlib.sha256(work.encode()).hexdigest()[:20]
-    job = partial(Job, version=__version__, settings=settings, files=files, team=team)
+    encoded = {name: b64encode(content).decode() for name, content in files.items()}
+    job = partial(Job, version=__version__, settings=settings, files=encoded, team=team)
     return [job(key=f"{digest}-{seed}", seed=seed) for seed in cell.seeds]
 
 
@@ -104,11 +107,11 @@ def failure(job: Job, reason: str) -> Record:
 
 
 def _run(job: Job, scratch: Path) -> Record:
-    world = dict(job.settings["task"])
-    for name, text in job.files.items():
-        world[name] = str(scratch / Path(world[name]).name)
-        Path(world[name]).write_text(text, encoding="utf-8")
-    config = validate(Config, job.settings | {"task": world}, "settings")
+    for name, content in job.files.items():
+        (scratch / Path(name).name).write_bytes(b64decode(content))
+    settings = deepcopy(job.settings)
+    anchor(settings, task_class(settings["task"]["name"]), scratch)
+    config = validate(Config, settings, "settings")
     task = task_of(config)
     if job.team:
         fixed = Candidate(tuple(map(Member, job.team)), train=0.0)

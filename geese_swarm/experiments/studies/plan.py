@@ -8,9 +8,9 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from geese_swarm.config import Config, load_config, presets
+from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.files import shipped
+from geese_swarm.core.files import is_file, shipped, user_path
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 
 MAX_CELLS = 2000
@@ -124,8 +124,8 @@ def load_study(
 ) -> Study:
     """A shipped study or a YAML file, with `changes` laid over every cell's settings."""
     ours = shipped_studies()
-    path = ours.get(name.removeprefix("studies/"), Path(name))
-    if not path.is_file() and not path.suffix:
+    path = ours.get(name.removeprefix("studies/"), user_path(name))
+    if not is_file(path) and not path.suffix:
         raise UserError(unknown("study", name, ours) if ours else f"{name}: no such study file")
     file = validate(StudyFile, read_yaml(path), path)
     if file.groups and (file.rows or file.published or file.program or file.label):
@@ -181,7 +181,7 @@ def _cells(
         for place, (preset, algorithm, *steps) in enumerate(points):
             swept = dict(zip(grid.sweep, steps, strict=True))
             chosen = {"algorithm": algorithm} if algorithm else {}
-            config = _configure(preset, folder, grid.set | chosen | swept, changes)
+            config = load_config(preset, changes, within=(grid.set | chosen | swept, folder))
             first = config.seed if grid.seed is None else grid.seed
             method = Path(row.program).name if row.program else config.algorithm
             names = [row.label, preset * name_preset, method * name_algorithm, *own]
@@ -190,22 +190,10 @@ def _cells(
                 swept=swept,
                 config=config,
                 seeds=grid.seeds or list(range(first, first + (grid.runs or config.runs))),
-                program=folder / row.program if row.program else None,
+                program=user_path(row.program, folder) if row.program else None,
                 hit=grid.hit,
                 published=_published(row, place, len(points)),
             )
-
-
-def _configure(
-    preset: str, folder: Path, own: dict[str, Any], changes: Mapping[str, Any]
-) -> Config:
-    """The files that a study names lie beside it."""
-    for path, value in own.items():
-        beside = path.startswith("task.") and isinstance(value, str) and Path(value).suffix
-        if beside and (folder / value).is_file():
-            own[path] = str((folder / value).resolve())
-    is_file = preset not in presets() and Path(preset).suffix
-    return load_config(folder / preset if is_file else preset, own | dict(changes))
 
 
 def _published(row: Row, place: int, count: int) -> dict[str, float]:

@@ -1,7 +1,6 @@
 """The ant task and its settings."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -54,7 +53,7 @@ class SantaFe(Task):
 
     def __init__(self, settings: AntSettings) -> None:
         super().__init__(settings)
-        self.food = read_trail(Path(settings.trail)) if settings.trail else santa_fe_trail()
+        self.food = read_trail(self.locate(settings.trail)) if settings.trail else santa_fe_trail()
         self._ground = Ground.of(self.food, settings.steps)
 
     def parse(self, text: str) -> Code:

@@ -1,3 +1,5 @@
+from base64 import b64decode
+
 import pytest
 
 from geese_swarm.core.errors import UserError
@@ -89,7 +91,7 @@ def test_a_job_carries_the_users_files_and_changes_with_them(cells, tmp_path):
         return jobs_of(cells("presets: santa_fe\nset: {task.grammar: mine.bnf}")[0])[0]
 
     first, second = job("<a> ::= move | left\n"), job("<a> ::= move | right\n")
-    assert first.files == {"grammar": "<a> ::= move | left\n"}
+    assert b64decode(first.files["grammar.bnf"]) == b"<a> ::= move | left\n"
     assert str(tmp_path) not in first.model_dump_json()
     assert first.key != second.key
 

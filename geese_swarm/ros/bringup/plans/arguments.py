@@ -9,10 +9,11 @@ from pydantic import AfterValidator
 
 from geese_swarm.config import parse_changes
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import user_path
 from geese_swarm.core.settings import Settings, validate
 from geese_swarm.fleet.file import Fleet, load_fleet
 
-_File = Annotated[Path, AfterValidator(Path.expanduser)]
+_File = Annotated[Path, AfterValidator(lambda name: user_path(name))]
 
 
 def filled_in(arguments: Mapping[str, str]) -> dict[str, str]:
