@@ -2,33 +2,32 @@
 
 import os
 import struct
+from collections import Counter
 from collections.abc import Callable, Iterator
-from io import BytesIO
+from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from rosbags.interfaces import (
-    Connection,
-    Qos,
-    QosDurability,
-    QosHistory,
-    QosLiveliness,
-    QosReliability,
-    QosTime,
-)
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
-from rosbags.rosbag2.storage_mcap import decompress, read_string
+import yaml
+from mcap import records
+from mcap.exceptions import InvalidMagic, McapError
+from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.writer import Writer
 from rosbags.typesys import Stores, get_typestore
+from zstandard import ZstdError
 
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import write_atomically
 
-_MAGIC = b"\x89MCAP0\r\n"
-_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 0x03, 0x04, 0x05, 0x06, 0x0F
-_DEFAULT = QosTime(0, 0)
-_LATCHED = Qos(
-    QosHistory.KEEP_LAST, 1, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL,
-    _DEFAULT, _DEFAULT, QosLiveliness.AUTOMATIC, _DEFAULT, False,
-)  # fmt: skip
+_QOS = "offered_qos_profiles"
+#: Reliable and transient local, so that a player latches the topic too.
+_LATCHED = (
+    "- {history: 1, depth: 1, reliability: 1, durability: 1, deadline: {sec: 0, nsec: 0}, "
+    "lifespan: {sec: 0, nsec: 0}, liveliness: 1, liveliness_lease_duration: {sec: 0, nsec: 0}, "
+    "avoid_ros_namespace_conventions: false}"
+)
+_DAMAGE = McapError, ZstdError, struct.error, ValueError, MemoryError, OverflowError
 
 
 class Channel(NamedTuple):
@@ -48,39 +47,78 @@ class BagWriter:
 
     def __init__(self, path: Path) -> None:
         self._types = get_typestore(Stores.ROS2_JAZZY)
-        self._connections: dict[Channel, Connection] = {}
-        # Version 8 opens in every ROS release since Iron.
-        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
-        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
-        self._writer.open()
+        self._schemas: dict[str, int] = {}
+        self._channels: dict[Channel, int] = {}
+        self._counts: Counter[int] = Counter()
+        self._first, self._last = 2**63, 0
+        path.mkdir(parents=True)
+        self._path = path / f"{path.name}.mcap"
+        self._file = self._path.open("wb")
+        self._writer = Writer(self._file)
+        self._writer.start("ros2")
 
-    def add(self, channel: Channel) -> None:
+    def add(self, channel: Channel) -> int:
         """List a topic in the bag, even if nothing is ever published on it."""
-        self._connections[channel] = self._writer.add_connection(
-            channel.topic,
-            channel.type,
-            typestore=self._types,
-            offered_qos_profiles=[_LATCHED] if channel.latched else [],
-        )
+        topic, kind, latched = channel
+        if kind not in self._schemas:
+            text = self._types.generate_msgdef(kind, ros_version=2)[0]
+            self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", text.encode())
+        if channel not in self._channels:
+            self._channels[channel] = self._writer.register_channel(
+                topic, "cdr", self._schemas[kind], {_QOS: _LATCHED * latched}
+            )
+        return self._channels[channel]
 
     def write(self, channel: Channel, nanoseconds: int, data: bytes) -> None:
-        if channel not in self._connections:
-            self.add(channel)
-        self._writer.write(self._connections[channel], nanoseconds, data)
+        number = self._channels.get(channel) or self.add(channel)
+        self._writer.add_message(number, nanoseconds, data, nanoseconds)
+        self._counts[number] += 1
+        self._first, self._last = min(self._first, nanoseconds), max(self._last, nanoseconds)
 
     def flush(self) -> None:
-        storage: Any = self._writer.storage
-        if storage.chunk.msgs:
-            storage.close_chunk()
-        storage.bio.flush()
-        os.fsync(storage.bio.fileno())
+        self._writer.flush()
+        os.fsync(self._file.fileno())
 
     def close(self) -> None:
-        self._writer.close()
+        with self._file:
+            self._writer.finish()
+        hashes = {kind: self._types.hash_rihs01(kind) for kind in self._schemas}
+        topics = [
+            {
+                "message_count": self._counts[number],
+                "topic_metadata": {
+                    "name": topic,
+                    "type": kind,
+                    "serialization_format": "cdr",
+                    _QOS: _LATCHED * latched,
+                    "type_description_hash": hashes[kind],
+                },
+            }
+            for (topic, kind, latched), number in self._channels.items()
+        ]
+        span = {
+            "starting_time": {"nanoseconds_since_epoch": min(self._first, self._last)},
+            "duration": {"nanoseconds": max(self._last - self._first, 0)},
+            "message_count": self._counts.total(),
+        }
+        metadata = span | {
+            "version": 8,  # which opens in every ROS release since Iron
+            "storage_identifier": "mcap",
+            "relative_file_paths": [self._path.name],
+            "files": [deepcopy(span) | {"path": self._path.name}],
+            "topics_with_message_count": topics,
+            "compression_format": "",
+            "compression_mode": "",
+            "custom_data": None,
+            "ros_distro": "",
+        }
+        text = yaml.safe_dump({"rosbag2_bagfile_information": metadata})
+        write_atomically(self._path.with_name("metadata.yaml"), text)
 
     def abandon(self) -> None:
         """Let go of the file without writing its index."""
-        self._writer.abort()
+        with suppress(OSError):
+            self._file.close()
 
 
 def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> Iterator[Record]:
@@ -95,33 +133,30 @@ def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> 
         types: dict[int, str] = {}
         channels: dict[int, Channel] = {}
         with name.open("rb") as file:
-            if not _MAGIC.startswith(file.read(len(_MAGIC))):
-                raise UserError(f"{name}: not an MCAP file")
-            for kind, body in _records(file, name.stat().st_size):
-                number = int.from_bytes(body[:2], "little")
-                if kind == _MESSAGE and number in channels:
-                    yield Record(channels[number], int.from_bytes(body[6:14], "little"), body[22:])
-                elif kind == _SCHEMA:
-                    types[number] = read_string(BytesIO(body[2:]))
-                elif kind == _CHANNEL and wanted(topic := read_string(BytesIO(body[4:]))):
-                    schema = int.from_bytes(body[2:4], "little")
-                    channels[number] = Channel(topic, types[schema], b"durability: 1" in body)
+            for record in _whole_records(file):
+                if isinstance(record, records.Message):
+                    if channel := channels.get(record.channel_id):
+                        yield Record(channel, record.log_time, record.data)
+                elif isinstance(record, records.Schema):
+                    types[record.id] = record.name
+                elif isinstance(record, records.Channel) and record.schema_id in types:
+                    latched = "durability: 1" in record.metadata.get(_QOS, "")
+                    if wanted(record.topic):
+                        channels[record.id] = Channel(
+                            record.topic, types[record.schema_id], latched
+                        )
 
 
-def _records(file: BinaryIO, size: int) -> Iterator[tuple[int, bytes]]:
-    while file.tell() + 9 <= size:
-        kind, length = struct.unpack("<BQ", file.read(9))
-        if kind in (0, _DATA_END) or file.tell() + length > size:  # a power cut can leave zeros
-            return
-        body = file.read(length)
-        if kind != _CHUNK:
-            yield kind, body
-            continue
-        plain_size, checksum = struct.unpack_from("<QI", body, 16)
-        rest = BytesIO(body[28:])
-        try:
-            compression = read_string(rest)
-            plain = decompress(rest.read()[8:], compression, plain_size, checksum)
-        except Exception:  # each decompressor has errors of its own
-            continue
-        yield from _records(BytesIO(plain), len(plain))
+def _whole_records(file: BinaryIO) -> Iterator[records.McapRecord]:
+    try:
+        for record in StreamReader(file, emit_chunks=True).records:
+            if isinstance(record, records.Chunk):
+                with suppress(*_DAMAGE):
+                    yield from breakup_chunk(record, validate_crc=True)
+            else:
+                yield record
+    except InvalidMagic:
+        if file.tell() <= 8:
+            raise UserError(f"{file.name}: not an MCAP file") from None
+    except _DAMAGE:  # it was cut here
+        return
