@@ -17,9 +17,11 @@ _ACTIONS = {
 }
 
 
-def sentence(rule: Rule) -> str:
+def sentence(rule: Rule, first: bool) -> str:
+    """No rule wins: their pulls add up."""
     deeds = _deeds(rule.body, rule.range)
-    return f"Watching the boids within {rule.range:g}, with weight {rule.weight:g}: {deeds}."
+    opening = "Watching" if first else "Added to that, watching"
+    return f"{opening} the boids within {rule.range:g}, with weight {rule.weight:g}: {deeds}."
 
 
 def _deeds(body: Body, reach: float) -> str:

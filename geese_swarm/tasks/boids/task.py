@@ -121,7 +121,7 @@ class Boids(SwarmTask):
         return len(read(text))
 
     def sentences(self, text: str) -> list[str]:
-        return [sentence(rule) for rule in alive(read(text))]
+        return [sentence(rule, at == 0) for at, rule in enumerate(alive(read(text)))]
 
 
 def _from_known_rules(text: str) -> bytes | None:

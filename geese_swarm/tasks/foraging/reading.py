@@ -1,4 +1,4 @@
-"""Making programs easy to read: fewer parts, and plain English."""
+"""Making programs easy to read: fewer parts."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -8,28 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.tasks.foraging import behaviour as mind
-from geese_swarm.tasks.foraging.language import STATES, Action, Rule
+from geese_swarm.tasks.foraging.language import STATES, Rule
 
 Item = TypeVar("Item")
-
-_DOING = {
-    "randwalk": ("wandering", "wander"),
-    "tosource": ("heading for the source", "head for the source"),
-    "tonest": ("heading for the nest", "head for the nest"),
-    "dropcues": ("dropping cues", "drop cues"),
-    "pickcues": ("reading cues", "read cues"),
-    "sendsignals": ("signalling", "signal"),
-    "recsignals": ("listening", "listen"),
-}
-_HOLDING = {
-    "has_food": ("it is empty-handed", "it carries food"),
-    "on_nest": ("it is off the nest", "it is on the nest"),
-    "on_source": ("it is off the source", "it is on the source"),
-    "drop_food": ("drop_food is clear", "drop_food is set"),
-    "want_food": ("want_food is clear", "want_food is set"),
-    "on_signals": ("it hears no signal", "it hears a signal"),
-    "on_cues": ("it is on no cue", "it is on a cue"),
-}
 
 _MEMORY = mind.DROP_FOOD | mind.WANT_FOOD
 # Food is delivered before the conditions are read, and the source never touches the nest.
@@ -77,19 +58,6 @@ def without_dead_parts(rules: list[Rule]) -> list[Rule]:
     while shorter := next(filter(alike, smaller(rules)), None):
         rules = shorter
     return [rule._replace(states=tuple(sorted(rule.states, key=STATES.index))) for rule in rules]
-
-
-def sentence(rule: Rule) -> str:
-    doing = " or ".join(_DOING[state][0] for state in rule.states)
-    holding = " and ".join(_HOLDING[name][holds] for name, holds in rule.conditions)
-    deeds = "; ".join(map(_deed, rule.actions))
-    return f"When {doing}{f', if {holding}' if holding else ''}: {deeds}."
-
-
-def _deed(action: Action) -> str:
-    setting = f"{'set' if action.value else 'clear'} {action.target}"
-    deed = _DOING[action.target][1] if action.target in _DOING else setting
-    return deed if action.probability == 1 else f"{deed} ({100 * action.probability:g}% of ticks)"
 
 
 def _without(items: list[Item], at: int) -> list[Item]:

@@ -10,7 +10,7 @@ from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats, Marks, Outcome
 from geese_swarm.sim.body import F, huddle_width
 from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings
-from geese_swarm.tasks.foraging import language, live, reading
+from geese_swarm.tasks.foraging import english, language, live, reading
 from geese_swarm.tasks.foraging.behaviour import states_in_use, tabulate
 from geese_swarm.tasks.foraging.episode import play_episodes, play_swarms
 from geese_swarm.tasks.foraging.field import World
@@ -119,4 +119,4 @@ class Foraging(SwarmTask):
         return len(parse_rules(text))
 
     def sentences(self, text: str) -> list[str]:
-        return [reading.sentence(rule) for rule in parse_rules(text)]
+        return english.sentences(parse_rules(text))
