@@ -7,6 +7,8 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import shipped
 from geese_swarm.grammar import Genomes, Grammar
 
+AMBIGUOUS = ["x' | y'", "rock'n'roll", "'tis <a> | 'twas", '5" | 6"', r'"\" | "\"']
+
 
 def alternatives(text):
     grammar = Grammar(text)
@@ -24,6 +26,12 @@ def alternatives(text):
         ("a | a | b", ["a", "a", "b"]),
         ("GE_RANGE:3 | x", ["0", "1", "2", "x"]),
         ("a < b | a <= b", ["a < b", "a <= b"]),
+        ("i<10 | x < y and y > z", ["i<10", "x < y and y > z"]),
+        ("don't go | can't", ["don't go", "can't"]),
+        ("| b", ["", "b"]),
+        ("a | | b |", ["a", "", "b", ""]),
+        (r""" "say \"hi\"" | 'it\'s' | \"a\" | "\\" """, ['say "hi"', "it's", '"a"', "\\"]),
+        ("p\n<b> ::= x\n<a> ::= q | r\n<a> ::= s", ["p", "q", "r", "s"]),
     ],
 )
 def test_alternatives_are_read_as_ponyge2_users_write_them(body, expected):
@@ -35,7 +43,18 @@ def test_alternatives_are_read_as_ponyge2_users_write_them(body, expected):
     [
         ("<a> ::= <word>\n\n<word> ::= x\n | <wrod>", "4: unknown symbol '<wrod>'.*'<word>'"),
         ("<a> ::= x | <b>\n<b> ::= <c>\n<c> ::= y<c>", "3: <c> can never end"),
-        ("<a> ::= x\n<a> ::= y", "2: <a> is defined on line 1 too"),
+        ("<a> ::= x\n<a> := y", "2: a rule starts with '<name> ::=', not ':='"),
+        ("<a> ::= x |\n | y", "1: an empty alternative"),
+        ("<a> ::= x\n | y |\n", "2: an empty alternative"),
+        ("<a> ::= x || y", '1: write "[|]+" in quotes'),
+        ("<a> ::= x \\| y", "1: a backslash does not protect"),
+        ("<a> ::= x \\\n y", "1: a rule spans lines with no backslash"),
+        *((f"<a> ::= {body}", "1: .* may or may not be meant as quoted") for body in AMBIGUOUS),
+        *(
+            (f"<word> ::= x\n | {broken} y", f"2: '{broken}' is no symbol")
+            for broken in ("<word", "word>", "< word>", "<word >", "<wrod", "<my own word>")
+        ),
+        ("<a> ::= x GE_RANGE:3", "1: GE_RANGE takes a whole number"),
         ("<a> ::= x\n | 'y", "2: the quote ' is never closed"),
         ("<a> ::= <b>\n<b> ::=", "2: <b> is empty"),
         ("\na ::= x", "2: a rule starts with"),
