@@ -1,0 +1,115 @@
+"""What the released commit stored, and its example plug-in, still work."""
+
+import csv
+import json
+import os
+import re
+import shutil
+
+import pytest
+from support import SHARED, geese, needs_shared
+
+from geese_swarm import api
+from geese_swarm.onboard.checkpoint import read_checkpoint
+from geese_swarm.reporting.report.page import write_report
+from geese_swarm.storage.checkpoint import load_state
+
+pytestmark = needs_shared
+RELEASED = SHARED / "data/released/3074eda"
+
+
+@pytest.fixture(autouse=True)
+def copy(tmp_path, monkeypatch):
+    shutil.copytree(RELEASED, tmp_path / "old", copy_function=shutil.copyfile)
+    for folder in [tmp_path / "old", *(tmp_path / "old").rglob("*/")]:
+        folder.chmod(0o755)
+    monkeypatch.chdir(tmp_path / "old")
+    return tmp_path / "old"
+
+
+def succeeds(*arguments):
+    result = geese(*arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def test_swarms_open_in_a_report(copy):
+    page = write_report([copy / "swarm", copy / "team"]).read_text()
+    assert page.count('<script type="text/plain">') == 4  # each one's bag, and its champion
+    with (copy / "swarm/report/adoptions.csv").open() as file:
+        assert {row["robot"] for row in csv.DictReader(file)} == {f"robot_{n}" for n in range(4)}
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize("name", ["swarm", "team"])
+def test_a_swarms_config_runs_again(copy, ros_domain, name):
+    succeeds("swarm", f"{name}/config.yaml", "--out", "again")
+    new, old = summary(copy / "again"), summary(copy / name)
+    assert new["complete"] and new["ticks"] == old["ticks"]
+    assert [len(new[part]) for part in ("episodes", "robots")] == [2, len(old["robots"])]
+
+
+def test_robots_checkpoints_load(copy):
+    grammar = api.load_config("swarm/config.yaml").make_task().grammar.hash
+    files = sorted(copy.glob("swarm/robots/*.json"))
+    assert len(files) == 4
+    for file in files:
+        stored, read = json.loads(file.read_text()), read_checkpoint(file)
+        assert (read.grammar, list(read.codons)) == (grammar, stored["codons"])
+        assert (read.generations, read.adoptions) == (stored["generations"], stored["adoptions"])
+
+
+def test_a_champion_scores_as_it_did():
+    figures = json.loads(succeeds("eval", "evolved/config.yaml", "evolved/champion.json", "--json"))
+    assert figures["score"] == pytest.approx(28, abs=2)
+
+
+@pytest.mark.parametrize("name", ["unfinished", "unfinished_team"])
+def test_a_killed_run_finishes_from_where_it_was(copy, name):
+    curve = load_state(copy / name / "checkpoints/1.npz")["curve"]
+    succeeds("evolve", f"{name}/config.yaml", "--out", name, "--resume", "--threads", 1)
+    (run,) = summary(copy / name)["runs"]
+    assert run["curve"][: len(curve)] == curve
+    spent = [point["simulations"] for point in run["curve"]]
+    assert spent == sorted(spent) and len(spent) > len(curve)
+    assert run["simulations"] == pytest.approx(api.load_config(f"{name}/config.yaml").budget, 0.01)
+
+
+def test_a_study_shows_all_its_runs(copy):
+    def runs():
+        with (copy / "study/runs.csv").open() as file:
+            return [(row["method"], row["seed"], row["held_out"]) for row in csv.DictReader(file)]
+
+    before = runs()
+    (copy / "study/runs.csv").unlink()
+    succeeds("study", "study.yaml", "--out", "study", "--compare-only")
+    assert runs() == before and len(before) == 6
+
+
+@pytest.fixture
+def plugin(copy, monkeypatch):
+    """Found as an installed package is: by its entry point."""
+    project = (copy / "plugin/pyproject.toml").read_text()
+    group, entry = re.search(r'entry-points\."(.*)"\]\n(.*)', project).groups()
+    (record := copy / "plugin/geese_aggregation-0.1.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Name: geese-aggregation\nVersion: 0.1.0\n")
+    (record / "entry_points.txt").write_text(f"[{group}]\n{entry}\n".replace('"', ""))
+    monkeypatch.setenv("PYTHONPATH", str(copy / "plugin"), prepend=os.pathsep)
+    return "plugin/aggregation.yaml"
+
+
+@pytest.mark.ros
+def test_the_old_plugin_evolves_alone_and_on_ros(copy, ros_domain, plugin):
+    succeeds("evolve", plugin, "--set", "budget=1500", "--set", "prune=100", "--out", "alone")
+    (copy / "wander.txt").write_text("if 0 near do 1.0 wander;")
+    wandering = json.loads(succeeds("eval", plugin, "wander.txt", "--json"))["score"]
+    assert api.read_champion(copy / "alone/champion.json").held_out < 0.6 * wandering
+
+    succeeds("swarm", plugin, "--robots", 4, "--ticks", 300, "--out", "live")
+    live = summary(copy / "live")
+    assert live["complete"] and live["episodes"][0]["score"] > 0
+    assert sum(robot["adoptions"] for robot in live["robots"]) > 0
