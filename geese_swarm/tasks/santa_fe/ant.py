@@ -20,17 +20,17 @@ class Ground(NamedTuple):
 
     food: NDArray[np.uint8]  # of each cell
     ahead: NDArray[np.uint32]  # the pose that a move leads to from each pose
+    start: int
     total: int
     steps: int
 
     @classmethod
-    def of(cls, food: Food, steps: int) -> "Ground":
+    def of(cls, food: Food, cell: int, steps: int) -> "Ground":
         cells = np.arange(food.size).reshape(food.shape)
         moves = [np.roll(cells, shift, axis) for shift, axis in ((-1, 1), (-1, 0), (1, 1), (1, 0))]
         ahead = 4 * np.stack(moves, axis=-1) + np.arange(4)
-        return cls(
-            food.astype(np.uint8).ravel(), ahead.astype(np.uint32).ravel(), int(food.sum()), steps
-        )
+        grids = food.astype(np.uint8).ravel(), ahead.astype(np.uint32).ravel()
+        return cls(*grids, 4 * cell, int(food.sum()), steps)
 
 
 class Walks(NamedTuple):
@@ -66,7 +66,7 @@ def walk_programs(
             continue
         tabulate(words[:size], table, work)
         meals = all_meals[row if keep_meals else 0]
-        eaten[row] = _walk(table, food, ground.ahead, ground.steps, meals, path)
+        eaten[row] = _walk(table, food, ground.ahead, ground.start, ground.steps, meals, path)
         waited[row] = (ground.total - eaten[row]) * ground.steps
         for meal in range(eaten[row]):
             food[meals[meal, 1]] = 1
@@ -80,15 +80,16 @@ def _walk(
     table: NDArray[np.uint32],
     food: NDArray[np.uint8],
     ahead: NDArray[np.uint32],
+    start: int,
     steps: int,
     meals: NDArray[np.int32],
     path: NDArray[np.uint32],
 ) -> int:
     """Eat from `food` until it is gone or the steps are. Returns how much was eaten."""
-    state = pose = U(0)
+    state, pose = U(0), U(start)
     eaten = 0
     # An ant that is back in a marked state and pose, with no meal between, will never eat again.
-    mark, next_mark, span = U(0), _FIRST_MARK, _FIRST_SPAN
+    mark, next_mark, span = U(start), _FIRST_MARK, _FIRST_SPAN
     for step in range(1, steps + 1):
         front = U(ahead[pose])
         cell = front >> U(2)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import subroutine
 from geese_swarm.core.errors import unknown
 from geese_swarm.core.words import ProgramError
+from geese_swarm.tasks.santa_fe.dialects import translate
 
 Words = NDArray[np.uint8]
 """A program's words, as indices into NAMES, each before its arguments."""
@@ -30,7 +31,7 @@ _COMMENT_OR_SPACE = re.compile(r"#[^\n]*|[^\S\n]")
 
 
 def parse(text: str) -> Words:
-    text = _COMMENT_OR_SPACE.sub(" ", text).rstrip()
+    text = translate(_COMMENT_OR_SPACE.sub(" ", text).rstrip())
     data = np.array(bytearray(text.encode("ascii", "replace")), np.uint8)
     words = np.empty(len(data), np.uint8)
     count, at, expected = scan(data, words, np.empty(MAX_NESTING + 1, np.uint8))

@@ -10,8 +10,9 @@ from pydantic import Field
 from geese_swarm.core.behaviours import Behaviours, Descriptor
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats, Marks, Outcome, Task, TaskSettings
+from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Programs
-from geese_swarm.tasks.santa_fe import language, reading
+from geese_swarm.tasks.santa_fe import dialects, language, reading
 from geese_swarm.tasks.santa_fe.ant import INVALID, Ground, Walks, walk_programs
 from geese_swarm.tasks.santa_fe.trail import Food, read_trail, santa_fe_trail
 
@@ -43,7 +44,7 @@ class SantaFe(Task):
 
     Settings = AntSettings
     settings: AntSettings
-    words = (*language.NAMES, "(", ",", ")")
+    words = (*language.NAMES, "(", ",", ")", *dialects.WORDS)
     episodes_differ = False
     descriptors: Mapping[str, Descriptor] = {
         "novelty1": Descriptor(nearest=1),
@@ -53,8 +54,9 @@ class SantaFe(Task):
 
     def __init__(self, settings: AntSettings) -> None:
         super().__init__(settings)
-        self.food = read_trail(self.locate(settings.trail)) if settings.trail else santa_fe_trail()
-        self._ground = Ground.of(self.food, settings.steps)
+        trail = settings.trail
+        self.food, start = read_trail(self.locate(trail)) if trail else (santa_fe_trail(), 0)
+        self._ground = Ground.of(self.food, start, settings.steps)
 
     def parse(self, text: str) -> Code:
         """The kernel reads text, so that a generation's programs never pass through Python."""
@@ -65,9 +67,17 @@ class SantaFe(Task):
         return Outcome(score[0], merit[0], merit.T)
 
     def evaluate(self, programs: Programs, episodes: Episodes) -> Marks:
-        walks = walk_programs(self._ground, programs, False, _NO_PATH)
+        walks = self._walks(programs, False)
         figures = np.maximum(walks.eaten, 0.0), self._merit(walks)
         return Marks(*(column[:, None].repeat(len(episodes), 1) for column in figures))
+
+    def _walks(self, programs: Programs, keep_meals: bool) -> Walks:
+        """The kernel reads the task's own language. What it cannot read may be in a dialect."""
+        walks = walk_programs(self._ground, programs, keep_meals, _NO_PATH)
+        if np.count_nonzero(walks.eaten != INVALID) < np.count_nonzero(programs.used):
+            translated = Programs.of(map(_translated, programs.texts()))
+            return walk_programs(self._ground, translated, keep_meals, _NO_PATH)
+        return walks
 
     def _merit(self, walks: Walks) -> Floats:
         merit = np.where(walks.eaten == INVALID, -np.inf, walks.eaten)
@@ -81,7 +91,7 @@ class SantaFe(Task):
         return {"steps": len(self.walk(team[0]).path) - 1}
 
     def walk(self, code: Code) -> Walk:
-        poses = np.zeros(self.settings.steps + 1, np.uint32)
+        poses = np.full(self.settings.steps + 1, self._ground.start, np.uint32)
         walks = walk_programs(self._ground, _alone(code), True, poses[1:])
         if walks.eaten[0] == self._ground.total:
             poses = poses[: walks.last_meal[0] + 1]
@@ -92,7 +102,7 @@ class SantaFe(Task):
 
     def describe(self, programs: Programs, episodes: Episodes, descriptor: str) -> Behaviours:
         """The food of each 25 steps; the eaten cells in order; or the step of each meal."""
-        meals = walk_programs(self._ground, programs, True, _NO_PATH).meals
+        meals = self._walks(programs, True).meals
         steps, cells = meals[:, :, 0], meals[:, :, 1]
         rows: NDArray[Any]
         if descriptor == "novelty1":
@@ -118,6 +128,13 @@ class SantaFe(Task):
 
     def sentences(self, text: str) -> list[str]:
         return [f"Again and again: {reading.english(reading.tree(text))}."]
+
+
+def _translated(text: str | None) -> str:
+    try:
+        return dialects.translate(text or "")
+    except ProgramError:
+        return ""
 
 
 def _alone(code: Code) -> Programs:

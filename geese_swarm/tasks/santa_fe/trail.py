@@ -30,24 +30,41 @@ def santa_fe_trail() -> Food:
     return food
 
 
-def read_trail(path: Path) -> Food:
-    """A line with the width and the height, then the rows: `#` is food, a space or `.` is not."""
-    header, *rows = read_text(path).replace("\N{NO-BREAK SPACE}", " ").lstrip().split("\n")
-    sides = re.fullmatch(r"([0-9]{1,9})[\s,x]+([0-9]{1,9})\s*", header)
-    if not sides:
-        raise UserError(f"{path}:1: a trail starts with its width and height, as in '32 32'")
-    width, height = map(int, sides.groups())
+def read_trail(path: Path) -> tuple[Food, int]:
+    """The food, and the start's cell. `#` is food and `S` the start, which is otherwise cell 0.
+
+    ECJ's files begin with the width and the height, and a space in them is an empty cell. DEAP's
+    have only full rows, and a space in them is nothing: its own Santa Fe trail has a stray one.
+    """
+    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ").rstrip()
+    rows = list(enumerate(map(str.rstrip, text.split("\n")), start=1))
+    top, header = next(((number, line) for number, line in rows if line), (1, ""))
+    if sides := re.fullmatch(r"\s*([0-9]{1,9})[\s,x]+([0-9]{1,9})", header):
+        (width, height), rows = map(int, sides.groups()), rows[top:]
+    elif "S" in text:
+        rows = [(number, re.sub(r"\s", "", line)) for number, line in rows[top - 1 :]]
+        width, height = len(rows[0][1]), len(rows)
+    else:
+        raise UserError(
+            f"{path}:{top}: a trail starts with its width and height, as in '32 32', "
+            "or marks the ant's start with 'S'"
+        )
     if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-        raise UserError(f"{path}:1: a trail's sides lie between 1 and {MAX_SIDE}")
-    food = np.zeros((height, width), bool)
-    for row, line in enumerate(map(str.rstrip, rows)):
-        where = f"{path}:{row + 2}"
-        if stray := re.search(r"[^#. ]", line):
-            raise UserError(f"{where}: {stray[0]!r} is not a cell; write '#', '.' or a space")
+        raise UserError(f"{path}:{top}: a trail's sides lie between 1 and {MAX_SIDE}")
+    food, starts = np.zeros((height, width), bool), []
+    for row, (number, line) in enumerate(rows):
+        where = f"{path}:{number}"
+        if stray := re.search(r"[^#. S]", line):
+            raise UserError(f"{where}: {stray[0]!r} is not a cell; write '#', '.' or 'S'")
+        if not sides and len(line) != width:
+            raise UserError(f"{where}: has {len(line)} cells, not {width}; write '.' for empty")
         if line and (row >= height or len(line) > width):
             raise UserError(f"{where}: lies outside the grid of {width} by {height}")
         if line:
             food[row, : len(line)] = [cell == "#" for cell in line]
+        starts += [row * width + column for column, cell in enumerate(line) if cell == "S"]
+        if len(starts) > 1:
+            raise UserError(f"{where}: a second 'S'; the ant has one start")
     if not food.any():
         raise UserError(f"{path}: the trail has no food; mark it with '#'")
-    return food
+    return food, sum(starts)

@@ -93,6 +93,43 @@ def test_damaged_text_is_refused_or_is_still_a_program(tree, data):
         assert merit == -np.inf
 
 
+DIALECTS = [  # an action, a test, and a sequence of n
+    ("{}();", "if (food_ahead()) {{ {} }} else {{ {} }}", "{1}"),
+    ("trail.{}();\n", "if(trail.food_ahead()==1){{{}}}else{{{}}}", "{1}"),
+    ("ant.{}()\n", "if ant.sense_food():{{:{}:}}else:{{:{}:}}", "{1}"),
+    ("({})", "(if-food-ahead {} {})", "(progn{} {})"),
+]
+
+
+@given(trees, st.sampled_from(DIALECTS))
+def test_a_program_in_another_systems_dialect_walks_the_same_way(tree, dialect):
+    def spelled(word, *arguments):
+        inner = [spelled(*argument) for argument in arguments]
+        if word.startswith("prog"):
+            return dialect[2].format(len(inner), " ".join(inner))
+        return dialect[1].format(*inner) if inner else dialect[0].format(word)
+
+    text, meals = spelled(*tree), plain_walk(tree)
+    assert TASK.walk(TASK.compile(text)).meals[:, 0].tolist() == meals
+    merit = TASK.evaluate(Programs.of([text, "move(); }"]), ONE)
+    assert merit[0][0, 0] == len(meals) and merit[1][1, 0] == -np.inf
+
+
+def test_a_grammar_of_statements_evolves(tmp_path):
+    (tmp_path / "c.bnf").write_text(
+        "<block> ::= <step> | <step> <block>\n"
+        "<step> ::= if (food_ahead()) { <block> } else { <block> }\n"
+        "<step> ::= move(); | left(); | right();"
+    )
+    changes = {"task.grammar": str(tmp_path / "c.bnf"), "budget": 3000, "prune": 100}
+    assert api.evolve(api.load_config("santa_fe", changes))[0].held_out > 30
+
+
+def test_a_faulty_statement_is_refused_with_its_line():
+    with pytest.raises(api.ProgramError, match=r"line 2: expected .* or '} else {', found '}'"):
+        TASK.parse("left();\nif (food_ahead()) { move(); }")
+
+
 def test_nesting_past_the_limit_is_refused():
     with pytest.raises(api.ProgramError, match="nested more than 200 deep"):
         TASK.parse("prog2(move, " * 5000 + "move" + ")" * 5000)
@@ -117,9 +154,9 @@ def test_the_shortest_preset_prefers_the_faster_of_two_ants():
 
 @needs_shared
 def test_ecjs_trail_files_are_read():
-    assert np.array_equal(read_trail(SHARED / "data/trails/santafe.trl"), santa_fe_trail())
+    assert np.array_equal(read_trail(SHARED / "data/trails/santafe.trl")[0], santa_fe_trail())
     los_altos = SHARED / "data/trails/losaltos.trl"
-    assert read_trail(los_altos).sum() == los_altos.read_text().count("#")
+    assert read_trail(los_altos)[0].sum() == los_altos.read_text().count("#")
 
 
 def test_an_ant_walks_a_trail_from_a_file(tmp_path):
@@ -128,10 +165,19 @@ def test_an_ant_walks_a_trail_from_a_file(tmp_path):
     assert api.score(config, "move")["score"] == 2
 
 
+def test_a_trail_as_deap_saves_it_has_its_own_start_and_no_spaces(tmp_path):
+    (tmp_path / "t.txt").write_text("#....\n.S# #.\n.....\n")
+    task = api.load_config("santa_fe", {"task.trail": str(tmp_path / "t.txt")}).make_task()
+    walk = task.walk(task.compile("move"))
+    assert walk.path[0].tolist() == [1, 1, 0] and walk.meals.tolist() == [[1, 1, 2], [2, 1, 3]]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("###", ":1: a trail starts with its width and height"),
+        ("S#\n.S", ":2: a second 'S'"),
+        ("S##\n. #", ":2: has 2 cells, not 3"),
         ("2 1\n###", ":2: lies outside the grid"),
         ("2 2\n#\n\t#", r":3: '\\t' is not a cell"),
         ("2 2\n..", ": the trail has no food"),
