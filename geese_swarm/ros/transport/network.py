@@ -1,6 +1,7 @@
-"""Keeping a simulated swarm to itself: on loopback, and alone in its ROS domain."""
+"""Who can hear whom: the settings of DDS for simulations, fleets and drivers."""
 
 import os
+import re
 import socket
 import sys
 from importlib.util import find_spec
@@ -9,6 +10,7 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import shipped
 
 _DOMAINS = range(102)  # higher ones can collide with Linux's ephemeral ports
+_PROFILES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 def require_ros() -> None:
@@ -21,8 +23,17 @@ def floor_environment() -> dict[str, str]:
 
     Its shared memory can deadlock, and a send that waits for Wi-Fi would hold up the guard.
     """
-    name = "FASTDDS_BUILTIN_TRANSPORTS"
-    return {name: os.environ.get(name) or "UDPv4?non_blocking=true"}
+    defaults, given = {"FASTDDS_BUILTIN_TRANSPORTS": "UDPv4?non_blocking=true"}, os.environ.get
+    if given("ROS_STATIC_PEERS") and not any(map(given, _PROFILES)):
+        defaults |= dict.fromkeys(_PROFILES, str(shipped("config") / "dds" / "static_peers.xml"))
+    if given("ROS_DISCOVERY_SERVER"):  # or a node is told only of topics that it already uses
+        defaults["ROS_SUPER_CLIENT"] = "TRUE"
+    return {name: given(name) or value for name, value in defaults.items()}
+
+
+def driver_environment(domain: int) -> dict[str, str]:
+    """For a driver that only its own computer can reach, and for whatever talks to it."""
+    return loopback_environment() | {"ROS_DOMAIN_ID": str(domain)}
 
 
 def loopback_environment() -> dict[str, str]:
@@ -30,8 +41,7 @@ def loopback_environment() -> dict[str, str]:
     profile = str(shipped("config") / "dds" / "loopback.xml")
     return {
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",  # any other would ignore the profile
-        "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
-        "FASTDDS_DEFAULT_PROFILES_FILE": profile,
+        **dict.fromkeys(_PROFILES, profile),
         "SKIP_DEFAULT_XML_FILE": "1",
         "FASTDDS_ENVIRONMENT_FILE": "",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",  # that is, as the profile says
@@ -42,15 +52,22 @@ def loopback_environment() -> dict[str, str]:
     }
 
 
-def claim_domain() -> tuple[int, socket.socket]:
-    """A ROS domain with no other simulated swarm in it, held until the socket is closed.
+def domain_id() -> int:
+    text = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
+    if not (re.fullmatch("[0-9]{1,3}", text) and int(text) <= 232):
+        raise UserError(f"ROS_DOMAIN_ID should be a whole number from 0 to 232, not {text!r}")
+    if text.startswith("0") and int(text) > 7:
+        raise UserError(f"ROS would read ROS_DOMAIN_ID={text} as octal; leave out the leading 0")
+    return int(text)
+
+
+def claim_domain(any_free: bool = True) -> tuple[int, socket.socket]:
+    """A ROS domain with no other swarm of this computer in it, held until the socket is closed.
 
     Two swarms in one domain would steer each other's robots.
     """
-    chosen = os.environ.get("ROS_DOMAIN_ID", "").strip()
-    if chosen and not (chosen.isdecimal() and int(chosen) <= 232):
-        raise UserError(f"ROS_DOMAIN_ID should be a whole number from 0 to 232, not {chosen!r}")
-    for domain in [int(chosen)] if chosen else _DOMAINS:
+    chosen = os.environ.get("ROS_DOMAIN_ID", "").strip() or not any_free
+    for domain in [domain_id()] if chosen else _DOMAINS:
         claim = socket.socket(socket.AF_UNIX)
         try:
             claim.bind(f"\0geese_swarm/domain/{domain}")  # an abstract name dies with its process
