@@ -15,8 +15,10 @@ import psutil
 from support import GEESE, ROOT
 
 from geese_swarm.ros.transport.network import loopback_environment
+from geese_swarm.safety.key import new_key
 
 PATIENCE = float(os.environ.get("GEESE_TEST_PATIENCE", 120))  # seconds; a cold Numba cache is slow
+KEY = new_key()  # every computer's, unless it is a stranger's
 
 
 def until(condition, what="a condition", patience=PATIENCE):
@@ -52,10 +54,11 @@ def is_gone(process):
 class Computer:
     """Starts processes behind `prefix`, such as `nsenter ...`. `close` ends them all."""
 
-    def __init__(self, folder, environment=None, prefix=()):
-        folder.mkdir(exist_ok=True)
+    def __init__(self, folder, environment=None, prefix=(), key=KEY):
         self.folder, self.prefix, self._children = folder, list(prefix), []
         self.state = folder / "geese_swarm"
+        self.state.mkdir(parents=True, exist_ok=True)
+        (self.state / "fleet.key").write_text(key)
         paths = [str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
         own = {"ROS_HOME": str(folder), "PYTHONPATH": os.pathsep.join(paths)}
         self.environment = os.environ | loopback_environment() | own | (environment or {})
@@ -84,6 +87,13 @@ class Computer:
             process.kind,
             *process.arguments,
         )
+
+    def guard(self, fleet, name, kinds=("guard", "watchdog", "gateway")):
+        """Start all of a robot but its robot node. Returns each process by its kind."""
+        from geese_swarm.ros.bringup.plans.real_robot import robot_processes
+
+        processes = robot_processes(fleet, name, self.state, [])
+        return {process.kind: self.node(process) for process in processes if process.kind in kinds}
 
     def geese(self, *arguments):
         """Run a command. Returns its exit code, and what it printed but for ROS's warnings."""
@@ -129,6 +139,10 @@ class Puppet:
         self.do(
             "say", topic, "std_msgs/String", {"data": json.dumps({"format": 1} | payload)}, every
         )
+
+    def wish(self, name, speed, turn_rate):
+        """Stand in for that robot's robot node."""
+        self.do("wish", name, speed, turn_rate)
 
     def bases(self, members, stamped=(), posts=()):
         self.do("bases", [member.model_dump() for member in members], stamped, posts)

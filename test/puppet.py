@@ -22,9 +22,12 @@ from stand_ins import Floor
 
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.flag import Flag
-from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, put_pose2d
+from geese_swarm.ros.transport.handshake import join_fleet
+from geese_swarm.ros.transport.mailbox import Mailbox
+from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, Sender, put_pose2d
 from geese_swarm.safety.localisation import compose, inverse
 from geese_swarm.safety.member import Member
+from geese_swarm.safety.orders import SPEEDS, WISH
 
 QOS = {"reliable": QoSProfile(depth=10), "best_effort": GOSSIP, "latched": EVERY_CHANGE}
 ONLY_BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -62,7 +65,8 @@ class Puppet:
         self.floor, self.origins, self.fixes = None, {}, {}
         self.steps, self.stepped_at = 0, time.monotonic()
         self.rng = np.random.default_rng(1)
-        self.lines = SimpleQueue()
+        self.lines, self.wishes = SimpleQueue(), {}
+        join_fleet(host, self.node)  # with its computer's key
         threading.Thread(target=self._read, daemon=True).start()
         host.every(STEP, self._step)
 
@@ -77,13 +81,17 @@ class Puppet:
         """Publish this at every so many steps, until told to say something else."""
         self.sayings[topic] = filled(message_class(kind)(), fields), every, QOS[qos]
 
+    def wish(self, name, *speeds):
+        mailbox = self.wishes[name][0] if name in self.wishes else Mailbox(name, "robot node")
+        self.wishes[name] = mailbox, speeds
+
     def mute(self, topic, muted=True):
         (self.muted.add if muted else self.muted.discard)(topic)
 
     def flood(self, topic, texts, rate):
         """Publish the texts in turn, `rate` a second, and report how many have gone."""
         string = message_class("std_msgs/String")
-        publisher = self.node.create_publisher(string, topic, GOSSIP)
+        publisher = Sender(self.node, string, topic, GOSSIP)
         messages, began, sent = (
             [serialize_message(string(data=text)) for text in texts],
             time.monotonic(),
@@ -131,6 +139,9 @@ class Puppet:
         for topic, (message, every, qos) in self.sayings.items():
             if self.steps % every == 0:
                 self._publish(topic, message, qos)
+        for name, (mailbox, speeds) in self.wishes.items():
+            if self.steps % 4 == 0 and self._speaks(f"/{name}/cmd_wish"):
+                mailbox.send("guard", WISH, SPEEDS.pack(*speeds))
         now = time.monotonic()
         # If this process is kept waiting, so is its world: no sensor could have told the guard.
         seconds, self.stepped_at = min(now - self.stepped_at, 2 * STEP), now
@@ -181,13 +192,20 @@ class Puppet:
         return message
 
     def _publish(self, topic, message, qos):
+        """It seals what a fleet's nodes do: JSON, and /NAME/pose."""
         if topic not in self.publishers:
-            self.publishers[topic] = self.node.create_publisher(type(message), topic, qos)
+            sealed = type(message).__name__ == "String" or topic.split("/")[2:] == ["pose"]
+            make = partial(Sender, self.node) if sealed else self.node.create_publisher
+            self.publishers[topic] = make(type(message), topic, qos)
+        if self._speaks(topic):
+            self.publishers[topic].publish(serialize_message(message))
+
+    def _speaks(self, topic):
         if topic not in self.muted:
-            self.publishers[topic].publish(message)
             self.said_at[topic] = time.monotonic()
         elif topic in self.said_at:
             emit(f"last on {topic}", self.said_at.pop(topic))
+        return topic not in self.muted
 
 
 if __name__ == "__main__":

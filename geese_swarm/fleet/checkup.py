@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from geese_swarm.safety.guard import STALE
+from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import REPORT, WISH, Report
 
@@ -38,6 +39,7 @@ class Survey:
     topics: defaultdict[str, Traffic] = field(default_factory=lambda: defaultdict(Traffic))
     reports: dict[str, Report] = field(default_factory=dict)
     grammars: dict[str, str] = field(default_factory=dict)
+    strangers: set[str] = field(default_factory=set)  # robots whose key differs
     ended: float = 0.0  # monotonic seconds
 
 
@@ -48,11 +50,15 @@ class Finding(NamedTuple):
 
 def examine(member: Member, grammar: str, survey: Survey) -> list[Finding]:
     inputs = member.inputs()
+    in_sight = member.driver_domain is None  # or only the guard can tell of the driver's topics
+    if not in_sight:
+        mocap = member.pose == "mocap" and member.topic(member.pose_topic)
+        inputs = {topic: kind for topic, kind in inputs.items() if topic == mocap}
     command = member.topic(member.profile.command_topic)
     own = [member.topic(name) for name in ("pose", WISH, REPORT)]
     findings = [
         *(found for topic, kind in inputs.items() for found in _input(topic, kind, survey)),
-        *_base(member, command, survey.topics[command]),
+        *(_base(member, command, survey.topics[command]) if in_sight else ()),
         *(found for topic in (*inputs, command, *own) for found in _qos(topic, survey)),
         *_nodes(member, grammar, survey),
     ]
@@ -114,10 +120,10 @@ def _base(member: Member, topic: str, traffic: Traffic) -> Iterator[Finding]:
     if [publisher.node for publisher in traffic.publishers].count(member.topic("guard")) > 1:
         yield Finding(f"two guards publish {topic}", f"launch {member.name} on one robot only")
     for publisher in traffic.publishers:
-        if publisher.node != member.topic("guard"):
+        if publisher.node not in (member.topic("guard"), member.topic("watchdog")):
             yield Finding(
                 f"{publisher.node} publishes {topic}, past the guard",
-                f"end that node, or send its commands to {member.topic(WISH)}",
+                "end that node, or keep the driver to itself with driver_domain",
             )
 
 
@@ -135,6 +141,9 @@ def _nodes(member: Member, grammar: str, survey: Survey) -> Iterator[Finding]:
     launch = f"on the robot: ros2 launch geese_swarm robot.launch.py fleet:=... name:={member.name}"
     copy = "copy this computer's {} to the robot, and launch it again"
     report, theirs = survey.reports.get(member.name), survey.grammars.get(member.name)
+    if member.name in survey.strangers:
+        yield Finding(*DIFFERS.split(": "))
+        return
     if report is None:
         yield Finding(f"missing topic: no guard reports on {member.topic(REPORT)}", launch)
     elif report.fingerprint != member.fingerprint:

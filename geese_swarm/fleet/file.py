@@ -70,6 +70,7 @@ class _File(Settings):
     settings: dict[str, Any] | None = None
     profile: str | None = None
     pose: PoseSource = "odometry"
+    driver_domain: int | None = Field(None, ge=0, le=232)
     arena: _Arena
     guard: _Guard = _Guard()
     robots: tuple[_Robot, ...] = Field(min_length=1, max_length=MAX_ROBOTS)
@@ -82,6 +83,13 @@ class Fleet(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [member.name for member in self.members]
+
+    @property
+    def shared_settings(self) -> dict[str, str]:
+        """What a robot and its arena must agree on."""
+        every = self.config.by_path().items()
+        shared = {name: str(it) for name, it in every if name.startswith(("task.", "algorithm"))}
+        return shared | {"the fleet file": "".join(member.fingerprint for member in self.members)}
 
     def member(self, name: str) -> Member:
         if name not in self.names:
@@ -155,6 +163,7 @@ def _member(robot: _Robot, file: _File, profile: Profile, limits: Limits) -> Mem
         pose_topic=robot.pose_topic or usual,
         centre=file.arena.centre,
         limits=limits,
+        driver_domain=file.driver_domain,
     )
     if member.topic(member.pose_topic) == member.topic("pose"):
         raise UserError(f"{robot.name}: the guard publishes `pose`; give the source another topic")
@@ -176,5 +185,9 @@ def _check_places(members: tuple[Member, ...], limits: Limits) -> None:
             raise UserError(
                 f"{one.name} and {other.name} start less than {2 * limits.radius:g} m apart"
             )
-        if one.topic(one.pose_topic) == other.topic(other.pose_topic):
+        shared = one.driver_domain is None or one.pose == "mocap"
+        if shared and one.topic(one.pose_topic) == other.topic(other.pose_topic):
             raise UserError(f"{one.name} and {other.name} both take their pose from one topic")
+        commands = {each.topic(each.profile.command_topic) for each in (one, other)}
+        if len(commands) == 1 and one.driver_domain is None:
+            raise UserError(f"{one.name} and {other.name} would both obey {min(commands)}")

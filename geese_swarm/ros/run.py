@@ -9,6 +9,7 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.experiments.warming import warm_control
+from geese_swarm.safety.member import MEMBERS, Member, read_members
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import CONFIG
 from geese_swarm.tasks import task_class
@@ -28,6 +29,11 @@ class Run(NamedTuple):
     @property
     def names(self) -> list[str]:
         return self.config.swarm.names or [f"robot_{n}" for n in range(self.task.agents)]
+
+    @property
+    def members(self) -> list[Member]:
+        """Of a fleet, on the floor or in Gazebo. A simulated swarm has none."""
+        return read_members(self.folder) if (self.folder / MEMBERS).exists() else []
 
     @property
     def lockstep(self) -> bool:

@@ -126,6 +126,8 @@ class Guard:
         self.limits = limits
         self.armed = False
         self.stopped = stopped
+        #: A reason to hold still that only the guard's node knows of.
+        self.veto = ""
         self._command: Sequence[float] = (0.0, 0.0)
         self._pose: Sequence[float] = (0.0, 0.0, 0.0)
         self._others: Sequence[Sequence[float]] = ()
@@ -174,7 +176,8 @@ class Guard:
         if not all(map(math.isfinite, self._command)):
             return "the command is not finite"
         return (
-            self.blindness(now)
+            self.veto
+            or self.blindness(now)
             or self._silence(now, ["heartbeat"])
             or ("the arena does not hear it" if self._unheard else "")
             or self._silence(now, ["command"])

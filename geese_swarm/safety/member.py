@@ -21,11 +21,17 @@ class Member(Settings):
     pose_topic: Topic
     centre: Pose2D  # of the arena, in the frame of motion capture or AMCL
     limits: Limits
+    driver_domain: int | None = None  # on the robot's loopback; None: the fleet's own
 
     @property
     def fingerprint(self) -> str:
         """Differs between a robot and the laptop if their fleet files disagree about it."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+
+    @property
+    def frame(self) -> str:
+        """Of poses in the arena."""
+        return "arena" if any(self.centre) else "map"
 
     def topic(self, name: str) -> str:
         return name if name.startswith("/") else f"/{self.name}/{name}"
@@ -42,14 +48,14 @@ class Member(Settings):
         return {self.topic(name): kind for name, kind in kinds.items()}
 
 
-_MEMBERS = "fleet.json"
+MEMBERS = "fleet.json"
 
 
 def write_members(folder: Path, members: Sequence[Member]) -> None:
     """Keep the fleet, as it was understood, in a run's folder."""
     robots = [member.model_dump(mode="json") for member in members]
-    (folder / _MEMBERS).write_text(json.dumps({"format": 1, "robots": robots}, indent=1) + "\n")
+    (folder / MEMBERS).write_text(json.dumps({"format": 1, "robots": robots}, indent=1) + "\n")
 
 
 def read_members(folder: Path) -> list[Member]:
-    return list(map(Member.model_validate, json.loads((folder / _MEMBERS).read_text())["robots"]))
+    return list(map(Member.model_validate, json.loads((folder / MEMBERS).read_text())["robots"]))

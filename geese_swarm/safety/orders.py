@@ -1,6 +1,9 @@
 """What passes between the operator and the guards, and the stop that outlives them both."""
 
+import hashlib
 import os
+import struct
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,7 +14,10 @@ from geese_swarm.core.payload import Payload, Pose2D
 ORDERS, HEARTBEAT = "/orders", "/heartbeat"
 #: In a robot's namespace: what its robot node asks for, and what its guard has to say.
 WISH, REPORT = "cmd_wish", "guard"
+#: A wish as it reaches the guard, by a local socket. The topic is only a record.
+SPEEDS = struct.Struct("dd")
 HELD = "a stop is held; when the floor is safe, run geese release"
+RIVALS = "more than one arena is running; end all but one"
 
 Action = Literal["arm", "stop", "release", "place"]
 State = Literal["disarmed", "armed", "stopped"]
@@ -37,6 +43,8 @@ class Heartbeat(Payload):
 
     session: str
     stopped: bool
+    rival: bool = False  # whether it hears another arena
+    settings: str = ""  # the `digest` of those that its robots must share
     #: Each robot on the floor: x, y, and the seconds since it was there.
     robots: dict[str, tuple[float, float, Annotated[float, Field(ge=0)]]]
 
@@ -54,11 +62,33 @@ class Report(Payload):
     order: str  # the last that it carried out
     fingerprint: str
     clock: float  # for the doctor alone
+    battery: float | None = None  # the share of its charge that is left
+
+
+def digest(settings: Mapping[str, str]) -> str:
+    """Four digits for each setting: short enough for every heartbeat, and shows which differs."""
+    return "".join(_digits(*setting) for setting in sorted(settings.items()))
+
+
+def differences(settings: Mapping[str, str], other: str) -> str:
+    """Names the settings that another `digest` lacks."""
+    theirs = {other[at : at + 4] for at in range(0, len(other), 4)}
+    names = [name for name, value in settings.items() if _digits(name, value) not in theirs]
+    return ", ".join(names[:4]) or "its version"
+
+
+def _digits(name: str, value: str) -> str:
+    return hashlib.sha256(f"{name}={value}".encode()).hexdigest()[:4]
 
 
 def state_folder() -> Path:
     """Holds the operator's stop, and a folder for each robot that runs on this machine."""
     return Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser() / "geese_swarm"
+
+
+def local_latches() -> list["Latch"]:
+    """The operator's, and that of each robot that has run on this machine."""
+    return [Latch(folder) for folder in (state_folder(), *state_folder().glob("robots/*/"))]
 
 
 class Latch:

@@ -8,7 +8,6 @@ from stand_ins import write_fleet
 from support import geese, refusal
 
 from geese_swarm.fleet.file import load_fleet
-from geese_swarm.ros.bringup.plans.real_robot import robot_processes
 
 
 @pytest.mark.ros
@@ -24,7 +23,7 @@ def test_the_doctor_names_each_fault_and_its_remedy(computer, tmp_path):
     puppet.do("say", "/scan", "sensor_msgs/LaserScan", {})
     puppet.bases(fleet.members[1:2], stamped=["r1"])
     puppet.do("listen", "/r1/guard")
-    computer.node(robot_processes(fleet, "r1", computer.state, [])[0])
+    computer.guard(fleet, "r1")
     status = '{"format": 1, "tick": 0, "grammar": "other", "program": null}'
     puppet.do("say", "/r1/status", "std_msgs/String", {"data": status}, 2, "latched")
     puppet.do("say", "/r2/odom", "nav_msgs/Odometry", {"header": {"stamp": {"sec": 9}}}, 15)

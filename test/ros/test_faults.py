@@ -70,7 +70,7 @@ class Swarm:
 
     def start(self, name, genome):
         computer = self.computers[name]
-        node = robot_processes(self.fleet, name, computer.state, [genome])[1]
+        node = robot_processes(self.fleet, name, computer.state, [genome])[-1]
         self.processes[name] = computer.node(node)
         return type(computer.state)(node.arguments[0].removeprefix("--folder=")) / f"{name}.json"
 

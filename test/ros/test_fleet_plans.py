@@ -22,7 +22,7 @@ PROGRAM = ROOT / "config" / "programs" / "hand_coded.txt"
 
 
 def robot_node(**arguments):
-    guard, node = real_robot.from_launch({"fleet": "lab", "name": "bix"} | arguments).processes
+    guard, _, node = real_robot.from_launch({"fleet": "lab", "name": "bix"} | arguments).processes
     assert (guard.kind, guard.on_exit, node.on_exit) == ("guard", "restart", "restart")
     options = dict(argument[2:].split("=", 1) for argument in node.arguments)
     return options["folder"], Config.model_validate_json(options["config"]), options.get("codons")

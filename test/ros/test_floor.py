@@ -39,7 +39,7 @@ class Day:
             name: computer.start(*GEESE, "robot", self.fleet, name, "--program", PROGRAM)
             for name, computer in computers.items()
         }
-        until(lambda: len(self.diagnosed() - {"/puppet"}) >= 7, "every node")
+        until(lambda: len(self.diagnosed() - {"/puppet"}) >= 9, "every node")
 
     def diagnosed(self):
         reports = self.puppet.heard["/diagnostics"]
@@ -90,7 +90,7 @@ def test_a_day_in_the_lab(day):
 
 
 def every_node_reports_and_nothing_moves_until_armed(day):
-    own = {f"/{name}/{node}" for name in ("r0", "r1") for node in ("robot", "guard")}
+    own = {f"/{name}/{node}" for name in ("r0", "r1") for node in ("robot", "guard", "watchdog")}
     assert day.diagnosed() >= own | {"/arena", "/observer", "/recorder"}
     assert day.puppet.latest("truth")["driven"] == [0, 0]
     assert not day.puppet.heard["/scene"]
@@ -169,15 +169,15 @@ def a_stop_outlasts_a_killed_guard_until_it_is_released(day):
 
 def a_killed_guard_is_restarted_and_stops_its_base(day):
     assert day.arm("r1")[0] == 0
-    keeper = node_of(day.robots["r1"], "guard")
+    guard, watchdog = (node_of(day.robots["r1"], kind) for kind in ("guard", "watchdog"))
 
     def kill_both():
-        keeper.suspend()
-        keeper.children()[0].kill()
-        keeper.kill()
+        watchdog.suspend()
+        guard.kill()
+        watchdog.kill()
 
     seconds = day.seconds_to_zero("r1", kill_both)
-    print(f"killed guard and keeper: zero reached the base after {seconds:.2f} s")
+    print(f"killed guard and watchdog: zero reached the base after {seconds:.2f} s")
     report = day.report("r1", state="disarmed")
     if report["unready"]:  # it is lost if it rolled far, and never thinks itself elsewhere
         report = day.puppet.next("/r1/guard", lambda r: r["pose"] or "lost" in r["unready"])[1]

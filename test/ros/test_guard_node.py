@@ -5,13 +5,12 @@ import signal
 import time
 from itertools import count
 
-import psutil
 import pytest
-from lab import Computer, is_gone, until
+from lab import Computer, until
 from stand_ins import make_fleet
 from support import claimed_domain
 
-from geese_swarm.ros.bringup.plans.real_robot import robot_processes
+from geese_swarm.safety.orders import digest
 
 pytestmark = pytest.mark.ros
 
@@ -50,16 +49,17 @@ class Bench:
         self.before_arming = {name: self.puppet.heard[f"/{name}/cmd_vel"][:] for name in ROBOTS}
 
     def start(self, name):
-        guard = robot_processes(self.fleet, name, self.computer.state, [])[0]
-        self.guards[name] = self.computer.node(guard)
+        self.guards[name] = self.computer.guard(self.fleet, name)
 
     def heartbeat(self, session="one", stopped=False):
         robots = {name: [*start[:2], 0] for name, (_, _, start) in ROBOTS.items()}
-        self.puppet.say("/heartbeat", session=session, stopped=stopped, robots=robots)
+        settings = digest(self.fleet.shared_settings)
+        self.puppet.say(
+            "/heartbeat", session=session, stopped=stopped, settings=settings, robots=robots
+        )
 
     def wish(self, name, speed, turn_rate):
-        twist = {"linear": {"x": speed}, "angular": {"z": turn_rate}}
-        self.puppet.do("say", f"/{name}/cmd_wish", "geometry_msgs/Twist", twist, 4)
+        self.puppet.wish(name, speed, turn_rate)
 
     def order(self, action, name):
         number, robots = str(next(self._ids)), {name: self.fleet.member(name).fingerprint}
@@ -177,8 +177,8 @@ def test_any_text_on_the_orders_topic_is_a_stop(bench):
 def test_its_last_word_to_a_base_that_keeps_its_velocity_is_zero(bench, name, number):
     bench.drive(name)
     signalled = time.monotonic()
-    bench.guards[name].send_signal(number)
-    assert bench.guards[name].wait(60) == 0
+    bench.guards[name]["guard"].send_signal(number)
+    assert [process.wait(60) for process in bench.guards[name].values()] == [0, 0]
     bench.report(name, signalled, reason="shutting down")
     bench.puppet.next("truth")
     assert bench.puppet.latest(f"/{name}/cmd_vel") == STILL
@@ -187,20 +187,21 @@ def test_its_last_word_to_a_base_that_keeps_its_velocity_is_zero(bench, name, nu
     bench.start(name)
 
 
-@pytest.mark.parametrize(
-    ("victim", "number"),
-    [("guard", signal.SIGKILL), ("guard", signal.SIGSTOP), ("keeper", signal.SIGKILL)],
-)
-def test_a_base_is_stopped_even_if_its_guard_is_killed_or_frozen(bench, victim, number):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize(("victim", "deadline"), [("guard", 0.5), ("watchdog", 1.5)])
+def test_either_of_a_guard_and_its_watchdog_stops_the_base_alone(bench, victim, deadline, number):
     bench.drive("epuck")
-    keeper = psutil.Process(bench.guards["epuck"].pid)
-    (guard,) = keeper.children()
     signalled = time.monotonic()
-    {"guard": guard, "keeper": keeper}[victim].send_signal(number)
-    zero_at = bench.puppet.next("/epuck/cmd_vel", STILL.__eq__, signalled)[0]
-    print(f"{number.name} to the {victim}: zero reached the base after {zero_at - signalled:.2f} s")
-    until(lambda: is_gone(guard), "the old guard to end")
-    if victim == "keeper":
-        bench.start("epuck")
-    bench.report("epuck", state="disarmed", order="")
-    assert bench.puppet.next("/epuck/cmd_vel")[1] == STILL
+    bench.guards["epuck"][victim].send_signal(number)
+    seconds = bench.puppet.next("/epuck/cmd_vel", STILL.__eq__, signalled)[0] - signalled
+    print(f"{number.name} to the {victim}: zero reached the base after {seconds:.2f} s")
+    assert seconds < deadline + 0.5  # a busy machine adds to it
+    assert bench.guards["epuck"][victim].wait(60) == -signal.SIGKILL  # so that it is restarted
+    if victim == "watchdog":
+        bench.report("epuck", reason="no watchdog", unready="no watchdog")
+    assert all(
+        command == STILL for _, command in bench.puppet.since("/epuck/cmd_vel", signalled + 2)
+    )
+    bench.guards["epuck"] |= bench.computer.guard(bench.fleet, "epuck", [victim])
+    if victim == "guard":
+        bench.report("epuck", state="disarmed", order="")

@@ -3,27 +3,43 @@ from stand_ins import make_fleet
 
 from geese_swarm.safety.arming import Arming
 from geese_swarm.safety.guard import Guard
-from geese_swarm.safety.orders import Heartbeat, Latch, Order
+from geese_swarm.safety.orders import RIVALS, Heartbeat, Latch, Order, digest
+
+SETTINGS = {"algorithm": "geese", "task.period": "0.2", "task.food": "100"}
 
 
 class Robot:
     def __init__(self, member, folder):
         self.member, self.guard, self.latch = member, Guard(member.limits), Latch(folder)
-        self.authority = Arming(member, self.guard, self.latch, lambda: None)
+        self.arming = Arming(member, SETTINGS, self.guard, self.latch, lambda: None)
         self.beat()
 
-    def beat(self, session="one", stopped=False, robots=("r0",), now=0.0):
+    def beat(
+        self, session="one", stopped=False, robots=("r0",), now=0.0, settings=SETTINGS, rival=False
+    ):
         places = dict.fromkeys(robots, (0.0, 0.0, 0.0))
-        heartbeat = Heartbeat(format=1, session=session, stopped=stopped, robots=places)
-        self.authority.hear_heartbeat(now, heartbeat)
-        self.authority.keep_stop()
-        return self.authority.state
+        heartbeat = Heartbeat(
+            format=1,
+            session=session,
+            stopped=stopped,
+            robots=places,
+            settings=digest(settings),
+            rival=rival,
+        )
+        if stopped:
+            self.arming.stop()
+        self.arming.hear_heartbeat(now, heartbeat)
+        self.arming.keep_stop()
+        return self.arming.state
 
     def order(self, action, number="1", now=0.0, ready=True, **changes):
         details = {"robots": {"r0": self.member.fingerprint}, "session": "one"} | changes
-        self.authority.hear_order(now, Order(format=1, action=action, id=number, **details), ready)
-        self.authority.keep_stop()
-        return self.authority.state
+        order = Order(format=1, action=action, id=number, **details)
+        if action == "stop":
+            self.arming.stop(order)
+        self.arming.hear_order(now, order, ready)
+        self.arming.keep_stop()
+        return self.arming.state
 
 
 @pytest.fixture
@@ -52,14 +68,42 @@ def test_another_arena_disarms_it(robot):
     assert robot.order("arm") == "disarmed"  # a late copy of the same order
 
 
+@pytest.mark.parametrize("other", [{"session": "two"}, {"rival": True}])
+def test_it_is_not_armed_while_there_are_two_arenas(robot, other):
+    robot.beat(**other)
+    robot.beat()
+    assert (robot.order("arm"), robot.arming.trouble(0.0)) == ("disarmed", RIVALS)
+    robot.beat(now=2.0)
+    assert robot.order("arm", now=2.0) == "armed"
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_it_names_the_setting_in_which_its_arena_differs(robot, setting):
+    robot.beat(settings=SETTINGS | {setting: "other"})
+    assert robot.order("arm") == "disarmed"
+    assert robot.arming.trouble(0.0) == f"it differs from the arena in {setting}"
+
+
+def test_a_release_disarms_and_never_undoes_a_later_stop(robot):
+    robot.order("arm")
+    assert robot.order("release", "2") == "disarmed"
+    assert robot.order("stop", "3") == robot.order("release", "2") == "stopped"
+
+
+def test_a_stop_on_its_own_computer_needs_no_network(robot, tmp_path):
+    robot.order("arm")
+    Latch(tmp_path / "state").hold()
+    assert robot.beat() == "stopped"
+
+
 def test_a_robot_that_missed_the_stop_takes_it_from_the_heartbeat(robot, tmp_path):
     robot.order("arm")
     assert robot.beat(stopped=True) == "stopped"
     assert robot.order("release", "2") == "stopped"  # the arena still holds it
     assert robot.beat() == robot.order("arm", "3") == "stopped"
-    assert Robot(robot.member, tmp_path / "state").authority.state == "stopped"
+    assert Robot(robot.member, tmp_path / "state").arming.state == "stopped"
     assert robot.order("release", "2") == "disarmed"
-    assert Robot(robot.member, tmp_path / "state").authority.state == "disarmed"
+    assert Robot(robot.member, tmp_path / "state").arming.state == "disarmed"
 
 
 def test_a_stop_holds_where_the_disk_refuses_it(robot, tmp_path):

@@ -23,9 +23,9 @@ class Process(NamedTuple):
 
 
 def node_process(label: str, kind: str, on_exit: OnExit = "end", **options: object) -> Process:
-    """The process that calls `nodes.KIND.start` with these options. Lists travel as JSON."""
+    """The process that calls `nodes.KIND.start` with these options. Collections go as JSON."""
     arguments = [
-        f"--{name}={json.dumps(value) if isinstance(value, list) else value}"
+        f"--{name}={json.dumps(value) if isinstance(value, list | dict) else value}"
         for name, value in options.items()
         if value is not None
     ]

@@ -9,10 +9,13 @@ from functools import partial
 from typing import Any
 
 from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.payload import string_in
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.flag import Flag
-from geese_swarm.ros.transport.network import floor_environment
+from geese_swarm.ros.transport.handshake import join_fleet
+from geese_swarm.ros.transport.network import domain_id, floor_environment
 from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, Outlet, listen
+from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Action, Heartbeat, Order, Report
 
 Steps = Iterator[None]
@@ -22,20 +25,29 @@ Steps = Iterator[None]
 class Console:
     """Hears the arena, and every guard that it can find."""
 
-    def __init__(self, container: NodeContainer, name: str) -> None:
+    def __init__(self, container: NodeContainer, name: str, key: bytes) -> None:
         self.node = container.node(name)
+        join_fleet(container, self.node, key)
         self.reports: dict[str, Report] = {}
+        #: Those that lack our key's seal. They can only tell of a stop, which needs no key.
+        self.hearsay: dict[str, Report] = {}
         self.heartbeats: dict[str, Heartbeat] = {}  # the latest of each session
+        self.foreign_arena = False  # whether one with another key was heard
         #: How far each robot's clock is ahead of ours.
         self.skews: dict[str, float] = {}
         self._guards: set[str] = set()
         self._orders: Outlet[Order] = Outlet(self.node, ORDERS, RELIABLE)
-        listen(self.node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT)
+        listen(self.node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT, self._on_any_beat)
 
     @property
     def known(self) -> set[str]:
         """Every robot that the network or an arena speaks of."""
         return self._guards.union(*(beat.robots for beat in self.heartbeats.values()))
+
+    @property
+    def strangers(self) -> set[str]:
+        """The robots whose key differs."""
+        return self.hearsay.keys() - self.reports.keys()
 
     def wait(self, condition: Callable[[], object], seconds: float) -> Steps:
         deadline = time.monotonic() + seconds
@@ -62,24 +74,34 @@ class Console:
             new = rest == REPORT and kinds == ["std_msgs/msg/String"] and name not in self._guards
             if new and self.node.count_publishers(topic):
                 self._guards.add(name)
-                listen(self.node, topic, Report, partial(self._on_report, name), BEST_EFFORT)
+                on_report, peek = partial(self._on_report, name), partial(self._on_any_report, name)
+                listen(self.node, topic, Report, on_report, BEST_EFFORT, peek)
 
     def _on_report(self, name: str, report: Report) -> None:
         self.reports[name], self.skews[name] = report, report.clock - time.time()
+
+    def _on_any_report(self, name: str, data: bytes, sealed: bool) -> None:
+        if not sealed and (report := Report.read(string_in(data))):
+            self.hearsay[name] = report
+
+    def _on_any_beat(self, data: bytes, sealed: bool) -> None:
+        self.foreign_arena |= not sealed
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         self.heartbeats[heartbeat.session] = heartbeat
 
 
-def converse(name: str, command: Callable[[Console], Steps]) -> None:
+def converse(name: str, command: Callable[[Console], Steps], key: bytes | None = None) -> None:
     """Run a command to its end, in a node of that name."""
+    domain_id()
+    key = key or fleet_key()
     interrupted = Flag()
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, lambda *_: interrupted.set())
     container = NodeContainer(interrupted)
     os.environ.update(floor_environment())
     container.connect(loopback=False)
-    steps = command(Console(container, name))
+    steps = command(Console(container, name, key))
     outcome: Exception | None = RunError("interrupted")
 
     def step() -> None:

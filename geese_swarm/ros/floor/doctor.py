@@ -39,6 +39,7 @@ def check(fleet: Fleet, grammar: str, seconds: float, console: Console) -> Steps
     yield from console.wait(lambda: False, seconds)
 
     survey.ended, survey.reports = time.monotonic(), console.reports
+    survey.strangers = console.strangers
     for name, skew in console.skews.items():
         survey.topics[f"/{name}/{REPORT}"].skew = skew
     for topic, _ in node.get_topic_names_and_types():

@@ -14,7 +14,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import LaserScan, Range
 
 from geese_swarm.core.background import Background
-from geese_swarm.ros.transport.wire import LATCHED, NEWEST, pose2d_of
+from geese_swarm.ros.transport.wire import LATCHED, NEWEST, Network, pose2d_of
 from geese_swarm.safety.guard import SCAN_DELAY, STALE, Guard
 from geese_swarm.safety.localisation import (
     Amcl,
@@ -33,7 +33,12 @@ class Locator:
     """Calls `on_pose` with each new pose in the arena, whichever source the fleet file names."""
 
     def __init__(
-        self, node: Node, member: Member, folder: Path, on_pose: Callable[[Pose2D], None]
+        self,
+        node: Node,
+        network: Network,
+        member: Member,
+        folder: Path,
+        on_pose: Callable[[Pose2D], None],
     ) -> None:
         self._on_pose, self._into_arena = on_pose, inverse(member.centre)
         self._path = folder / "bearings.json"
@@ -44,7 +49,7 @@ class Locator:
         self.disk_fault = ""
         source = member.topic(member.pose_topic)
         if member.pose == "mocap":
-            node.create_subscription(PoseStamped, source, self._on_sighting, NEWEST)
+            network.create_subscription(PoseStamped, source, self._on_sighting, NEWEST)
             return
         if member.pose == "amcl":
             self._reckoner = amcl = Amcl()

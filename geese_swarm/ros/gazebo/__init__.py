@@ -26,6 +26,7 @@ def simulated(fleet: Fleet, lidar: bool) -> Fleet:
                 "name": f"gz_{member.name}",
                 "profile": member.profile.model_copy(update=driver),
                 "pose": "mocap",
+                "driver_domain": None,
                 "pose_topic": "true_pose",
                 "centre": (0.0, 0.0, 0.0),
             }

@@ -1,49 +1,74 @@
 """The arena node: the task's rules on real poses, and the operator's heartbeat."""
 
-import os
+import math
 import secrets
 import time
+from collections import deque
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 
-from geometry_msgs.msg import PoseStamped
-from std_msgs.msg import String
+from pydantic import Json
 
-from geese_swarm.core.payload import string_in
+from geese_swarm.core.payload import Pose2D, string_in
 from geese_swarm.core.task import Floats
 from geese_swarm.fleet.tracker import FleetTracker
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.network import claim_domain
-from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, Outlet, listen, pose2d_of
-from geese_swarm.safety.member import Member, read_members
-from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Latch, Order, Report
+from geese_swarm.ros.transport.wire import (
+    BEST_EFFORT,
+    NEWEST,
+    RELIABLE,
+    Outlet,
+    listen,
+    listen_to_poses,
+)
+from geese_swarm.safety.guard import OPERATOR_STALE
+from geese_swarm.safety.member import Member
+from geese_swarm.safety.orders import (
+    HEARTBEAT,
+    ORDERS,
+    REPORT,
+    Heartbeat,
+    Latch,
+    Order,
+    Report,
+    digest,
+)
 
 #: Each beat has a heartbeat, and tells the tick to those that have not answered: Wi-Fi loses some.
 _BEATS_A_TICK = 3
 
 
-def start(container: NodeContainer, folder: Path, state: Path, arm: bool = False) -> None:
+def start(
+    container: NodeContainer,
+    folder: Path,
+    state: Path,
+    settings: Json[dict[str, str]],
+    arm: bool = False,
+) -> None:
     run = Run.open(folder)
     if not run.config.swarm.loopback:  # so that a simulation on this laptop keeps out of the way
-        os.environ["ROS_DOMAIN_ID"] = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
-        container.closing.enter_context(claim_domain()[1])
+        container.closing.enter_context(claim_domain(any_free=False)[1])
     run.warm_up()
     container.connect(run.config.swarm.loopback)
-    arms = arm and run.config.swarm.loopback
-    Floor(container, run, read_members(run.folder), Latch(state), arms)
+    Floor(container, run, digest(settings), Latch(state), arm and run.config.swarm.loopback)
 
 
 class Floor:
     """Ticks pass while any robot is armed. A new episode moves the food, and never a robot."""
 
     def __init__(
-        self, container: NodeContainer, run: Run, members: list[Member], latch: Latch, arms: bool
+        self, container: NodeContainer, run: Run, settings: str, latch: Latch, arms: bool
     ) -> None:
         """If it `arms`, it arms the fleet once, when all are ready. That is for Gazebo only."""
-        self._members, self._latch, self._arms = members, latch, arms
+        self._members = members = run.members
+        self._settings, self._latch, self._arms = settings, latch, arms
+        self._obeyed: deque[str] = deque(maxlen=100)
+        self._rival_at = -math.inf
         self._last_tick = run.config.swarm.ticks
         self._session = secrets.token_hex(4)
         self._tracker = FleetTracker(members)
@@ -52,13 +77,15 @@ class Floor:
         self._finished = False
 
         node = container.node("arena", health=self._health)
+        join_fleet(container, node)
         self._port = ArenaPort(node, run.task, run.names, run.config.seed)
         self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, RELIABLE)
         self._orders: Outlet[Order] | None = Outlet(node, ORDERS, RELIABLE) if arms else None
-        node.create_subscription(String, ORDERS, self._on_order, RELIABLE, raw=True)
+        listen(node, ORDERS, Order, self._on_order, RELIABLE, self._on_any_order)
+        listen(node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT)
         for robot, member in enumerate(members):
             on_pose = partial(self._on_pose, robot)
-            node.create_subscription(PoseStamped, member.topic("pose"), on_pose, NEWEST)
+            listen_to_poses(node, member.topic("pose"), on_pose, NEWEST)
             listen(
                 node, member.topic(REPORT), Report, partial(self._on_report, member), BEST_EFFORT
             )
@@ -67,19 +94,26 @@ class Floor:
         if not arms:
             node.get_logger().info("ready: the run begins with `geese arm`")
 
-    def _on_pose(self, robot: int, message: PoseStamped) -> None:
-        self._tracker.hear_pose(time.monotonic(), robot, pose2d_of(message.pose))
+    def _on_pose(self, robot: int, pose: Pose2D) -> None:
+        self._tracker.hear_pose(time.monotonic(), robot, pose)
 
     def _on_report(self, member: Member, report: Report) -> None:
         self._tracker.hear_report(time.monotonic(), member.name, report)
 
-    def _on_order(self, data: bytes) -> None:
-        order = Order.heard(string_in(data))
-        self._tracker.hear_order(order)
-        if order.action == "stop":
+    def _on_any_order(self, data: bytes, sealed: bool) -> None:
+        if Order.heard(string_in(data)).action == "stop":
             self._latch.hold()
-        elif order.action == "release":
-            self._latch.release()
+
+    def _on_order(self, order: Order) -> None:
+        if order.id not in self._obeyed:  # a release that is repeated must not undo a later stop
+            self._obeyed.append(order.id)
+            self._tracker.hear_order(order)
+            if order.action == "release":
+                self._latch.release()
+
+    def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
+        if heartbeat.session != self._session:
+            self._rival_at = time.monotonic()
 
     def _beat(self) -> None:
         if self._finished:
@@ -90,6 +124,8 @@ class Floor:
                 format=1,
                 session=self._session,
                 stopped=self._latch.held,
+                rival=now - self._rival_at < OPERATOR_STALE / 3,
+                settings=self._settings,
                 robots=tracker.sightings(now),
             )
         )

@@ -1,29 +1,26 @@
-"""A real robot's guard, the only publisher of its `cmd_vel`.
+"""A real robot's guard. Only it publishes any speed but zero on `cmd_vel`.
 
 It imports no Numba, so that it is back quickly after a crash.
 """
 
+import math
 import time
 from pathlib import Path
 
-from geometry_msgs.msg import PoseStamped, Twist
+from geometry_msgs.msg import PoseStamped
 from pydantic import Json
-from std_msgs.msg import String
+from sensor_msgs.msg import BatteryState
 
 from geese_swarm.core.payload import Pose2D, string_in
-from geese_swarm.ros.floor.base import Base
+from geese_swarm.ros.floor.base import Base, connect_to_driver
+from geese_swarm.ros.floor.partner import Partner
 from geese_swarm.ros.floor.sensors import Locator, listen_to_rangers
-from geese_swarm.ros.floor.watchdog import under_a_watchdog
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.wire import (
-    BEST_EFFORT,
-    FRAME,
-    NEWEST,
-    RELIABLE,
-    Outlet,
-    listen,
-    put_pose2d,
-)
+from geese_swarm.ros.transport.handshake import join_fleet
+from geese_swarm.ros.transport.mailbox import READ_PERIOD, Mailbox
+from geese_swarm.ros.transport.tunnel import Tunnel
+from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, Outlet, Sender, listen
 from geese_swarm.safety.arming import Arming
 from geese_swarm.safety.guard import FENCE, OBSTACLE, PERIOD, ROBOT, Guard, Verdict
 from geese_swarm.safety.member import Member
@@ -31,6 +28,7 @@ from geese_swarm.safety.orders import (
     HEARTBEAT,
     ORDERS,
     REPORT,
+    SPEEDS,
     WISH,
     Heartbeat,
     Latch,
@@ -39,50 +37,69 @@ from geese_swarm.safety.orders import (
 )
 
 _REPORT_PERIOD = 0.2
+_WATCHDOG_STALE = 1.0
 #: Reasons that come and go with every step of a crowd, and would drown the log.
 _ROUTINE = ("", FENCE, ROBOT, OBSTACLE)
 
 
-def start(container: NodeContainer, folder: Path, member: Json[Member]) -> None:
-    pulse = under_a_watchdog(container)
-    container.connect(loopback=False)  # in Gazebo, the plan's environment sees to that
-    GuardNode(container, member, folder)
-    container.every(PERIOD, pulse)
+def start(
+    container: NodeContainer, folder: Path, member: Json[Member], settings: Json[dict[str, str]]
+) -> None:
+    GuardNode(container, member, settings, folder)
 
 
 class GuardNode:
-    def __init__(self, container: NodeContainer, member: Member, folder: Path) -> None:
+    def __init__(
+        self, container: NodeContainer, member: Member, settings: dict[str, str], folder: Path
+    ) -> None:
         self._container, self._fingerprint = container, member.fingerprint
+        self._mailbox = mailbox = Mailbox(member.name, "guard")
+        self._watchdog = Partner(mailbox, "watchdog")
+        connect_to_driver(container, member)
         self._node = node = container.node("guard", member.name, self._health)
+        network = node if member.driver_domain is None else Tunnel(node, mailbox)
+        join_fleet(container, network)
+
         self._guard = Guard(member.limits, [ranger.topic for ranger in member.profile.ranging])
         self._base = Base(node, member)
-        self._locator = Locator(node, member, folder, self._on_pose)
+        self._locator = Locator(node, network, member, folder, self._on_pose)
         self._latch = Latch(folder)
-        self._arming = Arming(member, self._guard, self._latch, self._locator.place)
+        self._arming = Arming(member, settings, self._guard, self._latch, self._locator.place)
         self._verdict = Verdict(0.0, 0.0, "disarmed")
         self._pose: Pose2D | None = None
+        self._battery: float | None = None
         self._posed_at = self._reported_at = 0.0
         self._reported: object = None
         self._logged = ""
 
-        self._pose_message = PoseStamped()
-        self._pose_message.header.frame_id = FRAME
-        self._poses = node.create_publisher(PoseStamped, "pose", RELIABLE)
-        self._reports: Outlet[Report] = Outlet(node, REPORT, RELIABLE)
+        self._frame = member.frame
+        self._poses = Sender(network, PoseStamped, "pose", RELIABLE)
+        self._reports: Outlet[Report] = Outlet(network, REPORT, RELIABLE)
         listen_to_rangers(node, member, self._guard)
-        node.create_subscription(Twist, WISH, self._on_wish, NEWEST)
-        node.create_subscription(String, ORDERS, self._on_order, RELIABLE, raw=True)
-        listen(node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT)
-        container.every(PERIOD, self._decide)
+        beside_odometry = member.topic(member.profile.odometry.topic).rpartition("/")[0]
+        node.create_subscription(
+            BatteryState, f"{beside_odometry}/battery_state", self._on_battery, NEWEST
+        )
+        mailbox.handlers[WISH] = self._on_wish
+        listen(network, ORDERS, Order, self._on_order, RELIABLE, self._on_any_order)
+        listen(network, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT, self._on_any_beat)
+        container.every(READ_PERIOD, mailbox.read)
+        container.every(PERIOD, self._tick)
         container.every(0.5, self._keep_house)
         container.on_stop.append(self._halt)
         node.get_logger().info(f"pose from {member.pose}; {member.limits}")
 
     @property
+    def _veto(self) -> str:
+        """Why the base could not be relied on to stop."""
+        missing = self._watchdog.silent_for(_WATCHDOG_STALE) or not self._watchdog.ready
+        return self._base.trouble or ("no watchdog" if missing else "")
+
+    @property
     def _unready(self) -> str:
-        return (
-            self._base.trouble or self._locator.trouble or self._guard.blindness(time.monotonic())
-        )
+        now = time.monotonic()
+        senses = self._locator.trouble or self._guard.blindness(now)
+        return self._base.trouble or senses or self._veto or self._arming.trouble(now)
 
     def _on_pose(self, pose: Pose2D) -> None:
         now = time.monotonic()
@@ -90,25 +107,42 @@ class GuardNode:
         self._guard.hear_pose(now, pose)
         if now - self._posed_at > 0.6 * PERIOD:  # motion capture would fill the Wi-Fi
             self._posed_at = now
-            self._pose_message.header.stamp = self._node.get_clock().now().to_msg()
-            put_pose2d(self._pose_message.pose, pose)
-            self._poses.publish(self._pose_message)
+            stamp = self._node.get_clock().now().nanoseconds
+            self._poses.publish(cdr.pose_stamped(stamp, pose, self._frame))
 
-    def _on_wish(self, message: Twist) -> None:
-        self._guard.hear_command(time.monotonic(), message.linear.x, message.angular.z)
+    def _on_battery(self, message: BatteryState) -> None:
+        share = message.percentage / (100 if message.percentage > 1.5 else 1)  # as a TurtleBot3's
+        self._battery = round(share, 2) if math.isfinite(share) else None
+
+    def _on_wish(self, data: bytes) -> None:
+        self._guard.hear_command(time.monotonic(), *SPEEDS.unpack(data))
         self._decide()
 
-    def _on_order(self, data: bytes) -> None:
-        order = Order.heard(string_in(data))
+    def _on_order(self, order: Order) -> None:
         self._arming.hear_order(time.monotonic(), order, ready=not self._unready)
         self._decide()
+
+    def _on_any_order(self, data: bytes, sealed: bool) -> None:
+        if (order := Order.heard(string_in(data))).action == "stop":
+            self._arming.stop(order)
+            self._decide()
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         self._arming.hear_heartbeat(time.monotonic(), heartbeat)
 
+    def _on_any_beat(self, data: bytes, sealed: bool) -> None:
+        if (heartbeat := Heartbeat.read(string_in(data))) and heartbeat.stopped:
+            self._arming.stop()
+
+    def _tick(self) -> None:
+        self._decide()
+        if not self._container.stopping:
+            self._watchdog.pulse()
+
     def _decide(self) -> None:
         if self._base.trouble:
             self._base.look()
+        self._guard.veto = self._veto
         if self._container.stopping:
             self._verdict = Verdict(0.0, 0.0, "shutting down")
         else:
@@ -140,6 +174,7 @@ class GuardNode:
             order=done,
             fingerprint=self._fingerprint,
             clock=time.time(),
+            battery=self._battery,
         )
         self._reports.send(report)
 
@@ -151,6 +186,7 @@ class GuardNode:
         """Also called when a callback has raised."""
         self._container.stop()
         self._base.halt()
+        self._watchdog.goodbye()
         self._decide()
 
     def _health(self) -> Health:

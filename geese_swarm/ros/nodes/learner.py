@@ -11,6 +11,7 @@ from geese_swarm.experiments.learner import Learner
 from geese_swarm.onboard.messages import Assignment, Learning
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
+from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, Outlet, TickClock
 
 CHECKPOINT = "learner.npz"
@@ -38,6 +39,8 @@ class LearnerNode:
         self._assigned = 0  # the generation of the team that was sent
 
         node = container.node("learner", health=self._health)
+        if run.members:
+            join_fleet(container, node)
         self._assignments: list[Outlet[Assignment]] = [
             Outlet(node, f"/{name}/assignment", LATCHED) for name in run.names
         ]

@@ -15,7 +15,7 @@ from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Scene, Status
 from geese_swarm.reporting import palette
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport.wire import BEST_EFFORT, FRAME, TickClock
+from geese_swarm.ros.transport.wire import BEST_EFFORT, FRAME, TickClock, subscribe
 from geese_swarm.sim.swarm import Disc, SwarmTask
 
 _ADOPTION_TICKS = 12  # for which an adoption is drawn
@@ -35,7 +35,7 @@ class MarkerPort:
         #: Each robot's count of adoptions, and the tick on which it last grew.
         self._adopted: dict[str, tuple[int, int]] = {}
         if run.config.swarm.marker_ticks:
-            node.create_subscription(String, "/scene", self._on_scene, BEST_EFFORT, raw=True)
+            subscribe(node, String, "/scene", self._on_scene, BEST_EFFORT)
         # Last, because a recorded run starts as soon as the recorder has found this.
         self._publisher = node.create_publisher(MarkerArray, "/markers", 10)
 

@@ -22,7 +22,8 @@ from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.markers import MarkerPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.wire import BEST_EFFORT, GOSSIP, LATCHED, listen
+from geese_swarm.ros.transport.handshake import join_fleet
+from geese_swarm.ros.transport.wire import BEST_EFFORT, GOSSIP, LATCHED, listen, subscribe
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.folder import (
     CHAMPION,
@@ -55,8 +56,10 @@ class Observer:
         self._display = SwarmDisplay(run.config.swarm.ticks, run.task.minimised)
 
         self.node = node = container.node("observer", health=lambda: Health(error=self._disk_fault))
+        if run.members:
+            join_fleet(container, node)
         listen(node, "/progress", Progress, self._on_progress, LATCHED)
-        node.create_subscription(String, "/scene", self._on_scene, BEST_EFFORT, raw=True)
+        subscribe(node, String, "/scene", self._on_scene, BEST_EFFORT)
         if watches_simulation:
             node.create_subscription(
                 DiagnosticArray, "/diagnostics", self._on_pulse, GOSSIP, raw=True

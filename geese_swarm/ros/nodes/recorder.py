@@ -29,6 +29,7 @@ from geese_swarm.ros.transport.wire import (
     listen,
 )
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, WISH
+from geese_swarm.safety.seals import without_seal
 from geese_swarm.storage.bag import BagWriter, Channel
 from geese_swarm.storage.folder import BAG
 
@@ -111,6 +112,7 @@ class Recorder:
         return time.time_ns()
 
     def _write(self, channel: Channel, data: bytes) -> None:
+        data = without_seal(data)  # so that every tool reads the bag, and no robot obeys it
         self._messages += 1
         if channel.topic != "/diagnostics":
             self._heard_at = time.monotonic()

@@ -11,6 +11,7 @@ from geese_swarm.ros.robot.assembly import Assembly
 from geese_swarm.ros.robot.drives import GuardedDrive
 from geese_swarm.ros.run import Run, swarm_task
 from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.ros.transport.handshake import join_fleet
 
 
 def start(
@@ -25,7 +26,8 @@ def start(
     run.warm_up()
     container.connect(config.swarm.loopback)
     node, genome = container.node("robot", name), np.array(codons, np.int32) if codons else None
-    Assembly(container, run).add(node, name, GuardedDrive(node), genome)
+    join_fleet(container, node)
+    Assembly(container, run).add(node, name, GuardedDrive(node, name), genome)
     doing = "runs a fixed program" if config.swarm.programs else f"evolves by {config.algorithm}"
     grammar = run.task.grammar.hash
     node.get_logger().info(f"{doing}, with grammar {grammar}, in the world {config.task}")

@@ -61,8 +61,12 @@ class Assembly:
         if self._run.lockstep:
             node.create_subscription(String, "/genomes", self._hear, GOSSIP, raw=True)
         else:  # others may share the network, and control must not wait for what they send
-            read = rationed(node, "/genomes", self._hear, _EAR_PERIOD / 2)
+            read = rationed(node, "/genomes", self._hear, _EAR_PERIOD / 2, self._count_unsealed)
             self._container.every(_EAR_PERIOD, read)
+
+    def _count_unsealed(self, data: bytes, sealed: bool) -> None:
+        if not sealed:
+            self._hear(b"")  # which is dropped
 
     def _hear(self, data: bytes) -> None:
         for source in self._evolving:

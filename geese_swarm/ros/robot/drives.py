@@ -1,17 +1,17 @@
 """Where a robot's pose comes from, and where its speeds go."""
 
-import math
 from abc import ABC, abstractmethod
 
-from geometry_msgs.msg import PoseStamped, Twist
+from geometry_msgs.msg import Twist
 from rclpy.node import Node
 
 from geese_swarm.core.payload import Pose2D
 from geese_swarm.onboard.messages import Senses
 from geese_swarm.ros.transport import cdr
-from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, listen, listen_fast
+from geese_swarm.ros.transport.mailbox import Mailbox
+from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, listen, listen_to_poses
 from geese_swarm.safety.guard import Limits, restrain
-from geese_swarm.safety.orders import REPORT, WISH, Report
+from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
 from geese_swarm.sim.motion import Command, Pose
 from geese_swarm.sim.swarm import WorldSettings
 
@@ -56,22 +56,26 @@ class SimulatedDrive(Drive):
 
 
 class GuardedDrive(Drive):
-    """A real base. The robot can only ask its guard."""
+    """A real base. The robot can only ask its guard, and does so without the network."""
 
-    def __init__(self, node: Node) -> None:
-        self._wishes = node.create_publisher(Twist, WISH, RELIABLE)
-        listen_fast(node, "pose", PoseStamped, cdr.read_pose_stamped, self._on_pose)
+    def __init__(self, node: Node, name: str) -> None:
+        self._mailbox = Mailbox(name, "robot node")
+        self._record = node.create_publisher(Twist, WISH, RELIABLE)
+        listen_to_poses(node, "pose", self._on_pose, BEST_EFFORT)
         listen(node, REPORT, Report, self._on_report, BEST_EFFORT)
 
     def follow(self, command: Command, senses: Senses) -> None:
-        self._wishes.publish(cdr.twist(*command))
+        self._wish(*command)
 
     def halt(self) -> None:
-        self._wishes.publish(cdr.twist(0.0, 0.0))
+        self._wish(0.0, 0.0)
 
-    def _on_pose(self, nanoseconds: int, pose: Pose2D) -> None:
-        if math.isfinite(sum(pose)):
-            self.pose = Pose(*pose)
+    def _wish(self, speed: float, turn_rate: float) -> None:
+        self._mailbox.send("guard", WISH, SPEEDS.pack(speed, turn_rate))
+        self._record.publish(cdr.twist(speed, turn_rate))
+
+    def _on_pose(self, pose: Pose2D) -> None:
+        self.pose = Pose(*pose)
 
     def _on_report(self, report: Report) -> None:
         self._blocked = report.blocked

@@ -20,8 +20,8 @@ def string(text: bytes) -> bytes:
     return b"%b%b%b\0" % (_LITTLE_ENDIAN, struct.pack("<I", len(text) + 1), text)
 
 
-def pose_stamped(nanoseconds: int, placement: Sequence[float]) -> bytes:
-    return _padded(_header(nanoseconds, FRAME), 8) + _pose(*placement)
+def pose_stamped(nanoseconds: int, placement: Sequence[float], frame: str = FRAME) -> bytes:
+    return _padded(_header(nanoseconds, frame), 8) + _pose(*placement)
 
 
 def pose_array(nanoseconds: int, places: Sequence[Point2D]) -> bytes:

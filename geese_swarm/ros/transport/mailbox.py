@@ -9,6 +9,9 @@ from collections.abc import Callable
 from geese_swarm.core.errors import UserError
 from geese_swarm.ros.transport.network import domain_id
 
+#: Seconds between reads, for a process that answers at once.
+READ_PERIOD = 0.01
+
 _SENT_AT, _CREDENTIALS = struct.Struct("d"), struct.Struct("iII")
 _LARGEST = 1 << 16
 _OLDEST = 0.25  # seconds: one that had queued for longer must not pass for fresh

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Pose
+from geometry_msgs.msg import Pose, PoseStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_msgs.msg import String
@@ -15,6 +15,7 @@ from std_msgs.msg import String
 from geese_swarm.core.payload import Payload, Pose2D, string_in
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.cdr import FRAME as FRAME
+from geese_swarm.safety.seals import Inbox, Seals, without_seal
 
 #: How many ticks a lock-step run may lead its recorder by.
 RECORDER_LEAD = 100
@@ -32,25 +33,71 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVERY_CHANGE = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Carried = TypeVar("Carried", bound=Payload)
-Value = TypeVar("Value")
+#: A node, or a `Tunnel`. After `join_fleet` it has `seals`, and all that follows uses them.
+Network = Any
+#: Shown each message at once, new or not, and whether it has our key's seal. A stop needs none.
+Peek = Callable[[bytes, bool], object]
 
 
-class Outlet(Generic[Carried]):
+class Sender:
+    """A publisher of serialised messages. Only a type of unbounded size has room for a seal."""
+
+    def __init__(self, node: Network, kind: Any, topic: str, qos: QoSProfile) -> None:
+        self.publisher = node.create_publisher(kind, topic, qos)
+        self._seals: Seals | None = getattr(node, "seals", None)
+        self._latest = b""
+        if self._seals:
+            self._topic = node.resolve_topic_name(topic)
+            if qos.durability == DurabilityPolicy.TRANSIENT_LOCAL:
+                self._seals.on_answer.append(self._repeat)
+
+    def publish(self, data: bytes) -> None:
+        self._latest = data
+        self.publisher.publish(self._seals.seal(self._topic, data) if self._seals else data)
+
+    def _repeat(self) -> None:
+        if self._latest:
+            self.publish(self._latest)
+
+
+class Outlet(Sender, Generic[Carried]):
     """A publisher of JSON payloads."""
 
-    def __init__(self, node: Node, topic: str, qos: QoSProfile) -> None:
-        self.publisher = node.create_publisher(String, topic, qos)
+    def __init__(self, node: Network, topic: str, qos: QoSProfile) -> None:
+        super().__init__(node, String, topic, qos)
 
     def send(self, payload: Carried) -> None:
-        self.publisher.publish(cdr.string(payload.__pydantic_serializer__.to_json(payload)))
+        self.publish(cdr.string(payload.__pydantic_serializer__.to_json(payload)))
+
+
+def subscribe(
+    node: Network,
+    kind: Any,
+    topic: str,
+    callback: Callable[[bytes], None],
+    qos: QoSProfile,
+    peek: Peek | None = None,
+) -> Any:
+    """Subscribe to serialised messages. In a fleet, only those that are sealed and new count."""
+    if not (seals := getattr(node, "seals", None)):
+        return node.create_subscription(kind, topic, callback, qos, raw=True)
+    inbox = Inbox(node.resolve_topic_name(topic), callback)
+
+    def receive(data: bytes) -> None:
+        sealed = seals.receive(inbox, data)
+        if peek:
+            peek(without_seal(data), sealed)
+
+    return node.create_subscription(kind, topic, receive, qos, raw=True)
 
 
 def listen(
-    node: Node,
+    node: Network,
     topic: str,
     kind: type[Carried],
     callback: Callable[[Carried], None],
     qos: QoSProfile,
+    peek: Peek | None = None,
 ) -> Any:
     """Subscribe to JSON payloads. Anything that is not one is ignored."""
 
@@ -58,37 +105,38 @@ def listen(
         if payload := kind.read(string_in(data)):
             callback(payload)
 
-    return node.create_subscription(String, topic, receive, qos, raw=True)
+    return subscribe(node, String, topic, receive, qos, peek)
 
 
-def listen_fast(
-    node: Node,
-    topic: str,
-    kind: Any,
-    read: Callable[[bytes], tuple[int, Value]],
-    callback: Callable[[int, Value], None],
+def listen_to_poses(
+    node: Node, topic: str, callback: Callable[[Pose2D], None], qos: QoSProfile
 ) -> None:
-    """Subscribe to a stream with one of `cdr`'s readers. The callback gets the stamp and value."""
+    """Subscribe to a guard's `pose`."""
 
     def receive(data: bytes) -> None:
         try:
-            nanoseconds, value = read(data)
+            _, pose = cdr.read_pose_stamped(data)
         except struct.error:
             return
-        callback(nanoseconds, value)
+        if math.isfinite(sum(pose)):
+            callback(pose)
 
-    node.create_subscription(kind, topic, receive, BEST_EFFORT, raw=True)
+    subscribe(node, PoseStamped, topic, receive, qos)
 
 
 def rationed(
-    node: Node, topic: str, callback: Callable[[bytes], None], seconds: float
+    node: Node,
+    topic: str,
+    callback: Callable[[bytes], None],
+    seconds: float,
+    peek: Peek | None = None,
 ) -> Callable[[], None]:
     """Subscribe to strings that anyone may flood. Each call of the result reads for `seconds`.
 
     An executor would queue an event for every message, ahead of all else and without bound.
     Here, what there is no time for falls out of the subscription's history.
     """
-    subscription = node.create_subscription(String, topic, callback, GOSSIP, raw=True)
+    subscription = subscribe(node, String, topic, callback, GOSSIP, peek)
     node._subscriptions.remove(subscription)  # rclpy has no public way to hide it from executors
 
     def read() -> None:
@@ -96,7 +144,7 @@ def rationed(
         while time.monotonic() < deadline and (
             taken := subscription.handle.take_message(String, True)
         ):
-            callback(taken[0])
+            subscription.callback(taken[0])
 
     return read
 

@@ -11,6 +11,7 @@ from geese_swarm.ros.bringup.plans.laptop import arena_processes, prepare_floor
 from geese_swarm.ros.bringup.plans.real_robot import robot_processes, with_program
 from geese_swarm.ros.gazebo import simulated, write_world
 from geese_swarm.ros.transport.network import loopback_environment
+from geese_swarm.safety.key import SIMULATION_KEY, new_key
 
 
 def from_launch(arguments: Mapping[str, str]) -> Plan:
@@ -27,11 +28,11 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
     processes = [
         node_process("Gazebo", "gazebo", arguments=["-s", "-r", *rendering, str(world)]),
         Process("the bridge", "parameter_bridge", settings, package="ros_gz_bridge"),
-        *arena_processes(run, run.folder, given.rviz, arm=True),
+        *arena_processes(fleet, run, run.folder, given.rviz, arm=True),
     ]
     for name in fleet.names:
         processes += robot_processes(fleet, name, run.folder, genomes)
     if given.gui:
         processes.append(node_process("Gazebo's window", "gazebo", arguments=["-g"]))
     apart = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"geese_{secrets.token_hex(4)}"}
-    return Plan(processes, loopback_environment() | apart)
+    return Plan(processes, loopback_environment() | apart | {SIMULATION_KEY: new_key()})

@@ -1,9 +1,10 @@
-"""The plan of one real robot: its guard, and its robot node."""
+"""The plan of one real robot: its guard, the guard's helpers, and its robot node."""
 
 import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet
@@ -11,7 +12,8 @@ from geese_swarm.grammar.mapping import MAX_CODON
 from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
 from geese_swarm.ros.run import check_programs, swarm_task
-from geese_swarm.ros.transport.network import floor_environment, require_ros
+from geese_swarm.ros.transport.network import domain_id, floor_environment, require_ros
+from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import state_folder
 from geese_swarm.storage.champion import read_champion, read_team
 from geese_swarm.storage.folder import ROBOTS
@@ -24,6 +26,9 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
 
 def robot_plan(fleet: Fleet, names: list[str], program: Path | None, evolve: bool) -> Plan:
     require_ros()
+    fleet_key()  # so that a fault in it is told once, before anything starts
+    if domain_id() == fleet.members[0].driver_domain:
+        raise UserError("driver_domain must differ from the fleet's ROS_DOMAIN_ID")
     fleet, genomes = with_program(fleet, program, evolve)
     processes = [
         process
@@ -65,14 +70,19 @@ def robot_processes(
     number, folder = fleet.names.index(name), state / ROBOTS / name
     if team := config.swarm.programs:
         config = config.changed({"swarm.programs": [team[number % len(team)]]})
-    guard = node_process(
-        f"{name}'s guard", "guard", "restart", folder=folder, member=member.model_dump_json()
-    )
-    # With no log file of its own, the guard starts even on a full disk.
-    guard.arguments.extend(["--ros-args", "--disable-external-lib-logs"])
+    guard = {"folder": folder, "settings": fleet.shared_settings}
+    safety: dict[str, Any] = {"guard": guard, "watchdog": {}}
+    if member.driver_domain is not None:
+        safety["gateway"] = {}
+    processes = [
+        node_process(f"{name}'s {kind}", kind, "restart", member=member.model_dump_json(), **more)
+        for kind, more in safety.items()
+    ]
+    for process in processes:  # with no log file of its own, it starts even on a full disk
+        process.arguments.extend(["--ros-args", "--disable-external-lib-logs"])
     codons = genomes[number % len(genomes)] if genomes else None
     if codons:
         # A checkpoint of its own, so that an older one neither overrides the champion nor is lost.
         folder /= f"from-{hashlib.sha256(json.dumps(codons).encode()).hexdigest()[:8]}"
     options = {"folder": folder, "name": name, "config": config.model_dump_json(), "codons": codons}
-    return [guard, node_process(f"{name}'s robot node", "robot", "restart", **options)]
+    return [*processes, node_process(f"{name}'s robot node", "robot", "restart", **options)]
