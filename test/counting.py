@@ -3,7 +3,6 @@
 import numpy as np
 
 from geese_swarm import api
-from geese_swarm.evolution.teams.settings import TeamSettings
 
 
 class Counting(api.Task):
@@ -34,4 +33,7 @@ def genome(bits):
 
 
 def settings(**changes):
-    return TeamSettings.model_validate({"genome": {"length": 10, "max_length": 60}, **changes})
+    task = Counting().settings
+    return api.Config.model_validate(
+        {"task": task, "genome": {"length": 10, "max_length": 60}, **changes}
+    )

@@ -2,29 +2,58 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 import yaml
 from pydantic import Field, SerializeAsAny, field_validator
 
 from geese_swarm.config.named_files import Files, bundle
 from geese_swarm.config.swarm import SwarmSettings
-from geese_swarm.core.settings import flattened, merged, nested, validate
+from geese_swarm.core.errors import unknown
+from geese_swarm.core.settings import Settings, flattened, merged, nested, validate
 from geese_swarm.core.task import Task, TaskSettings
-from geese_swarm.evolution.teams.settings import TeamSettings
+from geese_swarm.evolution.agent import GeeseSettings
+from geese_swarm.evolution.algorithms import ALGORITHMS
+from geese_swarm.evolution.ge import GeSettings
+from geese_swarm.evolution.operators import GenomeSettings, VariationSettings
+from geese_swarm.evolution.selection import SelectionSettings
+from geese_swarm.evolution.teams.baselines import GpSettings, PsoSettings
+from geese_swarm.evolution.teams.central import TeamSettings
+from geese_swarm.evolution.teams.coevolution import CceSettings
 from geese_swarm.sim.swarm import WorldSettings
 from geese_swarm.tasks import task_class
 
-Algorithm = Literal["geese", "ge", "random", "homogeneous", "tl", "cce", "ecce", "gp", "pso"]
 
+class Config(Settings):
+    """Each group is defined beside the code that reads it."""
 
-class Config(TeamSettings):
     task: SerializeAsAny[TaskSettings]
-    algorithm: Algorithm = "geese"
+    algorithm: str = "geese"
     seed: int = Field(1, ge=0, lt=2**62)
     runs: int = Field(1, ge=1, le=100_000)  # run k has the seed `seed + k`
     held_out: int = Field(200, ge=200, le=1_000_000)  # episodes that score a champion
+    budget: int = Field(100_000, ge=1)  # simulations in a run
+    episodes: int = Field(1, ge=1, le=10_000)  # on which a new program is first scored
+    cache: int = Field(4096, ge=0, le=1 << 22)  # scores that each agent or population remembers
+    prune: int = Field(20_000, ge=0)  # validation episodes for simplifying a champion
+    checkpoint_seconds: float = Field(10, ge=0)
+    genome: GenomeSettings = GenomeSettings()
+    variation: VariationSettings = VariationSettings()
+    selection: SelectionSettings = SelectionSettings()
+    geese: GeeseSettings = GeeseSettings()
+    ge: GeSettings = GeSettings()
+    teams: TeamSettings = TeamSettings()
+    cce: CceSettings = CceSettings()
+    gp: GpSettings = GpSettings()
+    pso: PsoSettings = PsoSettings()
     swarm: SwarmSettings = SwarmSettings()
+
+    @field_validator("algorithm")
+    @classmethod
+    def _known_algorithm(cls, name: str) -> str:
+        if name not in ALGORITHMS:
+            raise ValueError(unknown("algorithm", name, ALGORITHMS))
+        return name
 
     @field_validator("task", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """What every task offers, and all that an algorithm may know of one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from inspect import getfile
@@ -21,6 +21,8 @@ from geese_swarm.grammar.checks import check_sentences, check_words
 Floats = NDArray[np.float64]
 Code = NDArray[Any]
 """A program in the form that its task's kernel runs."""
+Behaviours = NDArray[np.float32]
+"""A row of numbers for each program. NaN stands for something that never happened."""
 
 _COMPILED_PROGRAMS_KEPT = 1024
 _PROGRAMS_A_CALL = 64
@@ -54,6 +56,11 @@ class Marks(NamedTuple):
     merit: Floats  # -inf where the program is invalid
 
 
+class Descriptor(NamedTuple):
+    nearest: int  # novelty is the mean distance to so many behaviours
+    missing: float = 0  # the distance between a number and NaN
+
+
 class Task(ABC):
     """A language and a way to score its programs. Instances are shared between threads."""
 
@@ -64,6 +71,8 @@ class Task(ABC):
     minimised: ClassVar[bool] = False
     #: False where every episode is the same, so that one says all.
     episodes_differ: ClassVar[bool] = True
+    #: For novelty search.
+    descriptors: ClassVar[Mapping[str, Descriptor]] = {}
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
@@ -118,6 +127,21 @@ class Task(ABC):
         """`play` for each alone. One compiled call for all lets threads work without the GIL."""
         outcomes = [self.play([code], episodes) for code in codes]
         return Marks(*(np.array([outcome[part] for outcome in outcomes]) for part in (0, 1)))
+
+    @property
+    def batch(self) -> int:
+        """How many episodes, or variants of a team, it plays at once for little more than one."""
+        return 1
+
+    def play_substitutes(
+        self, team: Sequence[Code], substitutes: Sequence[tuple[int, Code]], episode: int
+    ) -> Outcome:
+        """With a `batch`: for each (agent, code), what `play` gives with that member replaced."""
+        raise NotImplementedError
+
+    def describe(self, programs: Programs, episodes: Episodes, descriptor: str) -> Behaviours:
+        """With `descriptors`: how programs behave, as well as how well."""
+        raise NotImplementedError
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
         """Figures to report beside the score, such as the ant's steps."""

@@ -1,19 +1,44 @@
 """The GEESE agent: one genome, bettered with the neighbours' help. Robots run this same class."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
+from geese_swarm.core.settings import Settings
 from geese_swarm.core.task import Task
-from geese_swarm.evolution.archive import keep
-from geese_swarm.evolution.judge import UNLIMITED, Judge
-from geese_swarm.evolution.operators import Breeder
-from geese_swarm.evolution.pool import Pool
-from geese_swarm.evolution.race import race
-from geese_swarm.evolution.search import State
-from geese_swarm.evolution.settings import EvolutionSettings
+from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.evolution import evaluator
+from geese_swarm.evolution.evaluator import UNLIMITED, BudgetSpent, Evaluator
+from geese_swarm.evolution.nursery import Nursery
+from geese_swarm.evolution.pool import Pool, State
+from geese_swarm.evolution.ragged import Indices, take_genomes
+from geese_swarm.evolution.roster import Player
 from geese_swarm.grammar import Genome, Genomes
+
+if TYPE_CHECKING:
+    from geese_swarm.config import Config
+
+
+class GeeseSettings(Settings):
+    """How a GEESE agent breeds and judges, and how agents meet when there is no ROS."""
+
+    children: int | None = Field(24, ge=1, le=10_000)  # null: one for each neighbour
+    copies: bool = True  # whether a neighbour's genome may be adopted as it is, or only children
+    archive: int = Field(4, ge=0, le=10_000)  # genomes that an agent keeps as parents
+    archive_by: Literal["score", "repertoire"] = "score"  # what its genomes must differ in
+    niche: int = Field(8, ge=1)  # the archive keeps one genome for each score and so many codons
+    rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
+    rounds: int = Field(2, ge=0, le=10)  # each halves the rivals and doubles the episodes
+
+    agents: int = Field(12, ge=2, le=10_000)
+    generations: int | None = Field(None, ge=1)  # null: until the budget is spent
+    neighbourhood: Literal["probability", "distance"] = "probability"
+    interaction: float = Field(0.2, gt=0, le=1)  # the chance that one agent hears another
+    range: float = Field(0.25, gt=0)  # how far agents hear, as they wander a square of side 1
+    in_turn: bool = False  # whether an agent hears what others adopted in this generation
 
 
 class Adoption(NamedTuple):
@@ -32,73 +57,135 @@ class Agent:
     def __init__(
         self,
         task: Task,
-        settings: EvolutionSettings,
+        config: "Config",
         seed: int | Sequence[int],
         genome: Genome | None = None,
         pause: Callable[[], None] | None = None,
     ) -> None:
-        self._settings = settings
-        self._rng = np.random.default_rng(seed)
-        self._breeder = Breeder(task.grammar, settings.genome, settings.variation)
-        self._judge = Judge(task, settings)
-        self._judge.pause = pause
-        self._archive = Pool.empty()
+        self._config, self._settings, self._rng = config, config.geese, np.random.default_rng(seed)
+        workers = Workers(1, pause) if pause else ONE_THREAD
+        self._evaluator = Evaluator(task, UNLIMITED, config.cache, workers)
+        self._nursery = Nursery(self._evaluator, config, self._rng)
+        self.archive = Pool.empty()
         self.generations = self.adoptions = 0
-        first = self._breeder.random(self._rng, 1) if genome is None else self._tamed([genome])
+        first = self._nursery.random(self._rng, 1) if genome is None else self._tamed([genome])
         self._hold(first.genome(0))
 
     @property
     def simulations(self) -> int:
-        return self._judge.simulations
+        return self._evaluator.simulations
 
     @property
     def cut_short(self) -> bool:
         """Whether the last step needed more simulations than it was allowed."""
-        return self._judge.cut_short
+        return self._evaluator.cut_short
 
     def step(self, neighbours: Sequence[Genome], allowance: int | None = None) -> Adoption | None:
-        """Act and update: breed, score everything anew, and adopt only what is strictly better."""
+        """One generation of the GEESE paper's Algorithm 1."""
         if not len(neighbours):
             return None
-        rng, judge, geese = self._rng, self._judge, self._settings.geese
-        judge.limit = UNLIMITED if allowance is None else judge.simulations + allowance
-        judge.cut_short = False
-        self.generations += 1
+        self._begin_generation(allowance)
 
-        episodes = judge.new_episodes(rng)
-        pool = judge.score(self._tamed([self.genome, *neighbours]), episodes)
-        if len(self._archive.key):
-            stale = judge.task.episodes_differ
-            pool = pool.join(
-                judge.score(self._archive.genomes, episodes) if stale else self._archive
-            )
-        elders = len(pool.key)
+        # Sense: add its own genome to the neighbours'.
+        elders = self._with_archive([self.genome, *neighbours])
 
-        parents = judge.parents(rng, pool, episodes, geese.children or len(neighbours))
-        couples = self._breeder.couples(rng, parents)
-        children = self._breeder.breed(rng, pool.genomes, pool.used, couples)
-        pool = pool.join(judge.score(children, episodes))
+        # Act: select, cross, mutate and evaluate.
+        children, couples = self._nursery.children(
+            elders, self._settings.children or len(neighbours)
+        )
+        pool = elders.join(self._nursery.scored(children))
 
-        if judge.cut_short and pool.merit[0] == -np.inf and self.program is not None:
-            return None  # too little was allowed to score even its own genome
-        standings = race(rng, judge, self._settings, pool, 1 if geese.copies else elders)
-        if geese.archive:
-            self._archive = keep(pool, standings, geese, judge)
-        winner = standings.winner
-        if winner:
-            self._hold(pool.genomes.genome(winner))
-            self.adoptions += 1
-        self._note(standings.score[winner], standings.merit[winner], standings.played[winner])
-        if not winner:
+        # Update: adopt the best, if it is strictly better.
+        if not (best := self._update(pool, 1 if self._settings.copies else len(elders.key))):
             return None
-        sources = couples[winner - elders].tolist() if winner >= elders else [winner]
+        sources = couples[best - len(elders.key)].tolist() if best >= len(elders.key) else [best]
         return Adoption(tuple(sorted({row - 1 for row in sources if 0 < row <= len(neighbours)})))
+
+    def _begin_generation(self, allowance: int | None) -> None:
+        self.generations += 1
+        self._evaluator.limit = UNLIMITED if allowance is None else self.simulations + allowance
+        self._evaluator.cut_short = False
+        self._nursery.episodes = self._evaluator.draw(self._rng, self._config.episodes)
+
+    def _with_archive(self, genomes: Sequence[Genome]) -> Pool:
+        pool, archive = self._nursery.scored(self._tamed(genomes)), self.archive
+        if not len(archive.key):
+            return pool
+        stale = self._evaluator.task.episodes_differ
+        return pool.join(self._nursery.scored(archive.genomes) if stale else archive)
+
+    def _update(self, pool: Pool, first: int) -> int:
+        """Hold the best of row 0, its own, and the rows from `first` on. Returns that row."""
+        if self.cut_short and pool.fitness[0] == -np.inf and self.program is not None:
+            return 0  # too little was allowed to score even its own genome
+        played = np.full(len(pool.key), len(self._nursery.episodes))
+        best = first + int(pool.fitness[first:].argmax())
+        if not pool.fitness[best] > pool.fitness[0]:
+            best = 0
+        if self._evaluator.task.episodes_differ and pool.fitness[0] > -np.inf:
+            best = self._race(pool, first, played)
+        if self._settings.archive:
+            self.archive = self._archived(pool, played)
+        if best:
+            self._hold(pool.genomes.genome(best))
+            self.adoptions += 1
+        self._note(pool.score[best], pool.fitness[best], int(played[best]))
+        return best
+
+    def _race(self, pool: Pool, first: int, played: Indices) -> int:
+        """Successive halving against row 0. It adds what it finds to the pool's scores.
+
+        A rival that trails the holder after a round is out, so a generation with no news is cheap.
+        """
+        # Programs of one fitness almost surely behave alike, so the smallest runs for all.
+        by_size = np.argsort(pool.used, kind="stable")
+        by_size = by_size[(by_size == 0) | (by_size >= first)]
+        rivals = by_size[np.unique(-pool.fitness[by_size], return_index=True)[1]]
+        rivals = rivals[(pool.fitness[rivals] > -np.inf) & (rivals != 0)]
+        rows, screened = [0, *rivals[: self._settings.rivals].tolist()], int(played[0])
+        before = np.column_stack((pool.score, pool.fitness))[rows] * screened
+
+        def halve(field: evaluator.Field) -> list[int]:
+            for at, record in field.items():
+                row, played[rows[at]] = rows[at], screened + len(record)
+                pool.score[row], pool.fitness[row] = (before[at] + record[:, :2].sum(0)) / played[
+                    row
+                ]
+            ahead = [at for at in field if pool.fitness[rows[at]] > pool.fitness[0]]
+            ahead.sort(key=lambda at: -pool.fitness[rows[at]])
+            return [0, *ahead[: len(field) // 2]] if ahead else []
+
+        if self._settings.rounds and len(rows) > 1:
+            stages = [screened * (2 ** (at + 2) - 2) for at in range(self._settings.rounds)]
+            self._evaluator.use(self._evaluator.draw(self._rng, stages[-1]))
+            texts = self._nursery.programs(take_genomes(pool.genomes, np.array(rows))).texts()
+            teams = [(Player.of(self._evaluator.task, str(text)),) for text in texts]
+            with suppress(BudgetSpent):
+                self._evaluator.race(teams, stages, halve)
+        finishers = [row for row in rows if played[row] == played[0]]
+        return 0 if self.cut_short else int(max(finishers, key=pool.fitness.__getitem__))
+
+    def _archived(self, pool: Pool, played: Indices) -> Pool:
+        """The best genomes that differ in score or in size, or else in repertoire.
+
+        Of equals the last stays, so the archive drifts across plateaus on which the agent's own
+        genome, which changes only for the better, must stand still.
+        """
+        order = np.lexsort((pool.fitness, played))[::-1]
+        order = order[pool.fitness[order] > -np.inf]
+        if self._settings.archive_by == "repertoire":
+            texts, task = self._nursery.programs(pool.genomes).texts(), self._evaluator.task
+            niches = np.array([task.repertoire(task.compile(str(texts[row]))) for row in order])
+        else:
+            niches = pool.score[order] + 1j * (pool.used[order] // self._settings.niche)
+        firsts = np.sort(np.unique(niches, return_index=True)[1])
+        return pool.take(order[firsts[: self._settings.archive]])
 
     def state(self) -> State:
         return {
             "rng": self._rng.bit_generator.state,
-            "judge": self._judge.state(),
-            "archive": self._archive.state(),
+            "evaluator": self._evaluator.state(),
+            "archive": self.archive.state(),
             "genome": self.genome,
             "estimate": [self.train, self.merit, self._played],
             "counts": [self.generations, self.adoptions],
@@ -106,29 +193,29 @@ class Agent:
 
     def restore(self, state: State) -> None:
         self._rng.bit_generator.state = state["rng"]
-        self._judge.restore(state["judge"])
-        self._archive = Pool.restored(state["archive"])
+        self._evaluator.restore(state["evaluator"])
+        self.archive = Pool.restored(state["archive"])
         self._hold(state["genome"])
         self.train, self.merit, self._played = state["estimate"]
         self.generations, self.adoptions = state["counts"]
 
     def _tamed(self, genomes: Sequence[Genome]) -> Genomes:
         """Within our limits, whoever sent them."""
-        batch = Genomes.of([genome[: self._settings.genome.max_length] for genome in genomes])
+        batch = Genomes.of([genome[: self._config.genome.max_length] for genome in genomes])
         np.maximum(batch.codons, 0, out=batch.codons)
         return batch
 
     def _hold(self, genome: Genome) -> None:
         self.genome = genome.copy()
         #: None while the genome is invalid.
-        self.program = self._judge.text(genome)
+        self.program = self._nursery.text(genome)
         self.train = self.merit = None
         self._played = 0
 
     def _note(self, score: float, merit: float, played: int) -> None:
         if merit == -np.inf:
             return
-        self._played += int(played)
+        self._played += played
         weight = played / self._played
         train, mean_merit = self.train or 0.0, self.merit or 0.0
         self.train = float(train + weight * (score - train))

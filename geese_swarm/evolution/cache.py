@@ -1,6 +1,4 @@
-"""A bounded memory of programs' scores."""
-
-from typing import Any, NamedTuple
+"""A bounded memory of programs' scores: a tag and a row (score, fitness) for each slot."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,72 +9,57 @@ from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.grammar import Programs
 
-_KNOWN = -1
-
-
-class Cache(NamedTuple):
-    """Each program has one slot, and pushes out whatever was there."""
-
-    tags: NDArray[np.int64]  # a hash of the program and the episodes
-    awaited: Indices  # the row of the batch in hand whose score will fill the slot, or _KNOWN
-    marks: Floats  # a row (score, merit) for each slot
-
-    @classmethod
-    def of(cls, slots: int) -> "Cache":
-        return cls(np.full(slots, -1, np.int64), np.full(slots, _KNOWN), np.zeros((slots, 2)))
-
-
-class Lookup(NamedTuple):
-    """What the cache knows of a batch."""
-
-    key: NDArray[np.int64]
-    score: Floats
-    merit: Floats
-    twin: Indices  # the row to be simulated that has the same program, or _KNOWN
-    missing: Indices  # the rows to be simulated
-    refused: int  # how many more there were than `most`; they count as invalid
+KNOWN, REFUSED = -1, -2
 
 
 @kernel
-def look_up(cache: Cache, programs: Programs, salt: int, most: int) -> tuple[Any, ...]:
-    """The fields of a `Lookup`: fill in its missing rows, then call `remember`.
+def look_up(
+    tags: Indices, marks: Floats, keys: Indices, salt: int, most: int
+) -> tuple[Floats, Indices, Indices]:
+    """What is known of a batch, the row that each waits for, and the `most` rows to simulate.
 
-    `salt` stands for the episodes.
+    `salt` stands for the episodes. A program has one slot, and pushes out whatever was there.
+    Until `remember`, that slot holds (row, NaN).
     """
-    count, slots = len(programs.used), len(cache.tags)
-    key, twin = np.zeros(count, np.int64), np.full(count, _KNOWN)
-    score, merit = np.zeros(count), np.full(count, -np.inf)
-    missing, found, refused = np.empty(count, np.int64), 0, 0
-    for row in range(count):
-        if not programs.used[row]:
-            continue
-        key[row] = _hash(programs.data[programs.starts[row] : programs.starts[row + 1]])
-        tag = draw(key[row], salt)
-        slot = tag % max(slots, 1)
-        if slots and cache.tags[slot] == tag:
-            twin[row] = cache.awaited[slot]
-            score[row], merit[row] = cache.marks[slot, 0], cache.marks[slot, 1]
-        elif found < most:
-            twin[row] = missing[found] = row
-            found += 1
-            if slots:
-                cache.tags[slot], cache.awaited[slot] = tag, row
-        else:
-            refused += 1
-    return key, score, merit, twin, missing[:found], refused
+    found, twin = np.zeros((2, len(keys))), np.full(len(keys), KNOWN)
+    missing, count = np.empty(len(keys), np.int64), 0
+    for row, key in enumerate(keys):
+        found[1, row], tag = -np.inf, draw(key, salt)
+        slot = tag % max(len(tags), 1)
+        if key and len(tags) and tags[slot] == tag:
+            found[0, row], found[1, row] = marks[slot, 0], marks[slot, 1]
+            twin[row] = int(marks[slot, 0]) if np.isnan(marks[slot, 1]) else KNOWN
+        elif key and count < most:
+            twin[row] = missing[count] = row
+            count += 1
+            if len(tags):
+                tags[slot], marks[slot, 0], marks[slot, 1] = tag, row, np.nan
+        elif key:
+            twin[row] = REFUSED
+    return found, twin, missing[:count]
 
 
 @kernel
-def remember(cache: Cache, lookup: Lookup, salt: int) -> None:
-    key, score, merit, twin = lookup[:4]
-    for row in range(len(key)):
-        if twin[row] == _KNOWN or not len(cache.tags):
-            continue
-        score[row], merit[row] = score[twin[row]], merit[twin[row]]
-        slot = draw(key[row], salt) % len(cache.tags)
-        if cache.awaited[slot] == row:
-            cache.awaited[slot] = _KNOWN
-            cache.marks[slot, 0], cache.marks[slot, 1] = score[row], merit[row]
+def remember(
+    tags: Indices, marks: Floats, keys: Indices, salt: int, found: Floats, twin: Indices
+) -> None:
+    for row, key in enumerate(keys):
+        if twin[row] >= 0 and len(tags):
+            found[0, row], found[1, row] = found[0, twin[row]], found[1, twin[row]]
+            tag = draw(key, salt)
+            slot = tag % len(tags)
+            if tags[slot] == tag:
+                marks[slot, 0], marks[slot, 1] = found[0, row], found[1, row]
+
+
+@kernel
+def text_keys(programs: Programs) -> Indices:
+    """A hash of each program, or 0 where it is invalid."""
+    data, starts, used = programs
+    keys = np.zeros(len(used), np.int64)
+    for row in range(len(used)):
+        keys[row] = _hash(data[starts[row] : starts[row + 1]]) if used[row] else 0
+    return keys
 
 
 @inlined

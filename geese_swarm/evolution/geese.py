@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from geese_swarm.core.task import Task
+from geese_swarm.core.workers import ONE_THREAD
 from geese_swarm.evolution.agent import Agent
+from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.ragged import Indices
-from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Pace, Search, State
-from geese_swarm.evolution.settings import EvolutionSettings
+from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Search
 
 _STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
 
@@ -14,26 +14,19 @@ _STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
 class Geese(Search):
     """This class only introduces agents to each other. Every decision is an agent's own."""
 
-    def __init__(self, task: Task, settings: EvolutionSettings, seed: int) -> None:
-        super().__init__(task)
-        self._settings, self._budget = settings.geese, settings.budget
-        self._pace = Pace(settings.budget, settings.geese.generations)
-        count = settings.geese.agents
-        self.agents = [Agent(task, settings, (seed, 1 + number)) for number in range(count)]
-        self._rng = np.random.default_rng(seed)
-        self._places = self._rng.random((count, 2))
+    def set_up(self) -> None:
+        self._settings, self.generations = self.config.geese, self.config.geese.generations
+        numbers = range(self._settings.agents)
+        self.agents = [Agent(self.task, self.config, (self.seed, 1 + at)) for at in numbers]
+        self._places = self.rng.random((len(numbers), 2))
 
-    @property
-    def progress(self) -> float:
-        return self._pace.progress(self, any(agent.cut_short for agent in self.agents))
-
-    def step(self) -> None:
+    def advance(self) -> None:
         agents = self.agents
         genomes = [agent.genome for agent in agents]
         neighbourhoods = self._meet()
         active = [number for number, heard in enumerate(neighbourhoods) if len(heard)]
         # Equal shares, fixed beforehand, keep the result the same on any number of threads.
-        share, rest = divmod(self._budget - self.simulations, len(active) or 1)
+        share, rest = divmod(self.config.budget - self.simulations, len(active) or 1)
 
         def turn(place: int) -> None:
             number = active[place]
@@ -42,8 +35,9 @@ class Geese(Search):
             if self._settings.in_turn:
                 genomes[number] = agents[number].genome
 
-        list((map if self._settings.in_turn else self.spread)(turn, range(len(active))))
-        self._pace.advance(self, sum(agent.simulations for agent in agents))
+        (ONE_THREAD if self._settings.in_turn else self.workers).map(turn, range(len(active)))
+        self.evaluator.simulations = sum(agent.simulations for agent in agents)
+        self.evaluator.cut_short = any(agents[number].cut_short for number in active)
 
     def finalists(self) -> list[Candidate]:
         scored = (agent for agent in self.agents if agent.merit is not None)
@@ -57,16 +51,12 @@ class Geese(Search):
         return len({agent.program for agent in self.agents}) / len(self.agents)
 
     def state(self) -> State:
-        return {
-            "pace": self._pace.state(self),
-            "rng": self._rng.bit_generator.state,
-            "places": self._places,
-            "agents": [agent.state() for agent in self.agents],
-        }
+        agents = [agent.state() for agent in self.agents]
+        return super().state() | {"places": self._places, "agents": agents}
 
     def restore(self, state: State) -> None:
-        self._pace.restore(self, state["pace"])
-        self._rng.bit_generator.state, self._places = state["rng"], state["places"]
+        super().restore(state)
+        self._places = state["places"]
         for agent, own in zip(self.agents, state["agents"], strict=True):
             agent.restore(own)
 
@@ -74,9 +64,9 @@ class Geese(Search):
         """Sense: whom each agent hears in this generation."""
         count, settings = len(self.agents), self._settings
         if settings.neighbourhood == "probability":
-            hears = (self._rng.random(count) < settings.interaction for _ in range(count))
+            hears = (self.rng.random(count) < settings.interaction for _ in range(count))
         else:
-            moved = self._places + self._rng.normal(0, _STRIDE, self._places.shape)
+            moved = self._places + self.rng.normal(0, _STRIDE, self._places.shape)
             places = self._places = np.abs((moved + 1) % 2 - 1)  # the walls reflect
             hears = (np.hypot(*(places - place).T) < settings.range for place in places)
         heard = map(np.flatnonzero, hears)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import kernel
-from geese_swarm.evolution.luck import Luck, below, fraction
 from geese_swarm.evolution.ragged import Indices, copy
+from geese_swarm.evolution.stream import Stream, below, fraction
 from geese_swarm.grammar import Genomes
 
 
@@ -17,7 +17,7 @@ def breed_linear(
     mutation: float,
     max_length: int,
     max_codon: int,
-    luck: Luck,
+    stream: Stream,
 ) -> tuple[NDArray[np.int32], Indices]:
     """Variable one-point crossover, then mutation of each codon, both within the used codons."""
     codons, bounds = parents
@@ -32,10 +32,10 @@ def breed_linear(
         active = min(used[mother], head) if used[mother] else head
         tail = cut = 0
         if father >= 0 and active:
-            head = 1 + below(luck, active)
+            head = 1 + below(stream, active)
             tail = bounds[father + 1] - bounds[father]
             active = min(used[father], tail) if used[father] else tail
-            cut = below(luck, active)
+            cut = below(stream, active)
             tail, active = tail - cut, head + active - cut
             cut += bounds[father]
         head = min(head, max_length)
@@ -47,8 +47,8 @@ def breed_linear(
 
         at = -1.0
         while mutation > 0:  # leap to the next codon that mutates
-            at += 1 + np.floor(np.log1p(-fraction(luck)) / np.log1p(-mutation))
+            at += 1 + np.floor(np.log1p(-fraction(stream)) / np.log1p(-mutation))
             if at >= min(active, head + tail):
                 break
-            children[start + int(at)] = below(luck, max_codon + 1)
+            children[start + int(at)] = below(stream, max_codon + 1)
     return children[: starts[-1]], starts

@@ -2,19 +2,9 @@
 
 import numpy as np
 
-from geese_swarm.core.behaviours import Behaviours, Described
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.task import Floats, Task
+from geese_swarm.core.task import Behaviours, Floats
 from geese_swarm.evolution.ragged import Indices
-
-
-def described(task: Task, descriptor: str) -> Described:
-    if not isinstance(task, Described):
-        raise UserError(f"selection.novelty: {task.settings.name} has no descriptors of behaviour")
-    if descriptor not in task.descriptors:
-        raise UserError(f"selection.novelty: {unknown('descriptor', descriptor, task.descriptors)}")
-    return task
 
 
 @kernel

@@ -1,26 +1,55 @@
 """First genomes and children, by the operators that the settings name."""
 
+from typing import Literal
+
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field, model_validator
 
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.settings import Settings
 from geese_swarm.evolution.linear import breed_linear
-from geese_swarm.evolution.luck import new_luck
 from geese_swarm.evolution.ragged import Indices
-from geese_swarm.evolution.settings import GenomeSettings, VariationSettings
+from geese_swarm.evolution.stream import new_stream
 from geese_swarm.evolution.subtree import breed_subtrees
-from geese_swarm.grammar import Genomes, Grammar
+from geese_swarm.grammar import Genome, Genomes, Grammar, Programs
+from geese_swarm.grammar.mapping import MAX_CODON
 
 NOBODY = -1
 
 
+class GenomeSettings(Settings):
+    start: Literal["codons", "trees"] | None = None  # null: codons for linear operators, else trees
+    length: int = Field(100, ge=1, le=10_000)  # of a random first genome
+    max_length: int = Field(500, ge=1, le=10_000)
+    max_codon: int = Field(1000, ge=1, le=MAX_CODON)
+    wraps: int = Field(10, ge=0, le=1000)
+    max_depth: int | None = Field(None, ge=1)
+
+    @model_validator(mode="after")
+    def _first_genomes_fit(self) -> "GenomeSettings":
+        if self.length > self.max_length:
+            raise ValueError(f"length {self.length} is more than max_length {self.max_length}")
+        return self
+
+
+class VariationSettings(Settings):
+    """How children are made: by cutting codons anywhere, or only between whole subtrees."""
+
+    operators: Literal["linear", "subtree"] = "subtree"
+    crossover: float = Field(0.3, ge=0, le=1)  # the share of children that have two parents
+    mutation: float = Field(0.01, ge=0, le=1)  # linear: the chance of each used codon
+    edits: float = Field(1.5, ge=1, le=100)  # subtree: the mean number in a child
+    growth: int = Field(12, ge=0, le=10_000)  # subtree: spare codons for a new subtree, at most
+
+
 class Breeder:
-    """Makes genomes for one grammar. It holds no state: the caller owns the random numbers."""
+    """Makes and maps genomes. It holds no state: the caller owns the random numbers."""
 
     def __init__(
         self, grammar: Grammar, genome: GenomeSettings, variation: VariationSettings
     ) -> None:
-        self._tables, self._genome, self._variation = grammar.tables, genome, variation
+        self._grammar, self._genome, self._variation = grammar, genome, variation
         self._fewest = int(grammar.tables.fewest_of_rule[0])
         readings = genome.wraps + 1 if variation.operators == "linear" else 1
         if self._fewest > genome.max_length * readings:
@@ -28,6 +57,12 @@ class Breeder:
                 f"{grammar.source}: its shortest program needs {self._fewest} codons, "
                 f"so no genome is valid; raise genome.max_length"
             )
+
+    def programs(self, genomes: Genomes) -> Programs:
+        return self._grammar.map(genomes, self._genome.wraps, 1, self._genome.max_depth)
+
+    def text(self, genome: Genome) -> str | None:
+        return self.programs(Genomes.of([genome])).texts()[0]
 
     def random(self, rng: np.random.Generator, count: int) -> Genomes:
         """Uniform codons, valid or not; or valid trees, of many sizes up to `length`."""
@@ -53,11 +88,12 @@ class Breeder:
             return self._subtrees(rng, parents, couples, self._variation.growth)
         limits = self._genome.max_length, self._genome.max_codon
         mutation = self._variation.mutation
-        return Genomes(*breed_linear(parents, used, couples, mutation, *limits, new_luck(rng)))
+        return Genomes(*breed_linear(parents, used, couples, mutation, *limits, new_stream(rng)))
 
     def _subtrees(
         self, rng: np.random.Generator, parents: Genomes, couples: Indices, growth: int
     ) -> Genomes:
         genome = self._genome
         recipe = self._variation.edits, growth, genome.wraps, genome.max_length, genome.max_codon
-        return Genomes(*breed_subtrees(self._tables, parents, couples, *recipe, new_luck(rng)))
+        tables = self._grammar.tables
+        return Genomes(*breed_subtrees(tables, parents, couples, *recipe, new_stream(rng)))

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.core.compiled import kernel
 from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices, join_genomes, take_genomes
-from geese_swarm.evolution.search import State
 from geese_swarm.grammar import Genomes
+
+State = dict[str, Any]
+"""Dicts, lists, strings, numbers, None and NumPy arrays: what a checkpoint can hold."""
 
 
 class Pool(NamedTuple):
@@ -20,7 +21,7 @@ class Pool(NamedTuple):
     used: NDArray[np.int32]  # codons read: the program's size
     key: NDArray[np.int64]  # a hash of the program
     score: Floats
-    merit: Floats  # -inf where the genome is invalid
+    fitness: Floats  # -inf where the genome is invalid
 
     @classmethod
     def empty(cls) -> "Pool":
@@ -36,7 +37,7 @@ class Pool(NamedTuple):
 
     def take(self, rows: Indices) -> "Pool":
         genomes = take_genomes(self.genomes, rows)
-        return Pool(genomes, self.used[rows], self.key[rows], self.score[rows], self.merit[rows])
+        return Pool(genomes, self.used[rows], self.key[rows], self.score[rows], self.fitness[rows])
 
     def join(self, other: "Pool") -> "Pool":
         pairs: Iterable[Any] = zip(self[1:], other[1:], strict=True)
@@ -44,20 +45,6 @@ class Pool(NamedTuple):
 
     def best(self, count: int) -> Indices:
         """The rows of the best valid programs, each program once, best first."""
-        return _best(self.merit, self.key, count)
-
-
-@kernel
-def _best(merit: Floats, key: NDArray[np.int64], count: int) -> Indices:
-    rows, left = np.empty(count, np.int64), merit.copy()
-    for place in range(count):
-        best, top = -1, -np.inf
-        for row in range(len(left)):
-            if left[row] > top:
-                best, top = row, left[row]
-        if best < 0:
-            return rows[:place]
-        rows[place] = best
-        for row in range(len(left)):
-            left[row] = -np.inf if key[row] == key[best] else left[row]
-    return rows
+        order = np.argsort(-self.fitness, kind="stable")
+        order = order[self.fitness[order] > -np.inf]
+        return order[np.sort(np.unique(self.key[order], return_index=True)[1])[:count]]

@@ -1,19 +1,22 @@
-"""What every algorithm offers to the loop that runs it, with or without ROS."""
+"""What every algorithm offers to the driver that runs it, with or without ROS."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from geese_swarm.core.task import Task
+from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
+from geese_swarm.evolution.pool import State
 from geese_swarm.grammar import Genome
 
-State = dict[str, Any]
-"""Dicts, lists, strings, numbers, None and NumPy arrays: what a checkpoint can hold."""
-Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
-"""`map`, or a thread pool's."""
+if TYPE_CHECKING:
+    from geese_swarm.config import Config
 
 FINALISTS = 12
-_PATIENCE = 1000  # generations
+_PATIENCE = 1000  # generations with nothing new to simulate, after which a run ends
 
 
 class Member(NamedTuple):
@@ -32,27 +35,27 @@ class Candidate(NamedTuple):
 
 
 class Search(ABC):
-    """One run. Made from the task, the settings and a seed alone, and as repeatable as they are.
+    """One run, repeatable from its seed. It proposes and selects, and its evaluator scores."""
 
-    A constructor does no simulating, and raises UserError for a task that it makes no sense on.
-    """
+    #: How many generations end the run, if the budget does not.
+    generations: int | None = None
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self.generation = 0
-        #: Episodes really simulated; cache hits are free.
-        self.simulations = 0
-        #: Runs independent pieces of a generation. It never changes the result.
-        self.spread: Spread = map
-
-    @property
-    @abstractmethod
-    def progress(self) -> float:
-        """From 0 to 1, by generations or by budget, whichever is further. At 1 the run is over."""
+    def __init__(
+        self, task: Task, config: "Config", seed: int, workers: Workers = ONE_THREAD
+    ) -> None:
+        self.task, self.config, self.seed, self.workers = task, config, seed, workers
+        self.rng = np.random.default_rng(seed)
+        self.evaluator = Evaluator(task, config.budget, config.cache, workers)
+        self.generation = self._idle = 0
+        self.set_up()
 
     @abstractmethod
-    def step(self) -> None:
-        """One generation. It never takes `simulations` past the budget."""
+    def set_up(self) -> None:
+        """It simulates nothing, and raises UserError for a task that it makes no sense on."""
+
+    @abstractmethod
+    def advance(self) -> None:
+        """One generation. BudgetSpent may end it at any trial."""
 
     @abstractmethod
     def finalists(self) -> list[Candidate]:
@@ -62,32 +65,33 @@ class Search(ABC):
     def diversity(self) -> float:
         """The share of the population's programs that are distinct."""
 
-    @abstractmethod
-    def state(self) -> State:
-        """All that `restore` needs to go on exactly as this run would."""
+    @property
+    def simulations(self) -> int:
+        """Episodes really simulated; what is remembered is free."""
+        return self.evaluator.simulations
 
-    @abstractmethod
-    def restore(self, state: State) -> None: ...
-
-
-class Pace:
-    """Ends a search: by generations, by budget, or when it has long had nothing new to simulate."""
-
-    def __init__(self, budget: int, generations: int | None) -> None:
-        self._budget, self._generations, self._idle = budget, generations, 0
-
-    def advance(self, search: Search, simulations: int) -> None:
-        self._idle = self._idle + 1 if simulations == search.simulations else 0
-        search.generation, search.simulations = search.generation + 1, simulations
-
-    def progress(self, search: Search, cut_short: bool) -> float:
-        if cut_short or self._idle >= _PATIENCE:
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, by generations or by budget, whichever is further. At 1 the run is over."""
+        if self.evaluator.cut_short or self._idle >= _PATIENCE:
             return 1.0
-        by_generations = search.generation / self._generations if self._generations else 0.0
-        return max(by_generations, search.simulations / self._budget)
+        by_generations = self.generation / self.generations if self.generations else 0.0
+        return max(by_generations, self.simulations / self.config.budget)
 
-    def state(self, search: Search) -> list[int]:
-        return [search.generation, search.simulations, self._idle]
+    def step(self) -> None:
+        before = self.simulations
+        with suppress(BudgetSpent):
+            self.advance()
+        self.generation += 1
+        self._idle = self._idle + 1 if self.simulations == before else 0
 
-    def restore(self, search: Search, state: list[int]) -> None:
-        search.generation, search.simulations, self._idle = state
+    def state(self) -> State:
+        """All that `restore` needs to go on exactly as this run would. Algorithms add theirs."""
+        pace = [self.generation, self.simulations, self._idle]
+        rng = self.rng.bit_generator.state
+        return {"pace": pace, "rng": rng, "evaluator": self.evaluator.state()}
+
+    def restore(self, state: State) -> None:
+        self.evaluator.restore(state.get("evaluator", {}))
+        self.generation, self.evaluator.simulations, self._idle = state["pace"]
+        self.rng.bit_generator.state = state["rng"]

@@ -1,71 +1,82 @@
 """The four ways to choose parents. The two with a second objective prefer smaller programs."""
 
 from bisect import bisect_right
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from geese_swarm.core.compiled import kernel
+from geese_swarm.core.settings import Settings
 from geese_swarm.core.task import Floats
-from geese_swarm.evolution.luck import Luck, below, new_luck
 from geese_swarm.evolution.ragged import Indices
-from geese_swarm.evolution.settings import SelectionSettings
+from geese_swarm.evolution.stream import Stream, below, new_stream
 
 Sizes = NDArray[np.int32]
 
 
+class SelectionSettings(Settings):
+    """How parents are chosen."""
+
+    method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
+    size: int = Field(3, ge=1, le=1000)  # of a tournament
+    share: float = Field(0.5, gt=0, le=1)  # that truncation keeps
+    novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
+
+
 def select(
-    rng: np.random.Generator, settings: SelectionSettings, merit: Floats, size: Sizes, count: int
+    rng: np.random.Generator, settings: SelectionSettings, fitness: Floats, size: Sizes, count: int
 ) -> Indices:
     """`count` parents, with repeats. Invalid genomes (-inf) breed only if there are no others."""
-    valid = np.flatnonzero(merit > -np.inf)
+    valid = np.flatnonzero(fitness > -np.inf)
     if not len(valid):
-        return rng.integers(len(merit), size=count)
-    merit, size = merit[valid], size[valid]
+        return rng.integers(len(fitness), size=count)
+    fitness, size = fitness[valid], size[valid]
     if settings.method == "truncation":
-        best = np.argsort(-merit, kind="stable")[: max(round(settings.share * len(merit)), 1)]
+        best = np.argsort(-fitness, kind="stable")[: max(round(settings.share * len(fitness)), 1)]
         return valid[best[rng.integers(len(best), size=count)]]
     if settings.method == "pareto":
-        merit = -fronts(merit, size).astype(np.float64)
+        fitness = -fronts(fitness, size).astype(np.float64)
     elif settings.method == "nsga2":
-        front = fronts(merit, size)
-        merit = np.arctan(_elbow_room(front, merit, size)) / 2 - front
-    return valid[_tournaments(merit, settings.size, count, new_luck(rng))]
+        front = fronts(fitness, size)
+        fitness = np.arctan(_elbow_room(front, fitness, size)) / 2 - front
+    return valid[_tournaments(fitness, settings.size, count, new_stream(rng))]
 
 
 @kernel
-def _tournaments(merit: Floats, entrants: int, count: int, luck: Luck) -> Indices:
+def _tournaments(fitness: Floats, entrants: int, count: int, stream: Stream) -> Indices:
     winners = np.empty(count, np.int64)
     for at in range(count):
-        winner = below(luck, len(merit))
-        best = merit[winner]
+        winner = below(stream, len(fitness))
+        best = fitness[winner]
         for _ in range(entrants - 1):
-            rival = below(luck, len(merit))
-            theirs = merit[np.uint64(rival)]
+            rival = below(stream, len(fitness))
+            theirs = fitness[np.uint64(rival)]
             winner, best = rival if theirs > best else winner, max(theirs, best)
         winners[at] = winner
     return winners
 
 
-def fronts(merit: Floats, size: Sizes) -> Indices:
+def fronts(fitness: Floats, size: Sizes | Floats) -> Indices:
     """Each genome's Pareto front: 0 if no other is as good and as small, and better in one."""
-    front = np.empty(len(merit), np.int64)
+    front = np.empty(len(fitness), np.int64)
     smallest: list[int] = []  # in each front so far
     previous, number = None, 0
-    for row in np.lexsort((size, -merit)).tolist():
-        if (point := (merit[row], size[row])) != previous:
+    for row in np.lexsort((size, -fitness)).tolist():
+        if (point := (fitness[row], size[row])) != previous:
             number = bisect_right(smallest, size[row])
             smallest[number : number + 1] = [size[row]]
         front[row], previous = number, point
     return front
 
 
-def _elbow_room(front: Indices, merit: Floats, size: Sizes) -> Floats:
+def _elbow_room(front: Indices, fitness: Floats, size: Sizes) -> Floats:
     """NSGA-II's crowding distance. Along a front of two objectives, one order sorts both."""
     order = np.lexsort((size, front))
     room = np.full(len(order), np.inf)
     inner = front[order[2:]] == front[order[:-2]]
-    points = np.column_stack((merit, size)).astype(np.float64)[order]
+    points = np.column_stack((fitness, size)).astype(np.float64)[order]
     spans = np.ptp(points, axis=0)
     gaps = ((points[2:] - points[:-2]) / np.where(spans, spans, 1)).sum(axis=1)
     room[order[1:-1][inner]] = gaps[inner]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel, subroutine
-from geese_swarm.evolution.luck import Luck, below, fraction
 from geese_swarm.evolution.ragged import Indices, copy
+from geese_swarm.evolution.stream import Stream, below, fraction
 from geese_swarm.grammar import Genome, Genomes
 from geese_swarm.grammar.mapping import chosen
 from geese_swarm.grammar.tables import Tables
@@ -33,7 +33,7 @@ def breed_subtrees(
     wraps: int,
     max_length: int,
     max_codon: int,
-    luck: Luck,
+    stream: Stream,
 ) -> tuple[NDArray[np.int32], Indices]:
     """A child is its mother after a few edits. The first takes from the father, if there is one.
 
@@ -60,11 +60,11 @@ def breed_subtrees(
             mate = codons[bounds[father] : bounds[father + 1]]
             given = _outline(tables, mate, wraps, donor, stack)
         if not size:
-            size = _grow(tables, 0, below(luck, growth + 1), max_codon, genome, stack, luck)
+            size = _grow(tables, 0, below(stream, growth + 1), max_codon, genome, stack, stream)
         else:
             while True:
-                size = _edit(tables, tree, donor, given, growth, max_codon, genome, stack, luck)
-                if fraction(luck) * edits < 1:
+                size = _edit(tables, tree, donor, given, growth, max_codon, genome, stack, stream)
+                if fraction(stream) * edits < 1:
                     break
                 _outline(tables, genome[:size], wraps, tree, stack)
                 given = 0
@@ -82,38 +82,38 @@ def _edit(
     max_codon: int,
     child: Genome,
     stack: NDArray[np.int32],
-    luck: Luck,
+    stream: Stream,
 ) -> int:
     """Write `tree` with one edit to `child`, and return its length.
 
     New parts come from the first `given` columns of `donor`, or are grown if there are none.
     """
     size = tree[SIZE, 0]
-    share = fraction(luck)
+    share = fraction(stream)
     kind = _WRAP if share < _WRAP_SHARE else _HOIST if share > 1 - _HOIST_SHARE else _REPLACE
     kind = _REPLACE if given and kind == _HOIST else kind
     for attempt in range(4 * _TRIES):
         kind = _REPLACE if attempt == 3 * _TRIES else kind
-        node = below(luck, size)
+        node = below(stream, size)
         if given and kind == _REPLACE:  # swapping leaves is mutation's work
-            other = below(luck, size)
+            other = below(stream, size)
             node = other if tree[SIZE, other] > tree[SIZE, node] else node
         rule, end = tree[RULE, node], node + tree[SIZE, node]
 
         # The child holds donor[first:gap], tree[kept:kept_end] and donor[gap_end:last] at `node`.
         first = gap = gap_end = last = kept = kept_end = 0
         if kind == _HOIST:
-            kept = _kin(tree, node + 1, end, rule, 3, luck)
+            kept = _kin(tree, node + 1, end, rule, 3, stream)
             if kept < 0:
                 continue
             kept_end = kept + tree[SIZE, kept]
         else:
             if given:
-                first = _kin(donor, 0, given, rule, 1, luck)
+                first = _kin(donor, 0, given, rule, 1, stream)
             else:
-                spare = below(luck, growth + 1) + (growth if kind == _WRAP else 0)
-                spare += max(end - node - tables.fewest_of_rule[rule], 0) * (below(luck, 2))
-                grown = _grow(tables, rule, spare, max_codon, child, stack, luck)
+                spare = below(stream, growth + 1) + (growth if kind == _WRAP else 0)
+                spare += max(end - node - tables.fewest_of_rule[rule], 0) * (below(stream, 2))
+                grown = _grow(tables, rule, spare, max_codon, child, stack, stream)
                 first = (
                     0 if grown and _read(tables, rule, child[:grown], grown, donor, stack) else -1
                 )
@@ -121,7 +121,7 @@ def _edit(
                 continue
             gap = gap_end = last = first + donor[SIZE, first]
             if kind == _WRAP:
-                gap = _kin(donor, first + 1, last, rule, 3, luck)
+                gap = _kin(donor, first + 1, last, rule, 3, stream)
                 if gap < 0:
                     continue
                 gap_end, kept, kept_end = gap + donor[SIZE, gap], node, end
@@ -144,14 +144,14 @@ def _append(genome: Genome, at: int, tree: Tree, start: int, end: int) -> int:
 
 
 @subroutine
-def _kin(tree: Tree, start: int, end: int, rule: int, draws: int, luck: Luck) -> int:
+def _kin(tree: Tree, start: int, end: int, rule: int, draws: int, stream: Stream) -> int:
     """The largest of `draws` random subtrees of `rule` that start in a range, or -1."""
     count = 0
     for node in range(start, end):
         count += tree[RULE, U(node)] == rule
     best = -1
     for _ in range(draws if count else 0):
-        node, left = start - 1, 1 + below(luck, count)
+        node, left = start - 1, 1 + below(stream, count)
         while left:
             node += 1
             left -= tree[RULE, U(node)] == rule
@@ -204,7 +204,7 @@ def _grow(
     max_codon: int,
     genome: Genome,
     stack: NDArray[np.int32],
-    luck: Luck,
+    stream: Stream,
 ) -> int:
     """Write a random subtree, up to `spare` codons longer than the shortest. Returns its size."""
     spare = min(spare, len(genome) - tables.fewest_of_rule[rule])
@@ -214,7 +214,7 @@ def _grow(
         waiting -= 1
         rule = stack[waiting]
         for attempt in range(_TRIES + 1):
-            codon = below(luck, max_codon + 1) if attempt < _TRIES else tables.shortest_way[rule]
+            codon = below(stream, max_codon + 1) if attempt < _TRIES else tables.shortest_way[rule]
             choice = chosen(tables, rule, codon)
             extra = tables.fewest_codons[choice] - tables.fewest_of_rule[rule]
             if extra <= spare:

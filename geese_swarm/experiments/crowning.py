@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from geese_swarm.core.streams import Episodes, Use, episodes
-from geese_swarm.core.task import Task
-from geese_swarm.evolution.search import Candidate, Spread
-from geese_swarm.experiments.playing import play
+from geese_swarm.core.task import Outcome, Task
+from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.evolution.evaluator import FITNESS, LOCAL, SCORE, Evaluator
+from geese_swarm.evolution.roster import Player
+from geese_swarm.evolution.search import Candidate
 from geese_swarm.experiments.pruning import pruned
 from geese_swarm.storage.champion import Champion
 
@@ -18,12 +20,21 @@ def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
     return episodes(use, seed, count if task.episodes_differ else 1)
 
 
+def play(
+    task: Task, team: Sequence[str], numbers: Episodes, workers: Workers = ONE_THREAD
+) -> Outcome:
+    evaluator = Evaluator(task, workers=workers)
+    evaluator.use(numbers)
+    [record] = evaluator.play([tuple(Player.of(task, text) for text in team)])
+    return Outcome(record[:, SCORE], record[:, FITNESS], record[:, LOCAL:])
+
+
 def held_out_figures(
-    task: Task, team: Sequence[str], seed: int, count: int, spread: Spread = map
+    task: Task, team: Sequence[str], seed: int, count: int, workers: Workers = ONE_THREAD
 ) -> dict[str, float]:
     """`score`, `sd` and `episodes`, then the task's own details."""
     unseen = episodes_for(task, Use.HELD_OUT, seed, count)
-    scores = play(task, team, unseen, spread).score
+    scores = play(task, team, unseen, workers).score
     figures = {"score": float(scores.mean()), "sd": float(scores.std()), "episodes": len(unseen)}
     return figures | task.details([task.compile(text) for text in team], unseen)
 
@@ -34,7 +45,7 @@ def crown(
     seed: int,
     held_out: int,
     prune: int = 20_000,
-    spread: Spread = map,
+    workers: Workers = ONE_THREAD,
 ) -> Champion:
     """Choose among the finalists on validation episodes, simplify the winner, and score it.
 
@@ -44,11 +55,11 @@ def crown(
 
     def merit(candidate: Candidate) -> float:
         team = [member.program for member in candidate.members]
-        return float(play(task, team, validation, spread).merit.mean())
+        return float(play(task, team, validation, workers).merit.mean())
 
     winner = max(finalists, key=merit) if len(finalists) > 1 else finalists[0]
-    team = pruned(task, [member.program for member in winner.members], seed, prune, spread)
-    figures = held_out_figures(task, team, seed, held_out, spread)
+    team = pruned(task, [member.program for member in winner.members], seed, prune, workers)
+    figures = held_out_figures(task, team, seed, held_out, workers)
     bred = [member for member in winner.members if member.genome is not None]
     return Champion(
         task=task.settings.name,

@@ -1,25 +1,18 @@
 """Evolution without ROS: all of a config's runs, into a folder that survives a crash."""
 
-import fcntl
-import os
 import shutil
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from threading import Event
 
 from geese_swarm.config import Config, load_config
-from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.errors import UserError
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
+from geese_swarm.core.workers import Workers
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.evolution.search import Spread
-from geese_swarm.experiments.crowning import VALIDATION_EPISODES, episodes_for
-from geese_swarm.experiments.playing import play
+from geese_swarm.experiments.crowning import VALIDATION_EPISODES, episodes_for, play
 from geese_swarm.experiments.run import Progress, run_once
 from geese_swarm.storage.champion import Champion
-from geese_swarm.storage.checkpoint import load_state, save_state
 from geese_swarm.storage.folder import (
     CHAMPION,
     CONFIG,
@@ -27,6 +20,7 @@ from geese_swarm.storage.folder import (
     EvolveSummary,
     RunSummary,
     create_folder,
+    locked,
     write_config,
     write_json,
 )
@@ -60,7 +54,7 @@ def evolve(
         _check_same(config, folder)
     else:
         write_config(create_folder(folder, ""), config)
-    with _locked(folder):
+    with locked(folder):
         if not (folder / SUMMARY).exists():
             (folder / CHECKPOINTS).mkdir(exist_ok=True)
             results = run_all(config, task, folder / CHECKPOINTS, threads, on_progress)
@@ -77,40 +71,23 @@ def run_all(
     config: Config, task: Task, checkpoints: Path | None, threads: int, on_progress: Listener | None
 ) -> list[Result]:
     """Threads take whole runs if there are enough, and share each generation if not."""
-    stopped = Event()
+    failures: list[BaseException] = []
 
-    def report(progress: Progress) -> None:
-        if stopped.is_set():
-            raise RunError("stopped")
-        if on_progress:
-            on_progress(progress)
+    def stop_with_the_others() -> None:
+        if failures:
+            raise failures[0]
 
-    def run(seed: int, spread: Spread = map) -> Result:
-        if checkpoints is None:
-            return run_once(config, task, seed, None, report, spread)
-        file = checkpoints / f"{seed}.npz"
-        if file.exists() and "champion" in (done := load_state(file)):
-            summary = RunSummary.model_validate(done["summary"])
-            report(Progress(seed, 1.0, summary.simulations, summary.train))
-            return summary, Champion.model_validate(done["champion"])
-        summary, champion = run_once(config, task, seed, file, report, spread)
-        save_state(file, {"summary": summary.model_dump(), "champion": champion.model_dump()})
-        return summary, champion
+    def run(seed: int) -> Result:
+        try:
+            file = checkpoints / f"{seed}.npz" if checkpoints else None
+            return run_once(config, task, seed, file, on_progress, within)
+        except BaseException as failure:
+            failures.append(failure)
+            raise
 
-    seeds = range(config.seed, config.seed + config.runs)
-    if threads == 1:
-        return list(map(run, seeds))
-    pool = ThreadPoolExecutor(threads)
-    try:
-        if config.runs < threads:
-            return [run(seed, pool.map) for seed in seeds]
-        futures = [pool.submit(run, seed) for seed in seeds]
-        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-            future.result()
-        return [future.result() for future in futures]
-    finally:
-        stopped.set()
-        pool.shutdown(cancel_futures=True)
+    across = Workers(threads if config.runs >= threads else 1)
+    within = Workers(threads // across.threads, stop_with_the_others)
+    return across.map(run, range(config.seed, config.seed + config.runs))
 
 
 def best_champion(task: Task, config: Config, results: list[Result]) -> Champion:
@@ -130,16 +107,3 @@ def _check_same(config: Config, folder: Path) -> None:
                 f"{folder} was started with another {name}; "
                 f"to go on with its own settings, give {folder / CONFIG} as the config"
             )
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"{folder} is in use by a run that is still going") from None
-        yield
-    finally:
-        os.close(descriptor)

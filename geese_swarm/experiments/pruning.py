@@ -1,92 +1,91 @@
 """Makes a champion readable: drops each part whose loss costs nothing measurable."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.core.task import Outcome, Task
-from geese_swarm.evolution.search import Spread
-from geese_swarm.experiments.playing import play
+from geese_swarm.core.task import Task
+from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.evolution.evaluator import (
+    FITNESS,
+    SCORE,
+    BudgetSpent,
+    Evaluator,
+    Field,
+    Record,
+    mean,
+)
+from geese_swarm.evolution.roster import Player, Team
 
 _STAGES = (8, 40, 160, 480)  # episodes after which a cut may be refused
 _SURE = 3.0  # standard errors of loss that refuse a cut early
 _MEASURABLE = 1.0  # standard errors of loss that refuse it in the end
+_CUTS_KEPT = 4096
 _FIRST_EPISODE = 1_000_000  # clear of those on which the champion was chosen
 
 
 def pruned(
-    task: Task, team: Sequence[str], seed: int, budget: int, spread: Spread = map
+    task: Task, team: Sequence[str], seed: int, budget: int, workers: Workers = ONE_THREAD
 ) -> list[str]:
     """The team, simplified within `budget` validation episodes. Equal members stay equal."""
-    team = [task.tidy(text) for text in team]
-    trial = _Trial(task, team, seed, budget, spread)
-    before = None
-    while team != before:
-        before = team
-        for member in sorted({team.index(text) for text in team}):
-            team = _pruned_member(task, team, member, trial)
-    return team
+    pruning = _Pruning(Evaluator(task, budget, _CUTS_KEPT, workers), list(map(task.tidy, team)))
+    with suppress(BudgetSpent):
+        pruning.run(seed)
+    return pruning.team
 
 
-def _pruned_member(task: Task, team: list[str], member: int, trial: "_Trial") -> list[str]:
-    """One pass over its parts: after a cut, it goes on from the same place."""
-    cuts, refused = task.simpler(team[member]), 0
-    while trial.affordable and (cut := next(cuts, None)) is not None:
-        if trial.passes(_swapped(team, team[member], cut)):
-            team = _swapped(team, team[member], task.tidy(cut))
-            cuts = islice(task.simpler(team[member]), refused, None)
-        else:
-            refused += 1
-    return team
+class _Pruning:
+    """Compares each cut with the best team so far, so that losses do not add up."""
 
+    def __init__(self, evaluator: Evaluator, team: list[str]) -> None:
+        self._evaluator, self._task, self.team = evaluator, evaluator.task, team
+        self._stages = _STAGES if self._task.episodes_differ else (1,)
 
-def _swapped(team: list[str], old: str, new: str) -> list[str]:
-    return [new if text == old else text for text in team]
+    def run(self, seed: int) -> None:
+        self._evaluator.use(episodes(Use.VALIDATION, seed, self._stages[-1], _FIRST_EPISODE))
+        self._best = self._latest = self._evaluator.play([self._players(self.team)])[0]
+        before = None
+        while self.team != before:
+            before = self.team
+            for member in sorted({self.team.index(text) for text in self.team}):
+                self._prune(member)
 
+    def _prune(self, member: int) -> None:
+        """One pass over its parts: after a cut, it goes on from the same place."""
+        cuts, refused = self._task.simpler(self.team[member]), 0
+        while (cut := next(cuts, None)) is not None:
+            if self._passes(self._with(member, cut)):
+                self.team = self._with(member, self._task.tidy(cut))
+                cuts = islice(self._task.simpler(self.team[member]), refused, None)
+            else:
+                refused += 1
 
-class _Trial:
-    """Compares teams with the best so far, on the same episodes, so that losses do not add up."""
+    def _passes(self, team: list[str]) -> bool:
+        def undecided(field: Field) -> list[int]:
+            return [0] if self._verdict(field[0]) is None else []
 
-    def __init__(
-        self, task: Task, team: list[str], seed: int, budget: int, spread: Spread = map
-    ) -> None:
-        self._task, self._budget, self._spread = task, budget, spread
-        self._stages = _STAGES if task.episodes_differ else (1,)
-        self._episodes = episodes(Use.VALIDATION, seed, self._stages[-1], _FIRST_EPISODE)
-        self._refused: set[tuple[str, ...]] = set()
-        enough = budget >= 2 * len(self._episodes)
-        self._score = self._best = self._latest = np.zeros(0)
-        if enough:
-            self._score, self._best, _ = self._play(team, 0, None)
-            self._latest = self._best
+        [record] = self._evaluator.race([self._players(team)], self._stages, undecided)
+        if (passed := self._verdict(record)) and len(record) == len(self._best):
+            self._latest = record
+            self._best = max(self._best, record, key=mean)
+        return bool(passed)
 
-    @property
-    def affordable(self) -> bool:
-        return 0 < len(self._best) <= self._budget
-
-    def passes(self, team: list[str]) -> bool:
-        if tuple(team) in self._refused:
+    def _verdict(self, record: Record) -> bool | None:
+        played, fitness = len(record), record[:, FITNESS]
+        if not self._task.episodes_differ and record[0, SCORE] != self._best[0, SCORE]:
+            return False  # a gain would be a search outside the budget, on the only episode
+        if played >= _STAGES[1] and np.array_equal(fitness, self._latest[:played, FITNESS]):
+            return True  # the part never acted
+        loss, last = self._best[:played, FITNESS] - fitness, played == len(self._best)
+        if loss.mean() > (_MEASURABLE if last else _SURE) * loss.std() / np.sqrt(played):
             return False
-        merits = np.zeros(0)
-        for stage in self._stages:
-            outcome = self._play(team, len(merits), stage)
-            if not self._task.episodes_differ and outcome.score[0] != self._score[0]:
-                return False  # a gain would be a search outside the budget, on the only episode
-            merits = np.append(merits, outcome.merit)
-            if stage >= _STAGES[1] and np.array_equal(merits, self._latest[:stage]):
-                return True  # the part never acted
-            loss = self._best[:stage] - merits
-            errors = _MEASURABLE if stage == self._stages[-1] else _SURE
-            if loss.mean() > errors * loss.std() / np.sqrt(stage):
-                self._refused.add(tuple(team))
-                return False
-        self._latest = merits
-        self._best = max(self._best, merits, key=np.sum)
-        return True
+        return last or None
 
-    def _play(self, team: list[str], first: int, last: int | None) -> Outcome:
-        numbers = self._episodes[first:last]
-        self._budget -= len(numbers)
-        return play(self._task, team, numbers, self._spread)
+    def _with(self, member: int, program: str) -> list[str]:
+        return [program if text == self.team[member] else text for text in self.team]
+
+    def _players(self, team: list[str]) -> Team:
+        return tuple(Player.of(self._task, text) for text in team)

@@ -2,19 +2,19 @@
 
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from geese_swarm.config import Config
 from geese_swarm.core.errors import RunError
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
-from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.evolution.search import Search, Spread
-from geese_swarm.experiments.crowning import crown, episodes_for
-from geese_swarm.experiments.playing import play
+from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.evolution.search import Candidate, Search
+from geese_swarm.experiments.crowning import crown, episodes_for, play
+from geese_swarm.experiments.driver import Driver
 from geese_swarm.storage.champion import Champion
-from geese_swarm.storage.checkpoint import load_state, save_state
 from geese_swarm.storage.folder import CurvePoint, RunSummary
 
 CURVE_POINTS = 50
@@ -36,30 +36,29 @@ def run_once(
     seed: int,
     checkpoint: Path | None = None,
     on_progress: Callable[[Progress], None] | None = None,
-    spread: Spread = map,
+    workers: Workers = ONE_THREAD,
 ) -> tuple[RunSummary, Champion]:
     """Goes on from `checkpoint` if that exists, and writes no other file."""
-    search = make_search(config.algorithm, task, config, seed)
-    search.spread = spread
-    clock = time.thread_time if spread is map else time.process_time
-    started, saved, curve = clock(), time.monotonic(), Curve(task, seed)
-    if checkpoint and checkpoint.exists():
-        state = load_state(checkpoint)
-        search.restore(state["search"])
-        curve.points, curve.due = list(map(CurvePoint.model_validate, state["curve"])), state["due"]
-        started -= state["cpu_seconds"]
+    driver = Driver(task, config, seed, checkpoint, workers)
+    search, notes = driver.search, driver.notes
+    report = on_progress or (lambda _: None)
+    if "champion" in notes:
+        summary = RunSummary.model_validate(notes["summary"])
+        report(Progress(seed, 1.0, summary.simulations, summary.train))
+        return summary, Champion.model_validate(notes["champion"])
 
-    while search.progress < 1:
-        search.step()
-        curve.follow(search)
-        if checkpoint and time.monotonic() - saved >= config.checkpoint_seconds:
-            points = [point.model_dump() for point in curve.points]
-            state = {"search": search.state(), "curve": points, "due": curve.due}
-            save_state(checkpoint, state | {"cpu_seconds": clock() - started})
-            saved = time.monotonic()
-        if on_progress:
-            train = curve.points[-1].train if curve.points else None
-            on_progress(Progress(seed, min(search.progress, 1), search.simulations, train))
+    clock = time.thread_time if workers.threads == 1 else time.process_time
+    started, curve = clock() - notes.get("cpu_seconds", 0), notes.setdefault("curve", [])
+    unseen = episodes_for(task, Use.HELD_OUT, seed, CURVE_EPISODES)
+    held_out = lru_cache(1)(lambda team: float(play(task, team, unseen, workers).score.mean()))
+    for _ in driver.generations():
+        reached = int(search.progress * CURVE_POINTS + 1e-9)
+        if reached >= notes.get("due", 0) and (finalists := search.finalists()):
+            notes["due"] = reached + 1
+            curve.append(_point(search, finalists[0], held_out).model_dump())
+        notes["cpu_seconds"] = clock() - started
+        train = curve[-1]["train"] if curve else None
+        report(Progress(seed, min(search.progress, 1), search.simulations, train))
 
     if not (finalists := search.finalists()):
         raise RunError(
@@ -67,7 +66,7 @@ def run_once(
             "allow longer or deeper genomes (genome.length, genome.wraps, genome.max_depth), "
             "and see that agents have neighbours and the budget is enough"
         )
-    champion = crown(task, finalists, seed, config.held_out, config.prune, spread)
+    champion = crown(task, finalists, seed, config.held_out, config.prune, workers)
     summary = RunSummary(
         **champion.model_dump(
             include={"seed", "train", "held_out", "programs", "rules", "details"}
@@ -75,35 +74,18 @@ def run_once(
         simulations=search.simulations,
         cpu_seconds=clock() - started,
         generations=search.generation,
-        curve=curve.points,
+        curve=curve,
     )
+    notes |= {"summary": summary.model_dump(), "champion": champion.model_dump()}
+    driver.save()
     return summary, champion
 
 
-class Curve:
-    """The best program at even steps of a search's progress. Its scores choose nothing."""
-
-    def __init__(self, task: Task, seed: int) -> None:
-        self._task = task
-        self._episodes = episodes_for(task, Use.HELD_OUT, seed, CURVE_EPISODES)
-        self._scored: tuple[list[str], float] = ([], 0.0)
-        self.points: list[CurvePoint] = []
-        self.due = 0
-
-    def follow(self, search: Search) -> None:
-        reached = int(search.progress * CURVE_POINTS + 1e-9)
-        if reached < self.due or not (finalists := search.finalists()):
-            return
-        self.due = reached + 1
-        team = [member.program for member in finalists[0].members]
-        if team != self._scored[0]:
-            scores = play(self._task, team, self._episodes, search.spread).score
-            self._scored = team, float(scores.mean())
-        point = CurvePoint(
-            generation=search.generation,
-            simulations=search.simulations,
-            train=finalists[0].train,
-            held_out=self._scored[1],
-            diversity=search.diversity(),
-        )
-        self.points.append(point)
+def _point(search: Search, best: Candidate, held_out: Callable[[Any], float]) -> CurvePoint:
+    return CurvePoint(
+        generation=search.generation,
+        simulations=search.simulations,
+        train=best.train,
+        held_out=held_out(tuple(member.program for member in best.members)),
+        diversity=search.diversity(),
+    )

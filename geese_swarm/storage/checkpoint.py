@@ -11,9 +11,10 @@ import numpy as np
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
-from geese_swarm.evolution.search import State
+from geese_swarm.evolution.pool import State
 
 _ARRAY = "__array__"
+_RENAMED = {"judge": "evaluator", "trials": "evaluator"}  # since 0.1.0
 
 
 def save_state(path: Path, state: State) -> None:
@@ -35,12 +36,14 @@ def save_state(path: Path, state: State) -> None:
 
 
 def load_state(path: Path) -> State:
+    def whole(value: State) -> Any:
+        if _ARRAY in value:
+            return arrays[value[_ARRAY]]
+        return {_RENAMED.get(name, name): part for name, part in value.items()}
+
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-            state: State = json.loads(
-                arrays["outline"].tobytes(),
-                object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value,
-            )
+            state: State = json.loads(arrays["outline"].tobytes(), object_hook=whole)
     except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
         raise UserError(f"{path}: not a readable checkpoint ({error})") from None
     return state

@@ -1,5 +1,9 @@
 """A run's folder, and the summaries in it."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -80,6 +84,19 @@ def create_folder(out: Path | None, label: str) -> Path:
     except OSError as error:
         raise UserError(f"{out}: {error.strerror}") from None
     return out.resolve()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"{folder} is in use by a run that is still going") from None
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def write_config(folder: Path, config: Config) -> None:

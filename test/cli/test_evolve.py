@@ -64,7 +64,8 @@ def test_an_earlier_run_is_neither_overwritten_nor_resumed_with_other_settings(t
 
 def test_a_damaged_checkpoint_is_named(tmp_path):
     def stop(progress):
-        raise KeyboardInterrupt
+        if progress.share > 0.7:
+            raise KeyboardInterrupt
 
     config = api.load_config("santa_fe", {"checkpoint_seconds": 0, **SMALL})
     with pytest.raises(KeyboardInterrupt):

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import shipped
 from geese_swarm.evolution.novelty import novelty
-from geese_swarm.evolution.operators import NOBODY, Breeder
-from geese_swarm.evolution.selection import fronts, select
-from geese_swarm.evolution.settings import GenomeSettings, SelectionSettings, VariationSettings
+from geese_swarm.evolution.operators import NOBODY, Breeder, GenomeSettings, VariationSettings
+from geese_swarm.evolution.selection import SelectionSettings, fronts, select
 from geese_swarm.grammar import Genomes, Grammar
 
 GRAMMARS = [Grammar.load(path) for path in sorted(shipped("grammars").glob("*.bnf"))]

@@ -1,10 +1,9 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from counting import Counting, settings
 
 from geese_swarm import api
+from geese_swarm.core.workers import Workers
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.experiments.crowning import crown
 from geese_swarm.storage.checkpoint import load_state, save_state
@@ -22,17 +21,19 @@ def finished(search):
 @pytest.mark.parametrize("noise", [0, 1])
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_search_gives_one_result_on_threads_and_after_a_restore(tmp_path, algorithm, noise):
-    def new(seed=1):
+    def new(seed=1, threads=1):
         return make_search(
-            algorithm, Counting(noise), settings(budget=900, ge={"generations": 30}), seed
+            algorithm,
+            Counting(noise),
+            settings(budget=900, ge={"generations": 30}),
+            seed,
+            Workers(threads),
         )
 
-    plain, threaded, broken, mended = new(), new(), new(), new(seed=2)
+    plain, threaded, broken, mended = new(), new(threads=3), new(), new(seed=2)
     expected = finished(plain)
     assert plain.task.played == plain.simulations <= 900
-    with ThreadPoolExecutor(3) as pool:
-        threaded.spread = pool.map
-        assert finished(threaded) == expected
+    assert finished(threaded) == expected
     broken.step()
     broken.step()
     save_state(tmp_path / "state.npz", broken.state())

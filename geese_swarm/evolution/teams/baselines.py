@@ -4,33 +4,40 @@ from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
+from pydantic import Field
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.task import Task
-from geese_swarm.evolution.search import State
-from geese_swarm.evolution.settings import VariationSettings
+from geese_swarm.core.settings import Settings
+from geese_swarm.evolution.operators import VariationSettings
+from geese_swarm.evolution.pool import State
+from geese_swarm.evolution.roster import Team
 from geese_swarm.evolution.teams.central import CentralSearch, Entry
 from geese_swarm.evolution.teams.encodings import Roles
-from geese_swarm.evolution.teams.roster import Team
-from geese_swarm.evolution.teams.settings import TeamSettings
+
+
+class GpSettings(Settings):
+    """As in `variation`, for subtree operators."""
+
+    crossover: float = Field(0.9, ge=0, le=1)
+    edits: float = Field(1.5, ge=1, le=100)
+    growth: int = Field(24, ge=0, le=10_000)
 
 
 class TreeGp(CentralSearch):
     """Generational GP with one elite. The grammar's rules are the types of its trees."""
 
-    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
-        super().__init__(task, settings, seed)
-        variation = VariationSettings(operators="subtree", **settings.gp.model_dump())
-        self._trees = Roles(self.roster, task.grammar, settings.genome, variation, self.rng)
+    def set_up(self) -> None:
+        super().set_up()
+        variation = VariationSettings(operators="subtree", **self.config.gp.model_dump())
+        self._trees = Roles(self.roster, variation, self.rng)
 
-    def advance(self) -> None:
-        size = self.settings.teams.population
+    def propose_and_select(self) -> None:
+        size = self.settings.population
         if not self.population:
             self.enter(self.valid(lambda count: self._trees.first(count, 1), size))
             return
         children = self.valid(self._offspring, size - 1)
-        entries = [Entry.of(child, self.trials.score(child)) for child in children]
-        self.population = self.ranking()[:1] + entries
+        self.population = self.ranking()[:1] + self.scored(children)
 
     def _offspring(self, count: int) -> list[Team]:
         return self._trees.offspring([self.tournament()[0] for _ in range(2 * count)])
@@ -45,33 +52,40 @@ class Weighted(Protocol):
     def weighted(self, weights: Sequence[float]) -> str: ...
 
 
+class PsoSettings(Settings):
+    own_pull: float = Field(2.0, ge=0, le=100)  # toward a particle's own best place
+    shared_pull: float = Field(2.0, ge=0, le=100)  # toward the best place of all
+    first_inertia: float = Field(0.4, ge=0, le=1)
+    last_inertia: float = Field(0.9, ge=0, le=1)
+
+
 class Pso(CentralSearch):
     """Particle swarm optimisation. The population is each particle's best program."""
 
-    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
-        if not isinstance(task, Weighted):
+    def set_up(self) -> None:
+        if not isinstance(task := self.task, Weighted):
             raise UserError(
                 f"pso tunes the weights of fixed rules, and {task.settings.name} has no such "
                 f"rules; use it on boids, or evolve whole programs with gp or homogeneous"
             )
-        super().__init__(task, settings, seed)
+        super().set_up()
         self._write = task.weighted
-        self._places = self.rng.random((settings.teams.population, task.weight_count))
+        self._places = self.rng.random((self.settings.population, task.weight_count))
         self._speeds, self._bests = np.zeros_like(self._places), self._places.copy()
 
-    def advance(self) -> None:
+    def propose_and_select(self) -> None:
         for particle, place in enumerate(self._places.tolist()):
             team = (self.roster.player(self._write(place)),)
             if particle == len(self.population):
                 self.enter([team])
                 continue
             best = self.population[particle]
-            entry = Entry.of(team, self.trials.challenge(team, best.record))
-            if len(entry.record) == len(best.record) and entry.merit > best.merit:
+            entry = Entry.of(team, *self.challenge([team], best.record))
+            if len(entry.record) == len(best.record) and entry.fitness > best.fitness:
                 self.population[particle], self._bests[particle] = entry, place
 
-        pso = self.settings.pso
-        leader = self._bests[np.argmax([entry.merit for entry in self.population])]
+        pso = self.config.pso
+        leader = self._bests[np.argmax([entry.fitness for entry in self.population])]
         own, shared = self.rng.random((2, *self._places.shape))
         self._speeds *= pso.first_inertia + self.progress * (pso.last_inertia - pso.first_inertia)
         self._speeds += pso.own_pull * own * (self._bests - self._places)

@@ -2,27 +2,46 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-import numpy as np
+from pydantic import Field
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.task import Task
-from geese_swarm.evolution.search import Candidate, Pace, Search, State
-from geese_swarm.evolution.teams.encodings import Roles, Rotations
-from geese_swarm.evolution.teams.roster import Roster, Team, key_of
-from geese_swarm.evolution.teams.settings import TeamSettings
-from geese_swarm.evolution.teams.trials import (
+from geese_swarm.core.settings import Settings
+from geese_swarm.core.streams import training_episodes
+from geese_swarm.evolution.evaluator import (
+    FITNESS,
     SCORE,
-    BudgetSpent,
     Record,
-    Trials,
     load_records,
     mean,
     save_records,
 )
+from geese_swarm.evolution.pool import State
+from geese_swarm.evolution.roster import Player, Roster, Team, key_of
+from geese_swarm.evolution.search import Candidate, Member, Search
+from geese_swarm.evolution.teams.encodings import Roles, Rotations
 
 _FINALISTS = 5
+_SLACK = 0.5  # in standard errors: how far a candidate may trail and stay in a race
+
+
+class TeamSettings(Settings):
+    """What `homogeneous`, `tl`, `cce`, `ecce`, `gp` and `pso` share."""
+
+    generations: int | None = Field(None, ge=1)  # null: until the budget is spent
+    goal: float | None = None  # a training score that ends the run
+    population: int = Field(24, ge=2, le=100_000)  # the CCEs have a genome for each agent instead
+    tournament: int = Field(3, ge=1, le=1000)
+    encoding: Literal["roles", "rotation"] = "roles"
+    mutation: float = Field(0.5, ge=0, le=1)  # rotation: the chance that a crossed child mutates
+    retries: int = Field(20, ge=0, le=10_000)  # for a valid child
+    warm_up: float = Field(0.6, ge=0, le=1)  # the share of a run that evolves one program for all
+
+    episodes: int = Field(32, ge=1, le=10_000)  # that score a team
+    renewal: int | None = Field(300, ge=1)  # candidates between new episodes; null: never
+    race: bool = True  # whether a candidate is dropped as soon as it falls behind
+    niche: float = Field(0.5, ge=0, le=100)  # race: teams nearer than this many spreads are alike
 
 
 class Entry(NamedTuple):
@@ -30,7 +49,7 @@ class Entry(NamedTuple):
 
     team: Team
     record: Record
-    merit: float
+    fitness: float
     key: int
 
     @classmethod
@@ -41,109 +60,115 @@ class Entry(NamedTuple):
 class CentralSearch(Search):
     """One learner that keeps a population of scored teams."""
 
-    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
-        super().__init__(task)
-        self.settings = settings
-        self.rng = np.random.default_rng(seed)
-        self.roster = Roster(task, settings.genome)
-        self.trials = Trials(task, settings, self.rng)
+    def set_up(self) -> None:
+        self.settings, self.generations = self.config.teams, self.config.teams.generations
+        self.roster = Roster(self.task, self.config.genome)
         self.population: list[Entry] = []
-        self._pace, self._over = Pace(settings.budget, settings.teams.generations), False
+        differ = self.task.episodes_differ
+        count = min(self.settings.episodes, self.config.budget) if differ else 1
+        self._renewal = self.settings.renewal if differ else None
+        self.evaluator.use(training_episodes(self.rng, count))
 
     @abstractmethod
+    def propose_and_select(self) -> None: ...
+
     def advance(self) -> None:
-        """One generation. BudgetSpent may end it at any trial."""
-
-    @property
-    def progress(self) -> float:
-        return self._pace.progress(self, self._over)
-
-    def step(self) -> None:
-        try:
-            if self.trials.stale:
-                self.renew()
-            self.advance()
-        except BudgetSpent:
-            self._over = True
-        self._over = self._over or self._at_goal()
-        self._pace.advance(self, self.trials.simulations)
-
-    def _at_goal(self) -> bool:
-        if (goal := self.settings.teams.goal) is None or not self.population:
-            return False
-        score = mean(self.ranking()[0].record, SCORE)
-        return score <= goal if self.task.minimised else score >= goal
+        if self._renewal and self.evaluator.candidates >= self._renewal:
+            self.renew()
+        self.propose_and_select()
+        if (goal := self.settings.goal) is not None and self.population:
+            score = mean(self.ranking()[0].record, SCORE)
+            self.evaluator.cut_short = score <= goal if self.task.minimised else score >= goal
 
     def renew(self) -> None:
-        teams = [entry.team for entry in self.population]
-        self.population = list(map(Entry.of, teams, self.trials.renew(teams)))
+        """Draw new episodes, so that luck does not stick, and score the population on them."""
+        self.evaluator.use(training_episodes(self.rng, len(self.evaluator.episodes)))
+        self.evaluator.candidates = self._renewal or 0  # still due, should the budget end here
+        self.population = self.scored([entry.team for entry in self.population])
+        self.evaluator.candidates = 0
+
+    def scored(self, teams: Sequence[Team]) -> list[Entry]:
+        return list(map(Entry.of, teams, self.evaluator.play(teams)))
+
+    def challenge(
+        self, teams: Sequence[Team], rival: Record, column: int = FITNESS
+    ) -> list[Record]:
+        """In a race, a team's record ends where it has fallen behind the rival."""
+        if not self.settings.race or len(rival) == 1:
+            return self.evaluator.play(teams)
+        bar, stages = rival[:, column], [1]
+        slack = _SLACK * float(bar.std())
+        while stages[-1] < len(rival):
+            stages.append(min(max(2 * stages[-1], self.task.batch), len(rival)))
+
+        def keeps_up(record: Record) -> bool:
+            lead = record[:, column].sum() - bar[: len(record)].sum()
+            return not lead < -slack * len(record) ** 0.5
+
+        return self.evaluator.race(
+            teams, stages, lambda left: [n for n in left if keeps_up(left[n])]
+        )
 
     def ranking(self) -> list[Entry]:
         """The distinct teams of the population, best first."""
         distinct = {entry.key: entry for entry in self.population}
-        return sorted(distinct.values(), key=lambda entry: -entry.merit)
+        return sorted(distinct.values(), key=lambda entry: -entry.fitness)
 
     def finalists(self) -> list[Candidate]:
         """On fixed episodes there is one, as in the paper: nothing else has a say."""
         return [
-            Candidate(tuple(player.member for player in team), mean(record, SCORE))
-            for team, record, _, _ in self.ranking()[: 1 if self.trials.fixed else _FINALISTS]
+            Candidate(tuple(map(_member, team)), mean(record, SCORE))
+            for team, record, _, _ in self.ranking()[: _FINALISTS if self._renewal else 1]
         ]
 
     def diversity(self) -> float:
         return len({entry.key for entry in self.population}) / max(len(self.population), 1)
 
     def tournament(self) -> Team:
-        entrants = self.rng.integers(len(self.population), size=self.settings.teams.tournament)
-        return max((self.population[at] for at in entrants), key=lambda entry: entry.merit).team
+        entrants = self.rng.integers(len(self.population), size=self.settings.tournament)
+        return max((self.population[at] for at in entrants), key=lambda entry: entry.fitness).team
 
     def valid(self, make: Callable[[int], list[Team]], count: int) -> list[Team]:
         """`count` teams from `make`, or fewer if the retries give no more that are valid."""
         teams: list[Team] = []
-        for _ in range(self.settings.teams.retries + 1):
+        for _ in range(self.settings.retries + 1):
             if len(teams) < count:
                 teams += filter(None, make(count - len(teams)))
         return teams
 
     def enter(self, teams: Sequence[Team]) -> None:
         for team in teams:
-            self.population.append(Entry.of(team, self.trials.score(team)))
+            self.population += self.scored([team])
 
     def state(self) -> State:
-        return {
-            "pace": self._pace.state(self),
-            "over": self._over,
-            "rng": self.rng.bit_generator.state,
-            "trials": self.trials.state(),
+        return super().state() | {
             "teams": self.roster.save([entry.team for entry in self.population]),
             "records": save_records([entry.record for entry in self.population]),
         }
 
     def restore(self, state: State) -> None:
-        self._pace.restore(self, state["pace"])
-        self._over = state["over"]
-        self.rng.bit_generator.state = state["rng"]
-        self.trials.restore(state["trials"])
+        super().restore(state)
         teams, records = self.roster.load(state["teams"]), load_records(state["records"])
         self.population = list(map(Entry.of, teams, records))
 
+    def encoding_for(self, rotations: int, what: str) -> Roles | Rotations:
+        genome = self.config.genome
+        if self.settings.encoding == "roles":
+            return Roles(self.roster, self.config.variation, self.rng)
+        if genome.length < rotations:
+            raise UserError(
+                f"a genome of {genome.length} codons has too few rotations for "
+                f"{rotations} {what}; raise genome.length, or set teams.encoding to roles"
+            )
+        return Rotations(self.roster, self.settings.mutation, self.rng)
 
-def encoding_for(search: CentralSearch, rotations: int, what: str) -> Roles | Rotations:
-    settings = search.settings
-    if settings.teams.encoding == "roles":
-        breeding = search.task.grammar, settings.genome, settings.variation
-        return Roles(search.roster, *breeding, search.rng)
-    if settings.genome.length < rotations:
-        raise UserError(
-            f"a genome of {settings.genome.length} codons has too few rotations for "
-            f"{rotations} {what}; raise genome.length, or set teams.encoding to roles"
-        )
-    return Rotations(search.roster, settings, search.rng)
+    def need_a_team(self, algorithm: str) -> None:
+        if self.task.agents < 2:
+            raise UserError(
+                f"{algorithm} evolves a program for each member of a team, but this "
+                f"{self.task.settings.name} task has only one agent; use homogeneous or geese"
+            )
 
 
-def need_a_team(task: Task, algorithm: str) -> None:
-    if task.agents < 2:
-        raise UserError(
-            f"{algorithm} evolves a program for each member of a team, but this "
-            f"{task.settings.name} task has only one agent; use homogeneous or geese"
-        )
+def _member(player: Player) -> Member:
+    return Member(player.program, player.genome if len(player.genome) else None, player.rotation)

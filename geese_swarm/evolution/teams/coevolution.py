@@ -6,18 +6,34 @@ the program that holds the place.
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Literal
 
-from geese_swarm.core.task import Task
-from geese_swarm.evolution.search import State
-from geese_swarm.evolution.teams.central import CentralSearch, Entry, encoding_for, need_a_team
-from geese_swarm.evolution.teams.roster import Player, Team
-from geese_swarm.evolution.teams.settings import TeamSettings
+import numpy as np
+from pydantic import Field
+
+from geese_swarm.core.settings import Settings
+from geese_swarm.evolution.evaluator import (
+    FITNESS,
+    LOCAL,
+    Record,
+    mean,
+)
+from geese_swarm.evolution.pool import State
+from geese_swarm.evolution.roster import Player, Team
+from geese_swarm.evolution.selection import fronts
+from geese_swarm.evolution.teams.central import CentralSearch, Entry
 from geese_swarm.evolution.teams.steady import Homogeneous
-from geese_swarm.evolution.teams.trials import LOCAL, MERIT, Record, mean, replaced
 
 # The population, once there is a team: the representatives, the best team on the episodes of the
 # moment, the team that won when they were drawn, and the first team.
 _CURRENT, _BEST, _PROVEN, _FOUNDER = range(4)
+
+
+class CceSettings(Settings):
+    phantoms: int = Field(5, ge=1, le=1000)  # for each agent
+    update: Literal["at_once", "together"] = "at_once"  # when representatives are replaced
+    # at_once: how far a representative's winning fitness sinks toward its present one, a generation
+    forgetting: float = Field(0.02, ge=0, le=1)
 
 
 class Cce(Homogeneous):
@@ -25,45 +41,45 @@ class Cce(Homogeneous):
 
     name = "cce"
 
-    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
-        need_a_team(task, self.name)
-        CentralSearch.__init__(self, task, settings, seed)
-        self.encoding = encoding_for(self, settings.cce.phantoms, "phantoms")
+    def set_up(self) -> None:
+        self.need_a_team(self.name)
+        CentralSearch.set_up(self)
+        self.encoding = self.encoding_for(self.config.cce.phantoms, "phantoms")
         self.phantoms: list[Team] = []  # of each agent; none during the warm-up
-        self.merits: list[float] = []  # with which each representative won its place
+        self.bars: list[float] = []  # with which each representative won its place
 
     def column(self, agent: int) -> int:
-        """The merit that decides who represents `agent`."""
-        return MERIT
+        """The fitness that decides who represents `agent`."""
+        return FITNESS
 
     def parents(self, agent: int, players: Team, records: list[Record]) -> list[Player]:
         """Who should breed the agent's next phantoms, best first. The representative leads."""
         return list(players)
 
-    def advance(self) -> None:
-        if not self.phantoms and self.progress < self.settings.teams.warm_up:
-            super().advance()
+    def propose_and_select(self) -> None:
+        if not self.phantoms and self.progress < self.settings.warm_up:
+            super().propose_and_select()
         elif self.phantoms or self._found():
             contests = [self._contest(agent) for agent in range(self.task.agents)]
-            if self.settings.cce.update == "together":
+            if self.config.cce.update == "together":
                 team = tuple(players[0] for players, _ in contests)
-                self.population = [Entry.of(team, self.trials.score(team))]
+                self.population = self.scored([team])
             self._breed([self.parents(agent, *contest) for agent, contest in enumerate(contests)])
 
     def renew(self) -> None:
         """A team that has only drifted on lucky episodes gives way to the best on new ones."""
         super().renew()
-        if self.phantoms and self.settings.cce.update == "at_once":
+        if self.phantoms and self.config.cce.update == "at_once":
             self.population[:_FOUNDER] = self.ranking()[:1] * _FOUNDER
         if self.phantoms:
-            self._reset_merits()
+            self._reset_bars()
 
-    def _reset_merits(self) -> None:
+    def _reset_bars(self) -> None:
         record = self.population[_CURRENT].record
-        self.merits = [mean(record, self.column(agent)) for agent in range(self.task.agents)]
+        self.bars = [mean(record, self.column(agent)) for agent in range(self.task.agents)]
 
     def _found(self) -> bool:
-        agents, count = self.task.agents, self.settings.cce.phantoms
+        agents, count = self.task.agents, self.config.cce.phantoms
         if self.population:
             team = self.ranking()[0].team * agents
             phantoms: list[Team] = [(player,) for player in team]
@@ -72,38 +88,36 @@ class Cce(Homogeneous):
             if len(phantoms) < agents:
                 return False
             team = tuple(players[self.rng.integers(len(players))] for players in phantoms)
-        entry = Entry.of(team, self.trials.score(team))
-        self.population, self.phantoms = [entry] * (_FOUNDER + 1), phantoms
-        self._reset_merits()
+        self.population, self.phantoms = self.scored([team]) * (_FOUNDER + 1), phantoms
+        self._reset_bars()
         return True
 
     def _contest(self, agent: int) -> tuple[Team, list[Record]]:
         """Try the agent's phantoms. Returns its representative, then the others, with records."""
         current, column = self.population[_CURRENT], self.column(agent)
-        at_once = self.settings.cce.update == "at_once"
+        at_once = self.config.cce.update == "at_once"
         players, records = [current.team[agent]], [current.record]
-        winner, bar = 0, self.merits[agent]
+        winner, bar = 0, self.bars[agent]
         if at_once:
-            # Any change of a mate shakes an agent's own merit. Judged by the present one alone,
+            # Any change of a mate shakes an agent's own fitness. Judged by the present one alone,
             # most representatives fall to luck in every generation, and the team never settles.
             present = mean(current.record, column)
-            bar = max(present, bar + self.settings.cce.forgetting * (present - bar))
-        self.trials.foresee(current.team, self._waiting(agent), len(self.phantoms[agent]))
-        for phantom in self.phantoms[agent]:
-            team = replaced(current.team, agent, phantom)
-            record = self.trials.challenge(team, current.record, column)
+            bar = max(present, bar + self.config.cce.forgetting * (present - bar))
+        self.evaluator.foresee(current.team, self._waiting(agent), len(self.phantoms[agent]))
+        teams = [_replaced(current.team, agent, phantom) for phantom in self.phantoms[agent]]
+        for team, record in zip(teams, self.challenge(teams, current.record, column), strict=True):
             if len(record) < len(current.record):
                 continue
-            players.append(phantom)
+            players.append(phantom := team[agent])
             records.append(record)
-            if at_once and mean(record) > self.population[_BEST].merit:
+            if at_once and mean(record) > self.population[_BEST].fitness:
                 self.population[_BEST] = Entry.of(team, record)
-            merit = mean(record, column)
-            if merit > bar or phantom.key == players[winner].key:  # a twin lets the genome drift
-                winner, bar = len(players) - 1, max(merit, bar)
-        self.merits[agent] = bar
+            fitness = mean(record, column)
+            if fitness > bar or phantom.key == players[winner].key:  # a twin lets the genome drift
+                winner, bar = len(players) - 1, max(fitness, bar)
+        self.bars[agent] = bar
         if at_once and winner:
-            team = replaced(current.team, agent, players[winner])
+            team = _replaced(current.team, agent, players[winner])
             self.population[_CURRENT] = Entry.of(team, records[winner])
         order = [winner, *range(winner), *range(winner + 1, len(players))]
         return tuple(players[at] for at in order), [records[at] for at in order]
@@ -115,8 +129,8 @@ class Cce(Homogeneous):
 
     def _breed(self, parents: Sequence[list[Player]]) -> None:
         """Where a parent's retries give no valid phantoms, the next in line has a go."""
-        mates, count = self.population[_CURRENT].team, self.settings.cce.phantoms
-        tries, waiting = self.settings.teams.retries + 1, list(range(len(parents)))
+        mates, count = self.population[_CURRENT].team, self.config.cce.phantoms
+        tries, waiting = self.settings.retries + 1, list(range(len(parents)))
         for attempt in range(tries * max(map(len, parents))):
             turn = [parents[agent][attempt // tries % len(parents[agent])] for agent in waiting]
             broods = dict(zip(waiting, self.encoding.phantoms(turn, mates, count), strict=True))
@@ -130,16 +144,16 @@ class Cce(Homogeneous):
         return len(set(keys)) / len(keys) if keys else super().diversity()
 
     def state(self) -> State:
-        own = {"phantoms": self.roster.save(self.phantoms), "merits": list(self.merits)}
+        own = {"phantoms": self.roster.save(self.phantoms), "merits": list(self.bars)}
         return super().state() | own
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self.phantoms, self.merits = self.roster.load(state["phantoms"]), list(state["merits"])
+        self.phantoms, self.bars = self.roster.load(state["phantoms"]), list(state["merits"])
 
 
 class ExtendedCce(Cce):
-    """An agent's own merit picks its representative; that and the team's pick its parent."""
+    """An agent's own fitness picks its representative; that and the team's pick its parent."""
 
     name = "ecce"
 
@@ -147,19 +161,16 @@ class ExtendedCce(Cce):
         return LOCAL + agent
 
     def parents(self, agent: int, players: Team, records: list[Record]) -> list[Player]:
-        merits = [(mean(record), mean(record, LOCAL + agent)) for record in records]
-        return [players[at] for at in non_dominated_order(merits)]
+        fitnesses = [(mean(record), mean(record, LOCAL + agent)) for record in records]
+        return [players[at] for at in non_dominated_order(fitnesses)]
 
 
-def non_dominated_order(merits: Sequence[tuple[float, float]]) -> list[int]:
-    """Pareto front by Pareto front, and within a front by the first merit."""
-    fronts: list[list[int]] = []
-    for at in sorted(range(len(merits)), key=merits.__getitem__, reverse=True):
-        for front in fronts:
-            last = merits[front[-1]]
-            if merits[at][1] > last[1] or merits[at] == last:
-                front.append(at)
-                break
-        else:
-            fronts.append([at])
-    return list(chain(*fronts))
+def _replaced(team: Team, agent: int, player: Player) -> Team:
+    return (*team[:agent], player, *team[agent + 1 :])
+
+
+def non_dominated_order(fitnesses: Sequence[tuple[float, float]]) -> list[int]:
+    """Pareto front by Pareto front, and within a front by the first fitness."""
+    first, second = np.array(fitnesses).reshape(-1, 2).T
+    order: list[int] = np.lexsort((-second, -first, fronts(first, -second))).tolist()
+    return order

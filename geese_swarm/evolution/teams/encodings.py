@@ -7,11 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geese_swarm.evolution.operators import Breeder
-from geese_swarm.evolution.settings import GenomeSettings, VariationSettings
-from geese_swarm.evolution.teams.roster import Player, Roster, Team
-from geese_swarm.evolution.teams.settings import TeamSettings
-from geese_swarm.grammar import Genome, Genomes, Grammar
+from geese_swarm.evolution.operators import Breeder, VariationSettings
+from geese_swarm.evolution.roster import Player, Roster, Team
+from geese_swarm.grammar import Genome, Genomes
 
 _SPLIT_SHARE = 0.4  # of children, in which some agents leave their role for a changed one
 _TRADE_SHARE = 0.2  # in which some agents take their roles in the other parent
@@ -20,9 +18,8 @@ _TRADE_SHARE = 0.2  # in which some agents take their roles in the other parent
 class Rotations:
     """The paper's: member k reads the team's one genome from codon k."""
 
-    def __init__(self, roster: Roster, settings: TeamSettings, rng: np.random.Generator) -> None:
-        self._roster, self._rng = roster, rng
-        self._genome, self._mutation = settings.genome, settings.teams.mutation
+    def __init__(self, roster: Roster, mutation: float, rng: np.random.Generator) -> None:
+        self._roster, self._genome, self._mutation, self._rng = roster, roster.genome, mutation, rng
 
     def first(self, count: int, size: int) -> list[Team]:
         return self._roster.read(list(self._codons((count, self._genome.length))), size)
@@ -56,16 +53,10 @@ class Roles:
     """Agents share a few genomes, each a role. A team starts as one role, and roles split."""
 
     def __init__(
-        self,
-        roster: Roster,
-        grammar: Grammar,
-        genome: GenomeSettings,
-        variation: VariationSettings,
-        rng: np.random.Generator,
+        self, roster: Roster, variation: VariationSettings, rng: np.random.Generator
     ) -> None:
         self._roster, self._rng = roster, rng
-        self._grammar, self._genome = grammar, genome
-        self._breeder = Breeder(grammar, genome, variation)
+        self._breeder = Breeder(roster.task.grammar, roster.genome, variation)
 
     def first(self, count: int, size: int) -> list[Team]:
         return self._read(self._breeder.random(self._rng, count))
@@ -87,7 +78,7 @@ class Roles:
     def offspring(self, parents: Sequence[Player]) -> list[Team]:
         """A team of one for each two parents."""
         genomes = Genomes.of([parent.genome for parent in parents])
-        used = self._grammar.map(genomes, self._genome.wraps, 1, self._genome.max_depth).used
+        used = self._breeder.programs(genomes).used
         couples = self._breeder.couples(self._rng, np.arange(len(parents)))
         return self._read(self._breeder.breed(self._rng, genomes, used, couples))
 

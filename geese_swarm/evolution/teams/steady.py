@@ -2,42 +2,42 @@
 
 import numpy as np
 
-from geese_swarm.core.task import Task
-from geese_swarm.evolution.teams.central import CentralSearch, Entry, encoding_for, need_a_team
-from geese_swarm.evolution.teams.roster import Team
-from geese_swarm.evolution.teams.settings import TeamSettings
-from geese_swarm.evolution.teams.trials import LOCAL
+from geese_swarm.evolution.evaluator import (
+    LOCAL,
+)
+from geese_swarm.evolution.roster import Team
+from geese_swarm.evolution.teams.central import CentralSearch, Entry
 
 
 class Homogeneous(CentralSearch):
     """One program for every agent. In a generation, two children replace the two worst."""
 
-    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
-        super().__init__(task, settings, seed)
-        self.encoding = encoding_for(self, self.team_size, "agents")
+    def set_up(self) -> None:
+        super().set_up()
+        self.encoding = self.encoding_for(self.team_size, "agents")
 
     @property
     def team_size(self) -> int:
         return 1
 
-    def advance(self) -> None:
-        if missing := self.settings.teams.population - len(self.population):
+    def propose_and_select(self) -> None:
+        if missing := self.settings.population - len(self.population):
             self.enter(
                 self.valid(lambda count: self.encoding.first(count, self.team_size), missing)
             )
         if len(self.population) < 2:
             return
         children = self._children()
-        if self.settings.teams.race:
+        if self.settings.race:
             for child in children:
                 self._race(child)
         else:
-            entries = [Entry.of(child, self.trials.score(child)) for child in children]
-            self.population.sort(key=lambda entry: entry.merit)
+            entries = self.scored(children)
+            self.population.sort(key=lambda entry: entry.fitness)
             self.population = self.population[len(entries) :] + entries
 
     def _children(self) -> list[Team]:
-        for _ in range(self.settings.teams.retries + 1):
+        for _ in range(self.settings.retries + 1):
             children = self.encoding.children(self.tournament(), self.tournament(), self.team_size)
             if all(children):
                 break
@@ -49,14 +49,14 @@ class Homogeneous(CentralSearch):
         So variants of one easy answer cannot crowd out the slower ways to a better one.
         """
         population = self.population
-        worst = min(range(len(population)), key=lambda at: population[at].merit)
-        entry = Entry.of(child, self.trials.challenge(child, population[worst].record))
+        worst = min(range(len(population)), key=lambda at: population[at].fitness)
+        entry = Entry.of(child, *self.challenge([child], population[worst].record))
         if (
             len(entry.record) < len(population[worst].record)
-            or entry.merit < population[worst].merit
+            or entry.fitness < population[worst].fitness
         ):
             return
-        # A team's profile: the mean merit of its worst agent, of its second worst, and so on.
+        # A team's profile: the mean fitness of its worst agent, of its second worst, and so on.
         own = np.stack([one.record[:, LOCAL:] for one in (*population, entry)])
         profiles = np.sort(own).mean(axis=1)
         others = profiles[:-1]
@@ -64,21 +64,21 @@ class Homogeneous(CentralSearch):
             abs(others - profiles[-1]).mean(axis=1),
             abs(others - others.mean(axis=0)).mean(),
         )
-        place = int(gaps.argmin()) if gaps.min() <= self.settings.teams.niche * spread else worst
-        if entry.merit >= population[place].merit:
+        place = int(gaps.argmin()) if gaps.min() <= self.settings.niche * spread else worst
+        if entry.fitness >= population[place].fitness:
             population[place] = entry
 
 
 class TeamLearning(Homogeneous):
     """A program for each agent, and one score for the whole team."""
 
-    def __init__(self, task: Task, settings: TeamSettings, seed: int) -> None:
-        need_a_team(task, "tl")
-        super().__init__(task, settings, seed)
+    def set_up(self) -> None:
+        self.need_a_team("tl")
+        super().set_up()
 
     @property
     def team_size(self) -> int:
-        teams = self.settings.teams
+        teams = self.settings
         return (
             1 if teams.encoding == "roles" and self.progress < teams.warm_up else self.task.agents
         )

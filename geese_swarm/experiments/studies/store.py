@@ -1,6 +1,5 @@
 """A study's folder: a small file for each finished run, so that a kill loses none of them."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.files import read_text, write_atomically
 from geese_swarm.experiments.studies.jobs import Job, Record
-from geese_swarm.storage.folder import create_folder, write_json
+from geese_swarm.storage.folder import create_folder, locked, write_json
 
 MARK = "study.json"
 
@@ -50,11 +49,7 @@ def open_store(out: Path | None, study: str) -> Iterator[Store]:
         raise UserError(f"{out} is not a study's folder; choose another") from None
     if owner != study:
         raise UserError(f"{out} holds the study {owner!r}, not {study!r}; choose another folder")
-    with (out / MARK).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"another `geese study` is at work in {out}") from None
+    with locked(out):
         try:
             yield Store(out.resolve())
         except OSError as error:  # such as a full disk

@@ -8,8 +8,7 @@ import numpy as np
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
-from geese_swarm.experiments.crowning import episodes_for
-from geese_swarm.experiments.playing import play
+from geese_swarm.experiments.crowning import episodes_for, play
 from geese_swarm.experiments.run import CURVE_EPISODES
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import Plot, Records

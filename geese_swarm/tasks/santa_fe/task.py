@@ -1,15 +1,23 @@
 """The ant task and its settings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from geese_swarm.core.behaviours import Behaviours, Descriptor
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats, Marks, Outcome, Task, TaskSettings
+from geese_swarm.core.task import (
+    Behaviours,
+    Code,
+    Descriptor,
+    Floats,
+    Marks,
+    Outcome,
+    Task,
+    TaskSettings,
+)
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Programs
 from geese_swarm.tasks.santa_fe import dialects, language, reading
@@ -46,7 +54,7 @@ class SantaFe(Task):
     settings: AntSettings
     words = (*language.NAMES, "(", ",", ")", *dialects.WORDS)
     episodes_differ = False
-    descriptors: Mapping[str, Descriptor] = {
+    descriptors = {
         "novelty1": Descriptor(nearest=1),
         "novelty2": Descriptor(nearest=10),
         "novelty3": Descriptor(nearest=5, missing=500),

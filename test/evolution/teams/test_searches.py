@@ -7,13 +7,13 @@ from geese_swarm.config import load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.evolution.teams.algorithms import SEARCHES
 from geese_swarm.evolution.teams.coevolution import non_dominated_order
-from geese_swarm.experiments.playing import play
+from geese_swarm.experiments.crowning import play
 from geese_swarm.experiments.studies.plan import load_study
 from geese_swarm.grammar import Genomes
 from geese_swarm.storage.checkpoint import load_state, save_state
 
+SEARCHES = ["homogeneous", "tl", "cce", "ecce", "gp", "pso"]
 SMALL = {"task.agents": 8, "task.ticks": 60, "teams.population": 8}
 QUICK = {"budget": 2500, "teams.episodes": 4, "teams.renewal": 60}
 PRESETS = {"flocking": SMALL | QUICK, "paper/flocking": SMALL | {"teams.generations": 12}}
@@ -80,7 +80,7 @@ def test_a_paper_team_is_its_genomes_rotations_and_scores_what_it_claims(algorit
         assert search.task.grammar.map(turned, 50).texts() == [program]
     if algorithm == "tl":
         assert [member.rotation for member in members] == list(range(8))
-    assert play(search.task, programs(search), search.trials.episodes).score.mean() == train
+    assert play(search.task, programs(search), search.evaluator.episodes).score.mean() == train
 
 
 @pytest.mark.parametrize("algorithm", SEARCHES)
@@ -104,7 +104,7 @@ def test_a_run_ends_with_the_generation_that_reaches_its_goal():
 
 def test_playing_phantoms_ahead_changes_no_result():
     ahead, plain = (start("paper/flocking", "ecce", PRESETS["paper/flocking"]) for _ in range(2))
-    plain.trials.foresee = lambda *_: None
+    plain.evaluator.foresee = lambda *_: None
     assert result(finish(ahead))[2] == result(finish(plain))[2]
     assert ahead.simulations > plain.simulations
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from geese_swarm.core.task import Code, Task
 from geese_swarm.core.words import ProgramError
-from geese_swarm.evolution.search import Member, State
-from geese_swarm.evolution.settings import GenomeSettings
+from geese_swarm.evolution.operators import GenomeSettings
+from geese_swarm.evolution.pool import State
 from geese_swarm.grammar import Genome, Genomes
 
 _PROGRAMS_KEPT = 8192
@@ -25,9 +25,11 @@ class Player(NamedTuple):
     genome: Genome = _NO_GENOME
     rotation: int = 0
 
-    @property
-    def member(self) -> Member:
-        return Member(self.program, self.genome if len(self.genome) else None, self.rotation)
+    @classmethod
+    def of(cls, task: Task, program: str) -> "Player":
+        """Raises ProgramError."""
+        digest = hashlib.blake2b((code := task.compile(program)).tobytes(), digest_size=7).digest()
+        return cls(program, code, int.from_bytes(digest, "big"))
 
 
 Team = tuple[Player, ...]
@@ -43,17 +45,17 @@ class Roster:
     """Turns programs and genomes into players. It parses a recent program only once."""
 
     def __init__(self, task: Task, genome: GenomeSettings) -> None:
-        self._task, self._genome = task, genome
-        self._compile = lru_cache(_PROGRAMS_KEPT)(self._parse)
+        self.task, self.genome = task, genome
+        self._compile = lru_cache(_PROGRAMS_KEPT)(partial(Player.of, task))
 
     def player(self, program: str, genome: Genome = _NO_GENOME, rotation: int = 0) -> Player:
         """Raises ProgramError."""
-        return Player(program, *self._compile(program), genome, rotation)
+        return Player(*self._compile(program)[:3], genome, rotation)
 
     def read(self, genomes: Sequence[Genome], rotations: int = 1) -> list[Team]:
         """Each genome's first rotations, or no player at all if one of them is invalid."""
-        limits = self._genome.wraps, rotations, self._genome.max_depth
-        texts = iter(self._task.grammar.map(Genomes.of(genomes), *limits).texts())
+        limits = self.genome.wraps, rotations, self.genome.max_depth
+        texts = iter(self.task.grammar.map(Genomes.of(genomes), *limits).texts())
         return [self._team(genome, list(islice(texts, rotations))) for genome in genomes]
 
     def _team(self, genome: Genome, texts: list[str | None]) -> Team:
@@ -62,10 +64,6 @@ class Roster:
         except ProgramError:
             return ()
         return tuple(team) if len(team) == len(texts) else ()
-
-    def _parse(self, program: str) -> tuple[Code, int]:
-        code = self._task.parse(program)
-        return code, int.from_bytes(hashlib.blake2b(code.tobytes(), digest_size=7).digest(), "big")
 
     @staticmethod
     def save(teams: Sequence[Team]) -> State:

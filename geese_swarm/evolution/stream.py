@@ -6,23 +6,23 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.streams import draw, uniform
 
-Luck = NDArray[np.int64]
+Stream = NDArray[np.int64]
 """A seed, and how many numbers were drawn."""
 
 
-def new_luck(rng: np.random.Generator) -> Luck:
+def new_stream(rng: np.random.Generator) -> Stream:
     return np.array([rng.bit_generator.random_raw() >> 1, 0], np.int64)
 
 
 @inlined
-def below(luck: Luck, limit: int) -> int:
+def below(stream: Stream, limit: int) -> int:
     """A whole number from 0 to `limit - 1`, for a limit of at most 2**31."""
-    luck[1] += 1
-    return ((draw(luck[0], luck[1]) >> 31) * limit) >> 32
+    stream[1] += 1
+    return ((draw(stream[0], stream[1]) >> 31) * limit) >> 32
 
 
 @inlined
-def fraction(luck: Luck) -> float:
+def fraction(stream: Stream) -> float:
     """A number in [0, 1)."""
-    luck[1] += 1
-    return uniform(luck[0], luck[1])
+    stream[1] += 1
+    return uniform(stream[0], stream[1])

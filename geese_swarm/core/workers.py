@@ -1,0 +1,38 @@
+"""Runs independent pieces of work. The number of threads never changes a result."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers:
+    """`pause` is called after each piece. It may sleep, or raise to end the work."""
+
+    def __init__(self, threads: int = 1, pause: Callable[[], None] = lambda: None) -> None:
+        self.threads, self.pause = threads, pause
+        self._helpers = ThreadPoolExecutor(threads)
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """The caller works too, which spares a short job the wait for another thread."""
+        results: list[Any] = [None] * len(items)
+        waiting = enumerate(items)
+
+        def drain() -> None:
+            for at, item in waiting:
+                results[at] = work(item)
+                self.pause()
+
+        helpers = [self._helpers.submit(drain) for _ in range(min(self.threads, len(items)) - 1)]
+        try:
+            drain()
+        finally:
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        return results
+
+
+ONE_THREAD = Workers()

@@ -1,0 +1,60 @@
+"""What a GEESE agent and standard GE both do to a pool of genomes."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.task import Floats
+from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
+from geese_swarm.evolution.novelty import novelty
+from geese_swarm.evolution.operators import Breeder
+from geese_swarm.evolution.pool import Pool
+from geese_swarm.evolution.ragged import Indices, take_genomes
+from geese_swarm.evolution.selection import select
+from geese_swarm.grammar import Genomes
+
+if TYPE_CHECKING:
+    from geese_swarm.config import Config
+
+
+class Nursery(Breeder):
+    """Breeds from scored genomes, and has new ones scored on the episodes of the generation."""
+
+    def __init__(self, evaluator: Evaluator, config: "Config", rng: np.random.Generator) -> None:
+        super().__init__(evaluator.task.grammar, config.genome, config.variation)
+        self._evaluator, self._selection, self._rng = evaluator, config.selection, rng
+        self.episodes = np.zeros(1, np.int64)
+        task, descriptor = evaluator.task, config.selection.novelty
+        if descriptor and descriptor not in task.descriptors:
+            none = f"{task.settings.name} has no descriptors of behaviour"
+            reason = (
+                unknown("descriptor", descriptor, task.descriptors) if task.descriptors else none
+            )
+            raise UserError(f"selection.novelty: {reason}")
+
+    def scored(self, genomes: Genomes) -> Pool:
+        return self._evaluator.screen(genomes, self.programs(genomes), self.episodes)
+
+    def children(self, pool: Pool, count: int) -> tuple[Genomes, Indices]:
+        """Select, cross and mutate. Returns the children, and the rows of each one's parents."""
+        descriptor = self._selection.novelty
+        worth = self._novelty(pool, descriptor) if descriptor else pool.fitness
+        parents = select(self._rng, self._selection, worth, pool.used, 2 * count)
+        couples = self.couples(self._rng, parents)
+        return self.breed(self._rng, pool.genomes, pool.used, couples), couples
+
+    def _novelty(self, pool: Pool, descriptor: str) -> Floats:
+        """Of each genome, or its fitness where the budget does not reach."""
+        task, worth = self._evaluator.task, pool.fitness.copy()
+        valid = np.flatnonzero(worth > -np.inf)
+        _, first, kind, copies = np.unique(pool.key[valid], True, True, True)
+        with suppress(BudgetSpent):
+            if len(first) and not self._evaluator.cut_short:
+                self._evaluator.spend(len(first) * len(self.episodes))
+                programs = self.programs(take_genomes(pool.genomes, valid[first]))
+                behaviours = task.describe(programs, self.episodes, descriptor)
+                nearest, missing = task.descriptors[descriptor]
+                worth[valid] = novelty(behaviours, copies, nearest, float(missing))[kind]
+        return worth
