@@ -55,8 +55,8 @@ def bag_mb(folder: Path) -> float:
 def report_costs(folder: Path) -> dict[str, float]:
     command = [sys.executable, "-m", "geese_swarm", "report", folder]
     _, _, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    film = re.findall(r'"text/plain">(.*?)<', (folder / "report.html").read_text())[0]
-    head = zlib.decompressobj().decompress(b64decode(film), 4096).decode(errors="ignore")
+    replay = re.findall(r'"text/plain">(.*?)<', (folder / "report.html").read_text())[0]
+    head = zlib.decompressobj().decompress(b64decode(replay), 4096).decode(errors="ignore")
     return {
         "ticks_a_frame": int(re.findall(r'"stride":(\d+)', head)[0]),
         "bag_mb": bag_mb(folder),

@@ -21,32 +21,32 @@ QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-componen
 
 DRAW = """async (count) => {
   const [SIDE, TOP, BOTTOM] = [350, 26, 24];
-  const film = await unpack(document.querySelector(".replay script").textContent);
+  const replay = await unpack(document.querySelector(".replay script").textContent);
   const canvas = (width, height) => Object.assign(element("canvas", ""), { width, height });
   const [panel, sheet] = [canvas(SIDE, SIDE), canvas(2 * SIDE, TOP + SIDE + BOTTOM)];
   const pen = sheet.getContext("2d");
   const write = (text, x, y, font, textAlign = "left") => {
-    Object.assign(pen, { font: `${font} sans-serif`, textAlign, fillStyle: film.colours[2] });
+    Object.assign(pen, { font: `${font} sans-serif`, textAlign, fillStyle: replay.colours[2] });
     pen.fillText(text, x, y);
     return pen.measureText(text).width;
   };
-  const whole = Math.floor((film.frames.at(-1).tick + film.stride) / film.episode_ticks);
+  const whole = Math.floor((replay.frames.at(-1).tick + replay.stride) / replay.episode_ticks);
   const episodes = [0, Math.max(whole - 1, 0)];
-  const scale = (SIDE - 16) / Math.max(film.width, film.height);
-  const legend = [...film.kinds, ["genome adopted", film.colours[3]]];
+  const scale = (SIDE - 16) / Math.max(replay.width, replay.height);
+  const legend = [...replay.kinds, ["genome adopted", replay.colours[3]]];
 
   return Array.from({ length: count }, (_, step) => {
     pen.fillStyle = "white";
     pen.fillRect(0, 0, sheet.width, sheet.height);
     episodes.forEach((episode, side) => {
-      const tick = episode * film.episode_ticks + ((step + 1) / count) * film.episode_ticks - 1;
-      const index = Math.max(lastBy(film.frames, tick), 0);
-      const robots = robotsIn(film, film.frames[index]);
-      for (const robot of robots.values()) robot.colour = film.states[robot.state][1];
-      drawArena(panel, scale, film, index, robots, null, film.episode_ticks / 20);
+      const tick = episode * replay.episode_ticks + ((step + 1) / count) * replay.episode_ticks - 1;
+      const index = Math.max(lastBy(replay.frames, tick), 0);
+      const robots = robotsIn(replay, replay.frames[index]);
+      for (const robot of robots.values()) robot.colour = replay.states[robot.state][1];
+      drawArena(panel, scale, replay, index, robots, null, replay.episode_ticks / 20);
       pen.drawImage(panel, side * SIDE, TOP);
       write(`Episode ${episode + 1}`, side * SIDE + 8, TOP - 3, "bold 15px");
-      write(`score ${film.frames[index].score}`, (side + 1) * SIDE - 8, TOP - 3, "15px", "right");
+      write(`score ${replay.frames[index].score}`, (side + 1) * SIDE - 8, TOP - 3, "15px", "right");
     });
     let x = 8;
     for (const [name, colour] of legend) {

@@ -92,6 +92,6 @@ def _messages(tick):
     yield "/scene", scene
 
 
-def unpacked(film):
-    """A packed film's head, frames and programs."""
-    return json.loads(zlib.decompress(b64decode(film)))
+def unpacked(replay):
+    """A packed replay's head, frames and programs."""
+    return json.loads(zlib.decompress(b64decode(replay)))

@@ -10,7 +10,7 @@ import numpy as np
 MAX_METHODS_IN_PAIRS = 30
 
 
-class Spread(NamedTuple):
+class Descriptives(NamedTuple):
     mean: float
     sd: float | None  # of a sample, so one run has none
     min: float
@@ -18,7 +18,7 @@ class Spread(NamedTuple):
     max: float
 
     @classmethod
-    def of(cls, values: Sequence[float]) -> "Spread":
+    def of(cls, values: Sequence[float]) -> "Descriptives":
         sd = float(np.std(values, ddof=1)) if len(values) > 1 else None
         return cls(float(np.mean(values)), sd, min(values), float(np.median(values)), max(values))
 

@@ -44,7 +44,7 @@ class Alternative(NamedTuple):
     line: int
 
 
-class Rule(NamedTuple):
+class Production(NamedTuple):
     name: str
     alternatives: tuple[Alternative, ...]
     line: int
@@ -56,7 +56,7 @@ class _Token(NamedTuple):
     line: int
 
 
-def read_rules(text: str, source: str) -> tuple[Rule, ...]:
+def read_rules(text: str, source: str) -> tuple[Production, ...]:
     """The rules in order; the first is the start. A head that comes again adds alternatives."""
     if almost := _ALMOST_A_HEAD.search(text):
         line = text.count("\n", 0, almost.start()) + 1
@@ -80,7 +80,7 @@ def read_rules(text: str, source: str) -> tuple[Rule, ...]:
             found = _alternatives(tokens, index, source, room)
             bodies[statement[0].text] += found
             room -= len(found)
-    return tuple(Rule(name, tuple(body), lines[name]) for name, body in bodies.items())
+    return tuple(Production(name, tuple(body), lines[name]) for name, body in bodies.items())
 
 
 def _tokens(text: str, source: str) -> Iterator[_Token]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.grammar.bnf import Rule
+from geese_swarm.grammar.bnf import Production
 
 MAX_CODONS_READ = 100_000
 
@@ -29,7 +29,7 @@ class Tables(NamedTuple):
     symbols: NDArray[np.int32]  # the parts that are rules
 
 
-def tabulate(rules: Sequence[Rule], source: str) -> Tables:
+def tabulate(rules: Sequence[Production], source: str) -> Tables:
     """Raises UserError for a rule that can never end."""
     alternatives = [alternative for rule in rules for alternative in rule.alternatives]
     literals: dict[str, int] = {}
@@ -60,7 +60,7 @@ def _starts(sizes: list[int]) -> NDArray[np.int32]:
     return np.array([0, *accumulate(sizes)], np.int32)
 
 
-def _fewest_codons(rules: Sequence[Rule], source: str) -> list[int]:
+def _fewest_codons(rules: Sequence[Production], source: str) -> list[int]:
     """Settle rules cheapest first, as Dijkstra's algorithm settles places."""
     owners: list[int] = []
     unsettled: list[int] = []

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from geese_swarm.config import Config
-from geese_swarm.experiments.statistics import Difference, Spread, differences
-from geese_swarm.reporting.tables import Table, number
+from geese_swarm.experiments.statistics import Descriptives, Difference, differences
+from geese_swarm.reporting.tables import TextTable, number
 from geese_swarm.storage.folder import RunSummary
 
 SIGNIFICANCE = 0.05
@@ -54,12 +54,12 @@ class Method(NamedTuple):
             hits = [score <= self.hit if self.minimised else score >= self.hit for score in scores]
             figures["hit_rate"] = sum(hits) / len(hits)
         for measure in measures([self]):
-            for name, value in Spread.of(self.values(measure))._asdict().items():
+            for name, value in Descriptives.of(self.values(measure))._asdict().items():
                 figures[f"{measure}_{name}".removesuffix("_mean")] = value
         return figures
 
 
-class Finding(NamedTuple):
+class Significance(NamedTuple):
     measure: str
     difference: Difference
     verdict: str
@@ -104,10 +104,10 @@ def by_world(methods: Sequence[Method]) -> list[list[Method]]:
     return list(worlds.values())
 
 
-def findings(methods: Sequence[Method]) -> list[Finding]:
+def findings(methods: Sequence[Method]) -> list[Significance]:
     """Tests of the scores, only ever between methods that ran in the same world."""
     return [
-        Finding(measure, difference, _verdict(difference, rivals[0].minimised))
+        Significance(measure, difference, _verdict(difference, rivals[0].minimised))
         for rivals in by_world(methods)
         if len(rivals) > 1
         for measure in _scores_that_differ(rivals)[::-1]
@@ -129,7 +129,7 @@ def _verdict(difference: Difference, minimised: bool) -> str:
     return f"{difference.methods[(difference.larger > 0.5) == minimised]} is better"
 
 
-def results_table(methods: Sequence[Method]) -> Table:
+def results_table(methods: Sequence[Method]) -> TextTable:
     summaries = [method.summary() for method in methods]
     columns = [
         ("Method", [method.label for method in methods]),
@@ -142,7 +142,7 @@ def results_table(methods: Sequence[Method]) -> Table:
         name = heading(measure)
         columns += [(name, ours), (f"{name}, published", theirs)]
     header, cells = zip(*(column for column in columns if any(column[1])), strict=True)
-    return Table(list(header), [list(row) for row in zip(*cells, strict=True)])
+    return TextTable(list(header), [list(row) for row in zip(*cells, strict=True)])
 
 
 def _runs(method: Method) -> str:
@@ -175,10 +175,10 @@ def _shown(measure: str, value: float) -> str:
 
 def _published_measure(name: str) -> str:
     measure, _, statistic = name.rpartition("_")
-    return measure if statistic in Spread._fields else name
+    return measure if statistic in Descriptives._fields else name
 
 
-def findings_table(found: Sequence[Finding]) -> Table:
+def findings_table(found: Sequence[Significance]) -> TextTable:
     rows = [
         [
             heading(measure),
@@ -191,7 +191,7 @@ def findings_table(found: Sequence[Finding]) -> Table:
         ]
         for measure, test, verdict in found
     ]
-    return Table(["Score", "Test", "Methods", "p", "p (Holm)", "A12", "At the 5% level"], rows)
+    return TextTable(["Score", "Test", "Methods", "p", "p (Holm)", "A12", "At the 5% level"], rows)
 
 
 def _all(labels: Sequence[str]) -> str:
@@ -211,7 +211,7 @@ def run_records(methods: Sequence[Method]) -> Iterator[dict[str, Any]]:
             yield {"method": method.label, "seed": seed} | run
 
 
-def finding_records(found: Sequence[Finding]) -> Iterator[dict[str, Any]]:
+def finding_records(found: Sequence[Significance]) -> Iterator[dict[str, Any]]:
     for measure, test, verdict in found:
         yield {
             "measure": measure,

@@ -9,19 +9,19 @@ import numpy as np
 
 from geese_swarm.core.files import write_atomically
 from geese_swarm.experiments.evolve import best_champion
-from geese_swarm.experiments.studies.jobs import Record, task_of
+from geese_swarm.experiments.studies.jobs import JobResult, task_of
 from geese_swarm.experiments.studies.plan import Cell, Part, Study
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Figures, Method, distinct, figures_of, heading
 from geese_swarm.reporting.figures import Line, line_plot
-from geese_swarm.reporting.pages import Plot, Section, compare, render, slug, write_files
-from geese_swarm.reporting.tables import Table, as_markdown, markdown_text
+from geese_swarm.reporting.pages import ComparisonSection, Plot, compare, render, slug, write_files
+from geese_swarm.reporting.tables import TextTable, as_markdown, markdown_text
 from geese_swarm.storage.folder import CHAMPION, SUMMARY, EvolveSummary, write_config, write_json
 
 PAGE = "comparison.html"
 _COSTS_PLOTTED = "cpu_seconds", "peak_memory_mb"
 
-Records = Mapping[int, Record]  # by seed
+Results = Mapping[int, JobResult]  # by seed
 
 
 class Failure(NamedTuple):
@@ -32,7 +32,7 @@ class Failure(NamedTuple):
 
 
 def write_outcome(
-    folder: Path, study: Study, records: Sequence[Sequence[Records]]
+    folder: Path, study: Study, records: Sequence[Sequence[Results]]
 ) -> list[Failure]:
     """`records` has an item for each part, and in it one for each cell."""
     sections, failures = [], []
@@ -56,13 +56,13 @@ def write_outcome(
     return failures
 
 
-def _method(label: str, cell: Cell, records: Records) -> Method:
+def _method(label: str, cell: Cell, records: Results) -> Method:
     runs = {seed: found for seed, record in records.items() if (found := _figures(record))}
     minimised = task_of(cell.config).minimised
     return Method(label, cell.config, minimised, runs, len(cell.seeds), cell.hit, cell.published)
 
 
-def _figures(record: Record) -> Figures:
+def _figures(record: JobResult) -> Figures:
     if record.run:
         return figures_of(record.run) | {"peak_memory_mb": record.peak_memory_mb or 0.0}
     if fixed := record.champion:
@@ -70,7 +70,7 @@ def _figures(record: Record) -> Figures:
     return {}
 
 
-def _write_cell(folder: Path, cell: Cell, records: Records) -> None:
+def _write_cell(folder: Path, cell: Cell, records: Results) -> None:
     """As `geese evolve` would have left it, for `geese report` and `geese eval`."""
     finished = [(r.run, r.champion) for r in records.values() if r.run and r.champion]
     if not finished:
@@ -117,12 +117,17 @@ def _line(hue: int, label: str, points: list[tuple[float, ...]]) -> Line:
     return Line(label, x, mean, (mean - sd, mean + sd), hue, "o-")
 
 
-def _markdown(study: Study, sections: Sequence[Section], failures: Sequence[Failure]) -> str:
+def _markdown(
+    study: Study, sections: Sequence[ComparisonSection], failures: Sequence[Failure]
+) -> str:
     blocks = [f"# {markdown_text(study.title)}", markdown_text(study.note), comparison.LEGEND]
     for section in sections:
         blocks += [f"## {markdown_text(section.title)}", markdown_text(section.note)]
         blocks += [as_markdown(table) for table in (section.results, section.tests) if table.rows]
     if failures:
         rows = [list(map(str, failure)) for failure in failures]
-        blocks += ["## Failed runs", as_markdown(Table(["Group", "Method", "Seed", "Why"], rows))]
+        blocks += [
+            "## Failed runs",
+            as_markdown(TextTable(["Group", "Method", "Seed", "Why"], rows)),
+        ]
     return "\n\n".join(block.strip() for block in blocks if block) + "\n"

@@ -12,7 +12,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """Cells that are ready to be read."""
 
     header: list[str]
@@ -54,6 +54,6 @@ def markdown_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def as_markdown(table: Table) -> str:
+def as_markdown(table: TextTable) -> str:
     header, *rows = ([markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])

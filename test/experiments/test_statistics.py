@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from geese_swarm.config import load_config
 from geese_swarm.experiments.statistics import differences, holm
 from geese_swarm.reporting.comparison import Method, findings, results_table
-from geese_swarm.reporting.tables import Table, as_csv, as_markdown
+from geese_swarm.reporting.tables import TextTable, as_csv, as_markdown
 
 LOW, HIGH = [1, 2, 3, 4, 5], [6, 7, 8, 9, 10]
 
@@ -70,4 +70,4 @@ def test_published_figures_stand_beside_ours():
 def test_a_label_is_neither_a_formula_nor_markup():
     rows = list(csv.reader(io.StringIO(as_csv([{"label": "=1+1", "score": -2}]))))
     assert rows[1] == ["'=1+1", "-2"]
-    assert r"| \<b\>a\|b |" in as_markdown(Table(["label"], [["<b>a|b"]]))
+    assert r"| \<b\>a\|b |" in as_markdown(TextTable(["label"], [["<b>a|b"]]))

@@ -13,7 +13,7 @@ from geese_swarm.cli.options import Changes, Out
 from geese_swarm.config import parse_changes
 from geese_swarm.core.errors import RunError, UserError, unknown
 from geese_swarm.experiments.studies.cluster import connect, run_on_cluster
-from geese_swarm.experiments.studies.jobs import Job, Record, jobs_of
+from geese_swarm.experiments.studies.jobs import Job, JobResult, jobs_of
 from geese_swarm.experiments.studies.local import run_locally, usable_cores
 from geese_swarm.experiments.studies.plan import Part, load_study
 from geese_swarm.experiments.studies.store import Store, open_store
@@ -85,11 +85,11 @@ def _jobs(file: str, part: Part) -> list[list[Job]]:
     return jobs
 
 
-def _stored(jobs: Sequence[Job], store: Store) -> dict[int, Record]:
+def _stored(jobs: Sequence[Job], store: Store) -> dict[int, JobResult]:
     return {job.seed: record for job in jobs if (record := store.load(job))}
 
 
-def _keep(results: Generator[tuple[Job, Record], None, None], count: int, store: Store) -> None:
+def _keep(results: Generator[tuple[Job, JobResult], None, None], count: int, store: Store) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     console = Console(stderr=True)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from geese_swarm.core.errors import RunError, UserError
-from geese_swarm.experiments.studies.jobs import Job, Record, failure, perform
+from geese_swarm.experiments.studies.jobs import Job, JobResult, failure, perform
 
 CONNECT_SECONDS = 5
 
@@ -32,7 +32,9 @@ def connect(address: str) -> Iterator[Any]:
         yield client
 
 
-def run_on_cluster(jobs: Sequence[Job], client: Any) -> Generator[tuple[Job, Record], None, None]:
+def run_on_cluster(
+    jobs: Sequence[Job], client: Any
+) -> Generator[tuple[Job, JobResult], None, None]:
     """Each job's record, as it finishes. Dask hands a dead worker's jobs to another."""
     from distributed import as_completed
 
@@ -41,7 +43,7 @@ def run_on_cluster(jobs: Sequence[Job], client: Any) -> Generator[tuple[Job, Rec
     for future in as_completed(futures, loop=client.loop):
         job = job_of[future.key]
         try:
-            record = Record.model_validate_json(future.result())
+            record = JobResult.model_validate_json(future.result())
         except Exception as error:
             if isinstance(error, CancelledError) or client.status != "running":
                 raise RunError("lost the Dask scheduler; run the same command to go on") from None

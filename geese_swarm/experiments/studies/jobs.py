@@ -44,7 +44,7 @@ class Job(BaseModel):
     seed: int
 
 
-class Record(BaseModel):
+class JobResult(BaseModel):
     """What came of a job."""
 
     format: Literal[1] = 1
@@ -89,7 +89,7 @@ def _task(settings: str) -> Task:
 
 
 def perform(order: str) -> str:
-    """A `Job` in, a `Record` out, both as JSON. A run that fails gives a record too."""
+    """A `Job` in, a `JobResult` out, both as JSON. A run that fails gives a record too."""
     job = Job.model_validate_json(order)
     try:
         if job.version != __version__:
@@ -102,11 +102,11 @@ def perform(order: str) -> str:
     return record.model_dump_json()
 
 
-def failure(job: Job, reason: str) -> Record:
-    return Record(settings=job.settings, error=reason)
+def failure(job: Job, reason: str) -> JobResult:
+    return JobResult(settings=job.settings, error=reason)
 
 
-def _run(job: Job, scratch: Path) -> Record:
+def _run(job: Job, scratch: Path) -> JobResult:
     for name, content in job.files.items():
         (scratch / Path(name).name).write_bytes(b64decode(content))
     settings = deepcopy(job.settings)
@@ -116,11 +116,15 @@ def _run(job: Job, scratch: Path) -> Record:
     if job.team:
         fixed = Candidate(tuple(map(Member, job.team)), train=0.0)
         champion = crown(task, [fixed], job.seed, config.held_out, prune=0)
-        return Record(settings=job.settings, champion=champion.model_copy(update={"train": None}))
+        return JobResult(
+            settings=job.settings, champion=champion.model_copy(update={"train": None})
+        )
     _warm_up(config, task)
     _forget_peak_memory()
     run, champion = run_once(config, task, job.seed)
-    return Record(settings=job.settings, run=run, champion=champion, peak_memory_mb=_peak_memory())
+    return JobResult(
+        settings=job.settings, run=run, champion=champion, peak_memory_mb=_peak_memory()
+    )
 
 
 def _warm_up(config: Config, task: Task) -> None:

@@ -16,31 +16,31 @@ from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 MAX_CELLS = 2000
 MAX_RUNS = 200_000
 
-Item = TypeVar("Item")
+Value = TypeVar("Value")
 OneOrMore = Annotated[
-    list[Item],
+    list[Value],
     BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
     Field(min_length=1),
 ]
-Seed = Annotated[int, Field(ge=0, lt=2**61)]
+SeedNumber = Annotated[int, Field(ge=0, lt=2**61)]
 Text = Annotated[str, BeforeValidator(lambda given: "" if given is None else given)]
 GroupName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=60)]
 
 
-class Grid(Settings):
+class StudyGrid(Settings):
     """What may stand at the top of the file, in a group or in a row. The inner wins."""
 
     presets: OneOrMore[str] | None = None
     algorithms: OneOrMore[str] | None = None
     set: Annotated[dict[str, Any], BeforeValidator(flattened)] = {}
     sweep: Annotated[dict[str, OneOrMore[Any]], BeforeValidator(flattened)] = {}
-    seed: Seed | None = None
+    seed: SeedNumber | None = None
     runs: int | None = Field(None, ge=1, le=100_000)
-    seeds: OneOrMore[Seed] | None = None
+    seeds: OneOrMore[SeedNumber] | None = None
     hit: float | None = None
 
     @model_validator(mode="after")
-    def _seeds_are_given_once(self) -> "Grid":
+    def _seeds_are_given_once(self) -> "StudyGrid":
         if self.seeds and (self.seed is not None or self.runs):
             raise ValueError("give 'seeds', or 'seed' and 'runs', but not both")
         if self.seeds and len({*self.seeds}) < len(self.seeds):
@@ -49,8 +49,8 @@ class Grid(Settings):
             raise ValueError(f"{misplaced.pop()!r} cannot be swept; list 'seeds' instead")
         return self
 
-    def within(self, outer: "Grid") -> "Grid":
-        given = {name: getattr(self, name) for name in Grid.model_fields}
+    def within(self, outer: "StudyGrid") -> "StudyGrid":
+        given = {name: getattr(self, name) for name in StudyGrid.model_fields}
         values = {name: value for name, value in given.items() if value is not None}
         if self.seed is not None or self.runs:
             values["seeds"] = None
@@ -59,7 +59,7 @@ class Grid(Settings):
         return outer.model_copy(update=values)
 
 
-class Row(Grid):
+class Row(StudyGrid):
     label: Text = ""
     program: str | None = None  # a file: scored as it is, with no evolution
     published: dict[str, OneOrMore[float | None]] = {}
@@ -160,12 +160,12 @@ def _own(file: StudyFile) -> dict[str, Any]:
     }
 
 
-def _axes(grid: Grid) -> list[list[Any]]:
+def _axes(grid: StudyGrid) -> list[list[Any]]:
     return [grid.presets or [None], grid.algorithms or [None], *grid.sweep.values()]
 
 
 def _cells(
-    grids: list[tuple[Row, Grid]], folder: Path, changes: Mapping[str, Any]
+    grids: list[tuple[Row, StudyGrid]], folder: Path, changes: Mapping[str, Any]
 ) -> Iterator[Cell]:
     for row, grid in grids:
         if not grid.presets:

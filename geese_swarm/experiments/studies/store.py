@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.files import read_text, write_atomically
-from geese_swarm.experiments.studies.jobs import Job, Record
+from geese_swarm.experiments.studies.jobs import Job, JobResult
 from geese_swarm.storage.folder import create_folder, locked, write_json
 
 MARK = "study.json"
@@ -26,14 +26,14 @@ class Store:
         self._records = folder / "records"
         self._records.mkdir(exist_ok=True)
 
-    def load(self, job: Job) -> Record | None:
+    def load(self, job: Job) -> JobResult | None:
         try:
-            record = Record.model_validate_json((self._records / f"{job.key}.json").read_bytes())
+            record = JobResult.model_validate_json((self._records / f"{job.key}.json").read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
         return record if record.answers(job) else None
 
-    def save(self, job: Job, record: Record) -> None:
+    def save(self, job: Job, record: JobResult) -> None:
         write_atomically(self._records / f"{job.key}.json", record.model_dump_json())
 
 

@@ -13,7 +13,7 @@ from geese_swarm.core.files import write_atomically
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Method
 from geese_swarm.reporting.figures import box_plot
-from geese_swarm.reporting.tables import Table, as_csv, number
+from geese_swarm.reporting.tables import TextTable, as_csv, number
 
 _LONGEST_SLUG = 150  # bytes
 
@@ -26,14 +26,14 @@ class Plot(NamedTuple):
     svg: str
 
 
-class Section(NamedTuple):
+class ComparisonSection(NamedTuple):
     """One comparison of methods."""
 
     name: str
     title: str
     note: str
-    results: Table
-    tests: Table
+    results: TextTable
+    tests: TextTable
     worlds: int
     plots: list[Plot]
     data: dict[str, Records]  # by the name of its CSV file
@@ -41,7 +41,7 @@ class Section(NamedTuple):
 
 def compare(
     name: str, title: str, note: str, methods: Sequence[Method], plots: Sequence[Plot] = ()
-) -> Section:
+) -> ComparisonSection:
     worlds, found = comparison.by_world(methods), comparison.findings(methods)
     boxes = [
         _boxes(f"{name}-held_out" + f"-{count}" * (len(worlds) > 1), rivals)
@@ -54,7 +54,7 @@ def compare(
         "tests": list(comparison.finding_records(found)),
     }
     results, tests = comparison.results_table(methods), comparison.findings_table(found)
-    return Section(name, title, note, results, tests, len(worlds), [*boxes, *plots], data)
+    return ComparisonSection(name, title, note, results, tests, len(worlds), [*boxes, *plots], data)
 
 
 def _boxes(name: str, rivals: Sequence[Method]) -> Plot:

@@ -1,10 +1,10 @@
 "use strict";
-// Draws one moment of a film, in the world's own units, with y upwards.
+// Draws one moment of a replay, in the world's own units, with y upwards.
 
 const TAIL_TICKS = 24;
 const MOST_TAIL_POINTS = 20000;
 
-function drawArena(canvas, scale, film, index, robots, chosen, ticksASecond) {
+function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond) {
   const pen = canvas.getContext("2d");
   pen.resetTransform();
   pen.clearRect(0, 0, canvas.width, canvas.height);
@@ -12,26 +12,26 @@ function drawArena(canvas, scale, film, index, robots, chosen, ticksASecond) {
   pen.setTransform(zoom, 0, 0, -zoom, canvas.width / 2, canvas.height / 2);
   pen.lineCap = pen.lineJoin = "round";
   const pixel = 1 / scale;
-  const radius = Math.max(film.robot_radius, 6 * pixel);
-  const view = { pen, pixel, radius, film, index, robots };
-  const discs = discsIn(film, film.frames[index]);
+  const radius = Math.max(replay.robot_radius, 6 * pixel);
+  const view = { pen, pixel, radius, replay, index, robots };
+  const discs = discsIn(replay, replay.frames[index]);
 
   drawFloor(view);
   pen.save();
   pen.beginPath();
-  pen.rect(-film.width / 2, -film.height / 2, film.width, film.height);
+  pen.rect(-replay.width / 2, -replay.height / 2, replay.width, replay.height);
   pen.clip();
   for (const disc of discs) if (disc.name !== "load") drawDisc(view, disc);
   drawTails(view);
   pen.restore();
-  const lingering = Math.max(Math.min(0.8 * ticksASecond, 30), 4, film.stride);
+  const lingering = Math.max(Math.min(0.8 * ticksASecond, 30), 4, replay.stride);
   drawAnnouncements(view, lingering / 2);
   for (const robot of robots.values()) drawRobot(view, robot);
   for (const disc of discs) if (disc.name === "load") drawLoad(view, disc);
   drawAdoptions(view, lingering);
   if (chosen && robots.size > 1) {
     circle(pen, chosen, radius + 5 * pixel);
-    stroke(pen, film.colours[2], 1.5 * pixel);
+    stroke(pen, replay.colours[2], 1.5 * pixel);
   }
 }
 
@@ -63,13 +63,13 @@ function dart(pen, { x, y }, heading, size) {
   pen.closePath();
 }
 
-function drawFloor({ pen, pixel, film }) {
-  const [floor, grid] = film.colours;
-  const [right, top] = [film.width / 2, film.height / 2];
-  const pitch = film.cells ? 1 : 10 ** Math.floor(Math.log10(Math.max(right, top) / 1.5));
-  const first = (edge) => (film.cells ? -edge : Math.ceil(-edge / pitch) * pitch);
+function drawFloor({ pen, pixel, replay }) {
+  const [floor, grid] = replay.colours;
+  const [right, top] = [replay.width / 2, replay.height / 2];
+  const pitch = replay.cells ? 1 : 10 ** Math.floor(Math.log10(Math.max(right, top) / 1.5));
+  const first = (edge) => (replay.cells ? -edge : Math.ceil(-edge / pitch) * pitch);
   pen.beginPath();
-  pen.rect(-right, -top, film.width, film.height);
+  pen.rect(-right, -top, replay.width, replay.height);
   fill(pen, floor);
   stroke(pen, "#aab3c0", 2 * pixel);
   pen.beginPath();
@@ -90,29 +90,29 @@ function drawDisc({ pen, pixel }, disc) {
   stroke(pen, disc.colour, pixel, Math.min(3 * disc.opacity, 1));
 }
 
-function drawTails({ pen, pixel, film, index, robots }) {
-  const wanted = film.cells ? index : Math.ceil(TAIL_TICKS / film.stride);
+function drawTails({ pen, pixel, replay, index, robots }) {
+  const wanted = replay.cells ? index : Math.ceil(TAIL_TICKS / replay.stride);
   const length = Math.min(wanted, index, MOST_TAIL_POINTS / robots.size);
   let later = robots;
   for (let back = 0; back <= length; back++) {
-    const frame = film.frames[index - back];
-    if (frame.episode !== film.frames[index].episode) break;
-    const earlier = robotsIn(film, frame);
+    const frame = replay.frames[index - back];
+    if (frame.episode !== replay.frames[index].episode) break;
+    const earlier = robotsIn(replay, frame);
     for (const from of earlier.values()) {
       const [to, robot] = [later.get(from.id), robots.get(from.id)];
-      if (!to || !robot || !walked(film, from, to)) continue;
+      if (!to || !robot || !walked(replay, from, to)) continue;
       pen.beginPath();
       segment(pen, from, to);
       pen.lineCap = "butt";
-      stroke(pen, robot.colour, 2 * pixel, film.cells ? 0.6 : 0.45 * (1 - back / (length + 1)));
+      stroke(pen, robot.colour, 2 * pixel, replay.cells ? 0.6 : 0.45 * (1 - back / (length + 1)));
     }
     later = earlier;
   }
   pen.lineCap = "round";
 }
 
-function drawRobot({ pen, pixel, radius, film }, robot) {
-  if (film.robot_radius) {
+function drawRobot({ pen, pixel, radius, replay }, robot) {
+  if (replay.robot_radius) {
     circle(pen, robot, radius);
     fill(pen, robot.colour);
     stroke(pen, "white", pixel);
@@ -126,34 +126,34 @@ function drawRobot({ pen, pixel, radius, film }, robot) {
 }
 
 /** On the nose of its carrier, so that it moves as smoothly and hides nothing. */
-function drawLoad({ pen, pixel, radius, film, robots }, disc) {
+function drawLoad({ pen, pixel, radius, replay, robots }, disc) {
   const away = (robot) => Math.hypot((robot.from ?? robot).x - disc.x, (robot.from ?? robot).y - disc.y);
   const carrier = [...robots.values()].reduce((a, b) => (away(a) <= away(b) ? a : b));
   const { x, y, heading } = carrier;
   circle(pen, { x: x + radius * Math.cos(heading), y: y + radius * Math.sin(heading) }, 0.55 * radius);
   fill(pen, disc.colour);
-  stroke(pen, film.colours[2], pixel, 0.7);
+  stroke(pen, replay.colours[2], pixel, 0.7);
 }
 
-function drawAnnouncements({ pen, pixel, film, index, robots }, ticks) {
-  const now = film.frames[index].tick;
-  for (let at = index; at >= 0 && now - film.frames[at].tick < ticks; at--) {
+function drawAnnouncements({ pen, pixel, replay, index, robots }, ticks) {
+  const now = replay.frames[index].tick;
+  for (let at = index; at >= 0 && now - replay.frames[at].tick < ticks; at--) {
     pen.beginPath();
-    for (const sender of film.frames[at].announcers.map((id) => robots.get(id))) {
+    for (const sender of replay.frames[at].announcers.map((id) => robots.get(id))) {
       for (const other of sender ? robots.values() : []) {
-        const near = Math.hypot(other.x - sender.x, other.y - sender.y) < film.genome_range;
+        const near = Math.hypot(other.x - sender.x, other.y - sender.y) < replay.genome_range;
         if (near) segment(pen, sender, other);
       }
     }
-    stroke(pen, "#9aa5b4", pixel, 0.4 * (1 - (now - film.frames[at].tick) / ticks));
+    stroke(pen, "#9aa5b4", pixel, 0.4 * (1 - (now - replay.frames[at].tick) / ticks));
   }
 }
 
-function drawAdoptions({ pen, pixel, radius, film, index, robots }, ticks) {
-  const now = film.frames[index].tick;
-  const colour = film.colours[3];
-  for (let at = lastBy(film.changes, now); at >= 0 && now - film.changes[at].tick < ticks; at--) {
-    const { tick, robot, donors } = film.changes[at];
+function drawAdoptions({ pen, pixel, radius, replay, index, robots }, ticks) {
+  const now = replay.frames[index].tick;
+  const colour = replay.colours[3];
+  for (let at = lastBy(replay.changes, now); at >= 0 && now - replay.changes[at].tick < ticks; at--) {
+    const { tick, robot, donors } = replay.changes[at];
     const taker = robots.get(robot);
     const opacity = 1 - ((now - tick) / ticks) ** 2;
     for (const donor of donors.map((id) => robots.get(id))) {
@@ -170,7 +170,7 @@ function drawAdoptions({ pen, pixel, radius, film, index, robots }, ticks) {
   }
 }
 
-/** The score through the whole film, above the slider: it shows where to look. */
+/** The score through the whole replay, above the slider: it shows where to look. */
 function drawStrip(canvas, { frames }) {
   const pen = canvas.getContext("2d");
   const highest = frames.reduce((most, frame) => Math.max(most, frame.score), 0);

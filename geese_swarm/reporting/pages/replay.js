@@ -1,41 +1,41 @@
 "use strict";
-// Plays the films that report/film.py packs. Names reach the page through textContent only.
+// Plays the replays that report/replay.py packs. Names reach the page through textContent only.
 
 const MARGIN = 10; // pixels round the arena
 const SPEEDS = [0.5, 1, 2, 4, 8, 16, 32, 64, 128];
-const SECONDS_AN_EPISODE = 20; // at the speed that a film starts with
+const SECONDS_AN_EPISODE = 20; // at the speed that a replay starts with
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const [film, frames, programs] = await new Response(stream).json();
-  film.programs = programs;
-  film.frames = frames.map(([tick, episode, score, robots, discs, announcers]) => (
+  const [replay, frames, programs] = await new Response(stream).json();
+  replay.programs = programs;
+  replay.frames = frames.map(([tick, episode, score, robots, discs, announcers]) => (
     { tick, episode, score, robots, discs, announcers }
   ));
-  film.changes = film.changes.map(([tick, robot, program, donors]) => (
+  replay.changes = replay.changes.map(([tick, robot, program, donors]) => (
     { tick, robot, program, donors }
   ));
-  film.histories = film.robots.map(() => []);
-  for (const change of film.changes) film.histories[change.robot].push(change);
-  return film;
+  replay.histories = replay.robots.map(() => []);
+  for (const change of replay.changes) replay.histories[change.robot].push(change);
+  return replay;
 }
 
-function robotsIn(film, frame) {
+function robotsIn(replay, frame) {
   const robots = new Map();
   for (let at = 0; at < frame.robots.length; at += 5) {
     const [id, x, y, heading, state] = frame.robots.slice(at, at + 5);
-    robots.set(id, { id, x: x * film.unit, y: y * film.unit, heading: heading / 20, state });
+    robots.set(id, { id, x: x * replay.unit, y: y * replay.unit, heading: heading / 20, state });
   }
   return robots;
 }
 
-function discsIn(film, frame) {
+function discsIn(replay, frame) {
   const discs = [];
   for (let at = 0; at < frame.discs.length; at += 4) {
     const [kind, x, y, radius] = frame.discs.slice(at, at + 4);
-    const [name, colour, opacity] = film.kinds[kind];
-    const { unit } = film;
+    const [name, colour, opacity] = replay.kinds[kind];
+    const { unit } = replay;
     discs.push({ name, colour, opacity, x: x * unit, y: y * unit, radius: radius * unit });
   }
   return discs;
@@ -57,13 +57,13 @@ function element(tag, text, className = "") {
 }
 
 class Player {
-  constructor(root, films) {
+  constructor(root, replays) {
     this.root = root;
     for (const part of root.querySelectorAll("[data-part]")) this[part.dataset.part] = part;
     this.speed.append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
-    this.source.append(...films.map((film, index) => new Option(film.title, index)));
+    this.source.append(...replays.map((replay, index) => new Option(replay.title, index)));
 
-    this.source.onchange = () => this.load(films[this.source.value]);
+    this.source.onchange = () => this.load(replays[this.source.value]);
     this.play.onclick = () => this.setPlaying(!this.playing);
     this.slider.oninput = () => this.seek(Number(this.slider.value));
     this.robot.onchange = this.colouring.onchange = () => this.show();
@@ -71,22 +71,22 @@ class Player {
     this.canvas.onmousemove = (event) => {
       this.canvas.style.cursor = this.robotAt(event) ? "pointer" : "";
     };
-    this.load(films[0]);
+    this.load(replays[0]);
     new ResizeObserver(() => this.resize()).observe(this.canvas);
     root.classList.add("ready");
   }
 
-  load(film) {
-    this.film = film;
-    this.slider.max = film.frames.length - 1;
-    const wanted = (film.episode_ticks * film.period) / SECONDS_AN_EPISODE;
+  load(replay) {
+    this.replay = replay;
+    this.slider.max = replay.frames.length - 1;
+    const wanted = (replay.episode_ticks * replay.period) / SECONDS_AN_EPISODE;
     this.speed.value = SPEEDS.find((speed) => speed >= wanted) ?? SPEEDS.at(-1);
-    this.robot.replaceChildren(...film.robots.map((name, id) => new Option(name, id)));
-    const varied = film.programs.length > 1;
-    this.colouring.value = varied && film.states.length < 2 ? "program" : "state";
+    this.robot.replaceChildren(...replay.robots.map((name, id) => new Option(name, id)));
+    const varied = replay.programs.length > 1;
+    this.colouring.value = varied && replay.states.length < 2 ? "program" : "state";
     this.colouring.hidden = !varied;
-    this.thinned.textContent = film.stride > 1 ? `One tick in ${film.stride} is kept.` : "";
-    this.canvas.style.aspectRatio = Math.min(Math.max(film.width / film.height, 0.8), 2.5);
+    this.thinned.textContent = replay.stride > 1 ? `One tick in ${replay.stride} is kept.` : "";
+    this.canvas.style.aspectRatio = Math.min(Math.max(replay.width / replay.height, 0.8), 2.5);
     this.at = 0;
     this.setPlaying(false);
     this.resize();
@@ -98,10 +98,10 @@ class Player {
       canvas.height = canvas.clientHeight * devicePixelRatio;
     }
     const { clientWidth, clientHeight } = this.canvas;
-    const { width, height } = this.film;
+    const { width, height } = this.replay;
     const fit = Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height);
     this.scale = Math.max(fit, 1e-9);
-    drawStrip(this.strip, this.film);
+    drawStrip(this.strip, this.replay);
     this.show();
   }
 
@@ -110,7 +110,7 @@ class Player {
     this.play.textContent = playing ? "Pause" : "Play";
     cancelAnimationFrame(this.request);
     if (!playing) return this.seek(Math.floor(this.at));
-    const { frames, period } = this.film;
+    const { frames, period } = this.replay;
     const last = frames.length - 1;
     const ticksAFrame = (frames[last].tick - frames[0].tick) / last || 1;
     if (this.at >= last) this.at = 0;
@@ -134,7 +134,7 @@ class Player {
   robotAt({ offsetX, offsetY }) {
     const x = (offsetX - this.canvas.clientWidth / 2) / this.scale;
     const y = (this.canvas.clientHeight / 2 - offsetY) / this.scale;
-    let [nearest, reach] = [null, this.film.robot_radius + 14 / this.scale];
+    let [nearest, reach] = [null, this.replay.robot_radius + 14 / this.scale];
     for (const robot of this.robots.values()) {
       const distance = Math.hypot(robot.x - x, robot.y - y);
       if (distance < reach) [nearest, reach] = [robot, distance];
@@ -149,24 +149,24 @@ class Player {
   }
 
   changeOf(id, tick) {
-    const history = this.film.histories[id] ?? [];
+    const history = this.replay.histories[id] ?? [];
     return history[lastBy(history, tick)];
   }
 
   show() {
-    const { film } = this;
+    const { replay } = this;
     const index = Math.floor(this.at);
-    const frame = film.frames[index];
+    const frame = replay.frames[index];
     const byProgram = this.colouring.value === "program";
-    this.robots = between(film, index, this.at - index);
+    this.robots = between(replay, index, this.at - index);
     for (const robot of this.robots.values()) {
       const program = this.changeOf(robot.id, frame.tick)?.program;
       const own = program === undefined ? "#999" : `hsl(${(program * 137.5 + 205) % 360} 62% 46%)`;
-      robot.colour = byProgram ? own : film.states[robot.state][1];
+      robot.colour = byProgram ? own : replay.states[robot.state][1];
     }
     const chosen = this.robots.get(Number(this.robot.value));
-    const ticksASecond = this.speed.value / film.period;
-    drawArena(this.canvas, this.scale, film, index, this.robots, chosen, ticksASecond);
+    const ticksASecond = this.speed.value / replay.period;
+    drawArena(this.canvas, this.scale, replay, index, this.robots, chosen, ticksASecond);
     this.clock.textContent = `tick ${frame.tick.toLocaleString("en")}`;
     this.episode.textContent = frame.episode + 1;
     this.score.textContent = frame.score;
@@ -175,7 +175,7 @@ class Player {
   }
 
   showLegend(byProgram) {
-    const { film } = this;
+    const { replay } = this;
     const entry = (name, colour, count, shape = "") => {
       const item = element("li", name, count === 0 ? "idle" : "");
       item.prepend(element("i", "", shape));
@@ -188,22 +188,22 @@ class Player {
     const programs = new Set(robots.map((robot) => robot.colour)).size;
     this.legend.replaceChildren(...(byProgram
       ? [entry("programs", "conic-gradient(#2d85be, #be2d55, #55be2d, #2d85be)", programs)]
-      : film.states.map(([name, colour], state) => entry(name, colour, inState(state)))));
-    const things = film.kinds.map(([name, colour]) => entry(name, colour, null, "square"));
-    if (film.genome_range) things.push(entry("genome heard", "#9aa5b4", null, "line"));
-    if (film.genome_range) things.push(entry("genome adopted", film.colours[3], null, "line"));
+      : replay.states.map(([name, colour], state) => entry(name, colour, inState(state)))));
+    const things = replay.kinds.map(([name, colour]) => entry(name, colour, null, "square"));
+    if (replay.genome_range) things.push(entry("genome heard", "#9aa5b4", null, "line"));
+    if (replay.genome_range) things.push(entry("genome adopted", replay.colours[3], null, "line"));
     this.things.replaceChildren(...things);
   }
 
   showProgram(robot, tick) {
-    const { film } = this;
+    const { replay } = this;
     const change = this.changeOf(Number(this.robot.value), tick);
-    const text = change ? film.programs[change.program] : "";
-    const facts = [robot ? `State: ${film.states[robot.state][0]}.` : "Not in the arena now."];
+    const text = change ? replay.programs[change.program] : "";
+    const facts = [robot ? `State: ${replay.states[robot.state][0]}.` : "Not in the arena now."];
     if (!change) facts.push("It has no program yet.");
     else if (change.tick > 0) facts.push(`Running this since tick ${change.tick.toLocaleString("en")}.`);
     if (change?.donors.length) {
-      facts.push(`Genes from ${change.donors.map((id) => film.robots[id]).join(" and ")}.`);
+      facts.push(`Genes from ${change.donors.map((id) => replay.robots[id]).join(" and ")}.`);
     }
     this.origin.textContent = facts.join(" ");
     if (this.program.textContent !== text) this.program.textContent = text; // keeps a selection
@@ -211,18 +211,18 @@ class Player {
 }
 
 /** Whether a robot got from one place to the other by moving, not by wrapping round. */
-function walked(film, from, to) {
-  return Math.abs(to.x - from.x) < film.width / 2 && Math.abs(to.y - from.y) < film.height / 2;
+function walked(replay, from, to) {
+  return Math.abs(to.x - from.x) < replay.width / 2 && Math.abs(to.y - from.y) < replay.height / 2;
 }
 
 /** The robots `part` of the way from one frame to the next. */
-function between(film, index, part) {
-  const [frame, next] = [film.frames[index], film.frames[index + 1]];
-  const robots = robotsIn(film, frame);
+function between(replay, index, part) {
+  const [frame, next] = [replay.frames[index], replay.frames[index + 1]];
+  const robots = robotsIn(replay, frame);
   if (!part || next?.episode !== frame.episode) return robots;
-  for (const later of robotsIn(film, next).values()) {
+  for (const later of robotsIn(replay, next).values()) {
     const robot = robots.get(later.id);
-    if (!robot || !walked(film, robot, later)) continue;
+    if (!robot || !walked(replay, robot, later)) continue;
     const turn = later.heading - robot.heading;
     robot.heading += part * Math.atan2(Math.sin(turn), Math.cos(turn));
     robot.from = { x: robot.x, y: robot.y };
@@ -234,5 +234,5 @@ function between(film, index, part) {
 
 for (const root of document.querySelectorAll(".replay")) {
   const packed = [...root.querySelectorAll("script")].map((script) => script.textContent);
-  Promise.all(packed.map(unpack)).then((films) => new Player(root, films));
+  Promise.all(packed.map(unpack)).then((replays) => new Player(root, replays));
 }

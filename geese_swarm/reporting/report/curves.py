@@ -12,7 +12,7 @@ from geese_swarm.experiments.crowning import episodes_for, play
 from geese_swarm.experiments.run import CURVE_EPISODES
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import Plot, Records
-from geese_swarm.reporting.report.recording import History, Standings
+from geese_swarm.reporting.report.recording import History, Statuses
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import RunSummary, SwarmSummary
 
@@ -87,12 +87,12 @@ def swarm_curves(
     """Robots are scored one by one, unless they are named as one `team`, as a learner's are."""
     moments = dict(history)
     trains = {
-        tick: [status.train for status in standings.values() if status.train is not None]
-        for tick, standings in moments.items()
+        tick: [status.train for status in statuses.values() if status.train is not None]
+        for tick, statuses in moments.items()
     }
     if not any(trains.values()):
         return Curves([], {})
-    teams = {tick: _teams(task, standings, team) for tick, standings in moments.items()}
+    teams = {tick: _teams(task, statuses, team) for tick, statuses in moments.items()}
     different = {programs for found in teams.values() for programs in found}
     affordable = _MOST_AGENT_TICKS // (max(len(different), 1) * task.agents * task.settings.ticks)
     count = min(max(affordable, 1), CURVE_EPISODES)
@@ -100,8 +100,8 @@ def swarm_curves(
     score = {programs: float(play(task, programs, unseen).score.mean()) for programs in different}
     held_out = {tick: [score[each] for each in found] for tick, found in teams.items()}
     diversity = {
-        tick: [len({status.program for status in standings.values()}) / len(standings)]
-        for tick, standings in moments.items()
+        tick: [len({status.program for status in statuses.values()}) / len(statuses)]
+        for tick, statuses in moments.items()
     }
 
     lines = [
@@ -125,8 +125,8 @@ def swarm_curves(
     return Curves(plots, {"curves": records})
 
 
-def _teams(task: Task, standings: Standings, team: Sequence[str] | None) -> list[tuple[str, ...]]:
-    texts = [standings[name].program for name in team or sorted(standings) if name in standings]
+def _teams(task: Task, statuses: Statuses, team: Sequence[str] | None) -> list[tuple[str, ...]]:
+    texts = [statuses[name].program for name in team or sorted(statuses) if name in statuses]
     programs = [text for text in texts if text and _runs(task, text)]
     if team:
         return [tuple(programs)] if len(programs) == len(team) else []

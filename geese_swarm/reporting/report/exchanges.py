@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from geese_swarm.reporting.figures import draw, wrapped
 from geese_swarm.reporting.pages import Plot
 from geese_swarm.reporting.palette import EXCHANGE, INK, colour
-from geese_swarm.reporting.report.recording import Adoption, Recording
+from geese_swarm.reporting.report.recording import AdoptionRow, Recording
 
 _MOST_NAMED, _MOST_COUNTED = 24, 16  # robots, beyond which labels would overlap
 _HEIGHT = 3.7
@@ -34,7 +34,7 @@ def exchange_plots(recording: Recording, robots: Sequence[str]) -> list[Plot]:
     ]
 
 
-def _timeline(adoptions: Sequence[Adoption], robots: Sequence[str]) -> str:
+def _timeline(adoptions: Sequence[AdoptionRow], robots: Sequence[str]) -> str:
     row = {name: number for number, name in enumerate(robots)}
     known = [adoption for adoption in adoptions if adoption.robot in row]
     ticks = [adoption.tick for adoption in known]

@@ -7,15 +7,15 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
 from geese_swarm.reporting.comparison import Method, by_world
 from geese_swarm.reporting.figures import line_plot
-from geese_swarm.reporting.pages import Plot, Section, compare, render, slug, write_files
+from geese_swarm.reporting.pages import ComparisonSection, Plot, compare, render, slug, write_files
 from geese_swarm.reporting.report.curves import over_runs, score_axis
 from geese_swarm.reporting.report.folders import Folder, method_of, open_folders, pools_of
 from geese_swarm.reporting.report.section import RunSection
 from geese_swarm.storage.folder import EvolveSummary, RunSummary
 
 REPORT, EXPORTS = "report.html", "report"
-#: Later folders are compared, but get no replay and no chapter.
-MOST_CHAPTERS = 8
+#: Later folders are compared, but get no replay and no section.
+MOST_SECTIONS = 8
 
 
 def write_report(paths: Sequence[Path]) -> Path:
@@ -29,24 +29,24 @@ def write_report(paths: Sequence[Path]) -> Path:
 
 
 def _write(folders: Sequence[Folder], home: Path) -> None:
-    shown = folders[:MOST_CHAPTERS]
-    chapters = []
+    shown = folders[:MOST_SECTIONS]
+    sections = []
     for place, folder in enumerate(shown, 1):
         exports = home / EXPORTS / (f"{place}-{slug(folder.name)}" if place > 1 else "")
         exports.mkdir(parents=True, exist_ok=True)
-        chapters.append(chapter := RunSection(folder, 1 / len(shown), exports))
-        write_files(exports, chapter.plots, chapter.data)
-    comparison = _compare(folders, chapters) if len(folders) > 1 else None
+        sections.append(section := RunSection(folder, 1 / len(shown), exports))
+        write_files(exports, section.plots, section.data)
+    comparison = _compare(folders, sections) if len(folders) > 1 else None
     if comparison:
         write_files(home / EXPORTS / "comparison", comparison.plots, comparison.data)
-    page = render("report.html", folders=folders, chapters=chapters, comparison=comparison)
+    page = render("report.html", folders=folders, sections=sections, comparison=comparison)
     write_atomically(home / REPORT, page)
 
 
-def _compare(folders: Sequence[Folder], chapters: Sequence[RunSection]) -> Section:
+def _compare(folders: Sequence[Folder], sections: Sequence[RunSection]) -> ComparisonSection:
     pools = pools_of(folders)
     methods = list(map(method_of, pools))
-    from_bags = {chapter.folder.name: chapter.runs for chapter in chapters}
+    from_bags = {section.folder.name: section.runs for section in sections}
     for pool, method in zip(pools, methods, strict=True):
         for folder in pool:
             method.runs.update(from_bags.get(folder.name, {}))

@@ -14,10 +14,10 @@ from geese_swarm.storage.bag import read_bag
 MOST_MOMENTS, ADOPTIONS_KEPT = 40, 300
 _TICK = re.compile(rb'"tick": ?(\d{1,19})')
 
-Standings = dict[str, Status]  # by robot
+Statuses = dict[str, Status]  # by robot
 
 
-class Adoption(NamedTuple):
+class AdoptionRow(NamedTuple):
     tick: int
     robot: str
     donors: Sequence[str]  # none where it bred the genome alone, or a learner gave it
@@ -30,7 +30,7 @@ class History:
 
     def __init__(self) -> None:
         self._width, self._last_tick = 1, 0
-        self._steps: dict[int, Standings] = {}
+        self._steps: dict[int, Statuses] = {}
 
     def add(self, robot: str, status: Status) -> None:
         self._last_tick = max(self._last_tick, status.tick)
@@ -41,35 +41,35 @@ class History:
                 self._steps.setdefault(-(-step // 2), {}).update(narrow[step])
         self._steps.setdefault(-(-status.tick // self._width), {})[robot] = status
 
-    def __iter__(self) -> Iterator[tuple[int, Standings]]:
-        standings: Standings = {}
+    def __iter__(self) -> Iterator[tuple[int, Statuses]]:
+        statuses: Statuses = {}
         for step in sorted(self._steps):
-            standings = standings | self._steps[step]
-            yield min(step * self._width, self._last_tick), standings
+            statuses = statuses | self._steps[step]
+            yield min(step * self._width, self._last_tick), statuses
 
 
 class Recording:
-    """Fills `film` with the bag's scenes, and tells `on_adoption` of every adoption."""
+    """Fills `replay` with the bag's scenes, and tells `on_adoption` of every adoption."""
 
     def __init__(
-        self, bag: Path, film: Replay, lockstep: bool, on_adoption: Callable[[Adoption], None]
+        self, bag: Path, replay: Replay, lockstep: bool, on_adoption: Callable[[AdoptionRow], None]
     ) -> None:
         self.history = History()
-        self.latest_adoptions: deque[Adoption] = deque(maxlen=ADOPTIONS_KEPT)
+        self.latest_adoptions: deque[AdoptionRow] = deque(maxlen=ADOPTIONS_KEPT)
         self.adoptions = 0
         self.gifts: Counter[tuple[str, str]] = Counter()  # by donor and taker
         self.learner_simulations = 0
         self._lockstep, self._on_adoption = lockstep, on_adoption
-        self._statuses: Standings = {}
+        self._statuses: Statuses = {}
         self._announcers: set[str] = set()
         for channel, _, data in read_bag(bag, _is_wanted):
-            self._read(film, channel.topic, string_in(data))
+            self._read(replay, channel.topic, string_in(data))
 
-    def _read(self, film: Replay, topic: str, text: bytes) -> None:
+    def _read(self, replay: Replay, topic: str, text: bytes) -> None:
         if topic == "/scene":
             tick = _TICK.search(text)
-            if tick and film.wants(int(tick[1])) and (scene := Scene.read(text)):
-                film.add(scene, self._announcers)
+            if tick and replay.wants(int(tick[1])) and (scene := Scene.read(text)):
+                replay.add(scene, self._announcers)
                 self._announcers.clear()
         elif topic == "/genomes":
             if (heard := Announcement.read(text)) and heard.sender in self._statuses:
@@ -78,9 +78,9 @@ class Recording:
             if learning := Learning.read(text):
                 self.learner_simulations = learning.simulations
         elif status := Status.read(text):
-            self._follow(film, topic.removesuffix("/status").lstrip("/"), status)
+            self._follow(replay, topic.removesuffix("/status").lstrip("/"), status)
 
-    def _follow(self, film: Replay, robot: str, status: Status) -> None:
+    def _follow(self, replay: Replay, robot: str, status: Status) -> None:
         before, self._statuses[robot] = self._statuses.get(robot), status
         self.history.add(robot, status)
         adopted = before is not None and status.adoptions > before.adoptions
@@ -89,9 +89,9 @@ class Recording:
         # In real time, a robot has already acted on the tick that its status names.
         tick = status.tick + (before is not None and not self._lockstep)
         donors = status.donors if adopted else []
-        film.change(tick, robot, status.program, donors)
+        replay.change(tick, robot, status.program, donors)
         if adopted:
-            adoption = Adoption(tick, robot, donors, status.train, status.program)
+            adoption = AdoptionRow(tick, robot, donors, status.train, status.program)
             self.adoptions += 1
             self.gifts.update((donor, robot) for donor in donors or [robot])
             self.latest_adoptions.append(adoption)

@@ -1,4 +1,4 @@
-"""Watching a champion on held-out episodes: a film of the first, and what its agents did."""
+"""Watching a champion on held-out episodes: a replay of the first, and what its agents did."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _ENOUGH, _MOST = 60_000, 500_000
 
 
 class Rehearsal(NamedTuple):
-    film: Replay
+    replay: Replay
     transitions: Transitions
     episodes: int
 
@@ -31,9 +31,9 @@ def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: fl
     names = [f"agent {agent}" for agent in range(task.agents)]
     ticks = min(task.settings.ticks, max(_MOST // task.agents, 1))
     cut = f" (first {ticks:,} ticks)" if ticks < task.settings.ticks else ""
-    film = Replay(f"{title}: the champion, on a held-out episode{cut}", stage_of(task), share)
+    replay = Replay(f"{title}: the champion, on a held-out episode{cut}", stage_of(task), share)
     for agent, name in enumerate(names):
-        film.change(0, name, team[agent % len(team)])
+        replay.change(0, name, team[agent % len(team)])
 
     count = max(_ENOUGH // (ticks * task.agents), 1) if len(task.states) > 1 else 1
     codes = [task.compile(text) for text in team]
@@ -43,9 +43,9 @@ def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: fl
         for tick, moment in enumerate(islice(rehearse(task, codes, episode), ticks)):
             before, states = states, [intent.state for intent in moment.intents]
             transitions.update(zip(before, states, strict=True))
-            if round_ == 0 and film.wants(tick):
-                film.add(_scene(task, names, tick, moment))
-    return Rehearsal(film, transitions, count)
+            if round_ == 0 and replay.wants(tick):
+                replay.add(_scene(task, names, tick, moment))
+    return Rehearsal(replay, transitions, count)
 
 
 def _scene(task: SwarmTask, names: list[str], tick: int, moment: Moment) -> Scene:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting import palette
 
-#: The most that the films of one report hold in memory, and take in its page, in bytes.
+#: The most that the replays of one report hold in memory, and take in its page, in bytes.
 MEMORY, PAGE_BYTES = 32 << 20, 7_500_000
 _STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
 _OVERHEAD = 130  # of a Python object in a dictionary
@@ -18,7 +18,7 @@ Key = TypeVar("Key", str, bytes)
 
 
 class Stage(NamedTuple):
-    """What stays the same throughout a film."""
+    """What stays the same throughout a replay."""
 
     width: float
     height: float

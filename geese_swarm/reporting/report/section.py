@@ -4,22 +4,22 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from geese_swarm.core.board import OnBoard
 from geese_swarm.reporting.comparison import heading, run_records
 from geese_swarm.reporting.pages import Plot, Records
-from geese_swarm.reporting.report.ant import follow_ant
+from geese_swarm.reporting.report.board import follow
 from geese_swarm.reporting.report.curves import Curves, episode_curves, evolve_curves, swarm_curves
 from geese_swarm.reporting.report.diagram import state_diagram
 from geese_swarm.reporting.report.exchanges import exchange_plots
 from geese_swarm.reporting.report.folders import Folder, method_of
-from geese_swarm.reporting.report.recording import Adoption, Recording
+from geese_swarm.reporting.report.recording import AdoptionRow, Recording
 from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, watch
 from geese_swarm.reporting.report.replay import Replay
-from geese_swarm.reporting.tables import Table, csv_file, number
+from geese_swarm.reporting.tables import TextTable, csv_file, number
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import BAG, EvolveSummary, SwarmSummary
-from geese_swarm.tasks.santa_fe.task import SantaFe
 
-_BAG_SHARE = 0.8  # of a folder's room for films; its champion's film has the rest
+_BAG_SHARE = 0.8  # of a folder's room for replays; its champion's replay has the rest
 _MOST_ROWS = 200
 
 
@@ -30,15 +30,15 @@ class Program(NamedTuple):
 
 
 class RunSection:
-    """`share` is its part of the page's room for films. Its adoptions go straight to `exports`."""
+    """`share` is its part of the room for replays. Its adoptions go straight to `exports`."""
 
     def __init__(self, folder: Folder, share: float, exports: Path) -> None:
         self.folder, self.exports = folder, exports
-        self.films: list[str] = []  # packed
+        self.replays: list[str] = []  # packed
         self.curves: list[Plot] = []
         self.diagram: Plot | None = None
         self.exchanges: list[Plot] = []
-        self.adoptions: list[Adoption] = []  # the latest
+        self.adoptions: list[AdoptionRow] = []  # the latest
         self.adoption_count = 0
         self.data: dict[str, Records] = {}
         self.runs = folder.runs()
@@ -51,7 +51,7 @@ class RunSection:
             rows = self.data["robots"] = [robot.model_dump() for robot in folder.summary.robots]
             self._replay_bag(folder.summary, share * _BAG_SHARE)
         self.table = _table(rows)
-        self._replay_champion(share * (1 - _BAG_SHARE) if self.films else share)
+        self._replay_champion(share * (1 - _BAG_SHARE) if self.replays else share)
 
     @property
     def plots(self) -> list[Plot]:
@@ -104,17 +104,17 @@ class RunSection:
             return
         on_board = self.folder.algorithm == "geese"
         stage = stage_of(task, config.genome_range if on_board else 0)
-        film = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
-        with csv_file(self.exports / "adoptions.csv", Adoption._fields) as write:
+        replay = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
+        with csv_file(self.exports / "adoptions.csv", AdoptionRow._fields) as write:
             recording = Recording(
                 bag,
-                film,
+                replay,
                 config.swarm.mode == "lockstep",
                 lambda adoption: write(adoption._replace(donors=" ".join(adoption.donors))),
             )
-        if len(film):
-            self.films.append(film.packed())
-        del film  # the plots can then use its memory
+        if len(replay):
+            self.replays.append(replay.packed())
+        del replay  # the plots can then use its memory
         robots = [robot.name for robot in summary.robots]
         self._add(swarm_curves(task, recording.history, config.seed, None if on_board else robots))
         if on_board and recording.adoptions:
@@ -128,13 +128,14 @@ class RunSection:
         champion, task, name = self.folder.champion, self.folder.task, self.folder.name
         if champion and isinstance(task, SwarmTask):
             self._show(watch(task, champion.programs, champion.seed, name, share))
-        elif champion and isinstance(task, SantaFe):
-            self._show(follow_ant(task, champion.programs[0], name, share))
+        elif champion and isinstance(task, OnBoard):
+            program = champion.programs[0]
+            self._show(follow(task.board(task.compile(program)), program, name, share))
 
     def _show(self, rehearsal: Rehearsal) -> None:
-        film, transitions, episodes = rehearsal
-        self.films.append(film.packed())
-        states = film.stage.states
+        replay, transitions, episodes = rehearsal
+        self.replays.append(replay.packed())
+        states = replay.stage.states
         if len(states) > 1 and transitions:
             where = f"an episode (the mean of {episodes})" if episodes > 1 else "one episode"
             caption = f"The share of time in each state, and how often each change fires in {where}"
@@ -145,10 +146,10 @@ class RunSection:
             ]
 
 
-def _table(records: Records) -> Table:
+def _table(records: Records) -> TextTable:
     names = [name for name in next(iter(records), {}) if name not in ("method", "program")]
     rows = [[_cell(name, record.get(name)) for name in names] for record in records[:_MOST_ROWS]]
-    return Table(list(map(heading, names)), rows)
+    return TextTable(list(map(heading, names)), rows)
 
 
 def _cell(name: str, value: object) -> str:

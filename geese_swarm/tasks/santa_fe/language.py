@@ -10,7 +10,7 @@ from geese_swarm.core.errors import unknown
 from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.santa_fe.dialects import translate
 
-Words = NDArray[np.uint8]
+Prefix = NDArray[np.uint8]
 """A program's words, as indices into NAMES, each before its arguments."""
 
 NAMES = ("move", "right", "left", "prog2", "prog3", "if_food_ahead")
@@ -30,7 +30,7 @@ _OPEN, _CLOSE, _COMMA, _SPACE, _TWO = b"(), 2"
 _COMMENT_OR_SPACE = re.compile(r"#[^\n]*|[^\S\n]")
 
 
-def parse(text: str) -> Words:
+def parse(text: str) -> Prefix:
     text = translate(_COMMENT_OR_SPACE.sub(" ", text).rstrip())
     data = np.array(bytearray(text.encode("ascii", "replace")), np.uint8)
     words = np.empty(len(data), np.uint8)
@@ -50,7 +50,7 @@ def parse(text: str) -> Words:
 
 
 @subroutine
-def scan(text: NDArray[np.uint8], words: Words, owed: NDArray[np.uint8]) -> tuple[int, int, int]:
+def scan(text: NDArray[np.uint8], words: Prefix, owed: NDArray[np.uint8]) -> tuple[int, int, int]:
     """Fill `words`. Returns their count, or 0 with the place of the fault and what was expected.
 
     `owed` is a stack: how many arguments each open call still lacks.
@@ -94,7 +94,7 @@ def scan(text: NDArray[np.uint8], words: Words, owed: NDArray[np.uint8]) -> tupl
 
 
 @subroutine
-def tabulate(words: Words, table: NDArray[np.uint32], work: NDArray[np.uint32]) -> None:
+def tabulate(words: Prefix, table: NDArray[np.uint32], work: NDArray[np.uint32]) -> None:
     """Turn a program into a state machine, so that running it needs no stack.
 
     Sensing is free, so all that happens between two actions hangs on one bit: is food ahead?

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from geese_swarm.core.board import Board, BoardStep
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import (
     Behaviours,
@@ -26,6 +27,8 @@ from geese_swarm.tasks.santa_fe.trail import Food, read_trail, santa_fe_trail
 
 _NO_PATH = np.zeros(0, np.uint32)
 _WINDOW = 25  # steps, for novelty1
+_STATES = "moving", "eating", "turning left", "turning right"
+_STATE_OF_TURN = {0: 0, 3: 2, 1: 3}  # by quarter turns clockwise
 
 
 class AntSettings(TaskSettings):
@@ -108,6 +111,9 @@ class SantaFe(Task):
         meals = np.column_stack((steps, *divmod(cells, width)))
         return Walk(self.food, path.astype(np.int64), meals.astype(np.int64))
 
+    def board(self, code: Code) -> Board:
+        return Board(self.food.shape, "ant", _STATES, _steps(self.walk(code)))
+
     def describe(self, programs: Programs, episodes: Episodes, descriptor: str) -> Behaviours:
         """The food of each 25 steps; the eaten cells in order; or the step of each meal."""
         meals = self._walks(programs, True).meals
@@ -136,6 +142,17 @@ class SantaFe(Task):
 
     def sentences(self, text: str) -> list[str]:
         return [f"Again and again: {reading.english(reading.tree(text))}."]
+
+
+def _steps(walk: Walk) -> Iterator[BoardStep]:
+    food = [(row, column) for row, column in np.argwhere(walk.food).tolist()]
+    meals, eaten, facing = set(walk.meals[:, 0].tolist()), 0, 0
+    for step, (row, column, heading) in enumerate(walk.path.tolist()):
+        state, facing = _STATE_OF_TURN[(heading - facing) % 4], heading
+        things = dict.fromkeys([] if step else food, "food")
+        if step in meals:
+            state, eaten, things = _STATES.index("eating"), eaten + 1, {(row, column): "eaten"}
+        yield BoardStep((row, column), -heading * np.pi / 2, state, eaten, things)
 
 
 def _translated(text: str | None) -> str:

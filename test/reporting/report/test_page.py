@@ -157,13 +157,13 @@ def test_the_data_says_what_happened(swarm):
 def test_without_a_bag_the_champion_is_replayed(visit, evolved):
     page = visit(evolved / "strong" / "report.html")
     for number, name in (1, "strong"), (3, "flock"):
-        chapter = page.locator(f"#folder-{number}")
+        section = page.locator(f"#folder-{number}")
         champion = json.loads((evolved / name / "champion.json").read_text())
-        part(chapter, "slider").press("End")
-        assert part(chapter, "program").text_content() == champion["programs"][0]
-        assert chapter.locator(".sentences li").count()
+        part(section, "slider").press("End")
+        assert part(section, "program").text_content() == champion["programs"][0]
+        assert section.locator(".sentences li").count()
         if name == "strong":
-            assert float(part(chapter, "score").inner_text()) == champion["held_out"]
+            assert float(part(section, "score").inner_text()) == champion["held_out"]
 
 
 def test_folders_are_tested_against_those_of_their_own_world(visit, evolved):

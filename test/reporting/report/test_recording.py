@@ -13,8 +13,8 @@ SHARE = 0.0015  # so small that a short bag fills it as a long one fills a whole
 
 
 def recording_of(folder, share=SHARE, lockstep=True):
-    film = Replay("", Stage(8, 8, 0.1, 0.2, 100, ["randwalk"]), share)
-    return Recording(folder / "bag", film, lockstep, lambda adoption: None), film
+    replay = Replay("", Stage(8, 8, 0.1, 0.2, 100, ["randwalk"]), share)
+    return Recording(folder / "bag", replay, lockstep, lambda adoption: None), replay
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def test_memory_does_not_grow_with_the_bag(long_run, tmp_path):
     assert peak(long_run) < 1.15 * peak(write_swarm(tmp_path / "short", 2500))
 
 
-def test_a_thinned_film_spans_the_run_and_every_frame_is_still_true(long_run):
+def test_a_thinned_replay_spans_the_run_and_every_frame_is_still_true(long_run):
     packed = recording_of(long_run)[1].packed()
     head, frames, programs = unpacked(packed)
     assert len(packed) <= PAGE_BYTES * SHARE * 4 / 3
@@ -46,14 +46,14 @@ def test_a_thinned_film_spans_the_run_and_every_frame_is_still_true(long_run):
         assert programs[latest[2]] == program_at(1, tick)
 
 
-def test_every_adoption_is_counted_however_thin_the_film(long_run):
+def test_every_adoption_is_counted_however_thin_the_replay(long_run):
     each = 10_000 // GENERATION - 1
     assert recording_of(long_run)[0].gifts == {(ROBOTS[n - 1], ROBOTS[n]): each for n in range(3)}
 
 
 def test_in_real_time_a_new_program_starts_on_the_next_tick(tmp_path):
-    film = recording_of(write_swarm(tmp_path / "run", 30), 1, lockstep=False)[1]
-    assert sorted({change[0] for change in unpacked(film.packed())[0]["changes"]}) == [
+    replay = recording_of(write_swarm(tmp_path / "run", 30), 1, lockstep=False)[1]
+    assert sorted({change[0] for change in unpacked(replay.packed())[0]["changes"]}) == [
         0,
         GENERATION + 1,
     ]
