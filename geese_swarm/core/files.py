@@ -53,11 +53,15 @@ def _read(path: Path, limit: int, unit: str, **options: Any) -> Any:
 def write_atomically(path: Path, content: str | bytes) -> None:
     """After a crash or a power cut, `path` holds the old content or the new, whole."""
     partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError:
+        partial.unlink(missing_ok=True)  # a full disk has no room for half a file
+        raise
 
 
 def set_aside(path: Path) -> Path:

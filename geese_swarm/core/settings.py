@@ -15,12 +15,22 @@ MAX_YAML_VALUES = 100_000
 _EXPONENT = re.compile(r"\d+(\.\d+)?[eE]\+?\d\d?")
 
 Model = TypeVar("Model", bound=BaseModel)
+Reads = dict[str, str]
+"""The settings and groups that something reads, by path. A value names a condition that fails."""
+
+
+def reads(paths: str, when: object = True, needs: str = "") -> Reads:
+    return dict.fromkeys(paths.split(), "" if when else needs)
 
 
 class Settings(BaseModel):
     """The base of every group of settings: frozen, finite, and strict about names."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid", defer_build=True)
+
+    def reads(self) -> Reads:
+        """Those of its settings that count only under a condition on the others."""
+        return {}
 
     @model_validator(mode="before")
     @classmethod

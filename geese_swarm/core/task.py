@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.files import is_file, shipped, user_path
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Grammar, Programs
@@ -165,3 +165,8 @@ class Task(ABC):
     def sentences(self, text: str) -> list[str]:
         """The program in plain English."""
         return []
+
+
+def varied(task: type[Task], paths: str) -> Reads:
+    """Settings that count only where there is more than one episode to play."""
+    return reads(paths, task.episodes_differ, "a task whose episodes differ")

@@ -36,3 +36,19 @@ class Workers:
 
 
 ONE_THREAD = Workers()
+
+
+def shielded(
+    work: Callable[[], Result], stop: Callable[[BaseException], None] | None = None
+) -> Result:
+    """Ctrl-C can crash Numba's dispatcher, but reaches only the main thread: so work on another.
+
+    `stop` is told of the interruption, and should make the work end soon.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(work).result()
+        except KeyboardInterrupt as interruption:
+            if stop:
+                stop(interruption)
+            raise

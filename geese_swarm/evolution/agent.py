@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from geese_swarm.core.settings import Settings
-from geese_swarm.core.task import Task
+from geese_swarm.core.settings import Reads, Settings, reads
+from geese_swarm.core.task import Task, varied
 from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution import evaluator
 from geese_swarm.evolution.evaluator import UNLIMITED, BudgetSpent, Evaluator
@@ -40,6 +40,16 @@ class GeeseSettings(Settings):
     range: float = Field(0.25, gt=0)  # how far agents hear, as they wander a square of side 1
     in_turn: bool = False  # whether an agent hears what others adopted in this generation
 
+    def reads(self) -> Reads:
+        by_chance = self.neighbourhood == "probability"
+        return (
+            reads("archive_by", self.archive, "geese.archive above 0")
+            | reads("niche", self.archive and self.archive_by == "score", "an archive by score")
+            | reads("rivals", self.rounds, "geese.rounds above 0")
+            | reads("interaction", by_chance, "geese.neighbourhood=probability")
+            | reads("range", not by_chance, "geese.neighbourhood=distance")
+        )
+
 
 class Adoption(NamedTuple):
     """The neighbours that a new genome came from, by index: none if it was the agent's own work."""
@@ -66,10 +76,15 @@ class Agent:
         workers = Workers(1, pause) if pause else ONE_THREAD
         self._evaluator = Evaluator(task, UNLIMITED, config.cache, workers)
         self._nursery = Nursery(self._evaluator, config, self._rng)
-        self.archive = Pool.empty()
+        self._archive = Pool.unscored()
         self.generations = self.adoptions = 0
         first = self._nursery.random(self._rng, 1) if genome is None else self._tamed([genome])
         self._hold(first.genome(0))
+
+    @staticmethod
+    def reads(config: "Config", task: type[Task]) -> Reads:
+        own = reads("cache geese.children geese.copies geese.archive geese.archive_by geese.niche")
+        return own | varied(task, "geese.rivals geese.rounds") | Nursery.reads(config, task)
 
     @property
     def simulations(self) -> int:
@@ -79,6 +94,21 @@ class Agent:
     def cut_short(self) -> bool:
         """Whether the last step needed more simulations than it was allowed."""
         return self._evaluator.cut_short
+
+    @property
+    def archive(self) -> list[Genome]:
+        """The genomes that it keeps as parents."""
+        return list(map(self._archive.genomes.genome, range(len(self._archive.key))))
+
+    @archive.setter
+    def archive(self, genomes: Sequence[Genome]) -> None:
+        self._archive = Pool.unscored(genomes[: self._settings.archive])
+
+    def change_task(self, task: Task) -> None:
+        """Go on in a corrected model, with the same grammar. It keeps genomes, and no score."""
+        self._evaluator.task, self.archive = task, self.archive
+        self._evaluator.forget()
+        self._hold(self.genome)
 
     def step(self, neighbours: Sequence[Genome], allowance: int | None = None) -> Adoption | None:
         """One generation of the GEESE paper's Algorithm 1."""
@@ -108,10 +138,10 @@ class Agent:
         self._nursery.episodes = self._evaluator.draw(self._rng, self._config.episodes)
 
     def _with_archive(self, genomes: Sequence[Genome]) -> Pool:
-        pool, archive = self._nursery.scored(self._tamed(genomes)), self.archive
+        pool, archive = self._nursery.scored(self._tamed(genomes)), self._archive
         if not len(archive.key):
             return pool
-        stale = self._evaluator.task.episodes_differ
+        stale = self._evaluator.task.episodes_differ or not archive.key.all()
         return pool.join(self._nursery.scored(archive.genomes) if stale else archive)
 
     def _update(self, pool: Pool, first: int) -> int:
@@ -125,7 +155,7 @@ class Agent:
         if self._evaluator.task.episodes_differ and pool.fitness[0] > -np.inf:
             best = self._race(pool, first, played)
         if self._settings.archive:
-            self.archive = self._archived(pool, played)
+            self._archive = self._archived(pool, played)
         if best:
             self._hold(pool.genomes.genome(best))
             self.adoptions += 1
@@ -185,7 +215,7 @@ class Agent:
         return {
             "rng": self._rng.bit_generator.state,
             "evaluator": self._evaluator.state(),
-            "archive": self.archive.state(),
+            "archive": self._archive.state(),
             "genome": self.genome,
             "estimate": [self.train, self.merit, self._played],
             "counts": [self.generations, self.adoptions],
@@ -194,7 +224,7 @@ class Agent:
     def restore(self, state: State) -> None:
         self._rng.bit_generator.state = state["rng"]
         self._evaluator.restore(state["evaluator"])
-        self.archive = Pool.restored(state["archive"])
+        self._archive = Pool.restored(state["archive"])
         self._hold(state["genome"])
         self.train, self.merit, self._played = state["estimate"]
         self.generations, self.adoptions = state["counts"]

@@ -1,9 +1,12 @@
 """The central baselines: standard grammatical evolution, and random search."""
 
+from typing import Any
+
 import numpy as np
 from pydantic import Field, model_validator
 
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.nursery import Nursery
 from geese_swarm.evolution.pool import Pool, State
 from geese_swarm.evolution.ragged import join_genomes, take_genomes
@@ -28,10 +31,14 @@ class GeSettings(Settings):
 class StandardGe(Search):
     """One population, replaced in each generation but for its elites."""
 
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        return super().reads(config, task) | reads("ge") | Nursery.reads(config, task)
+
     def set_up(self) -> None:
         self._settings, self.generations = self.config.ge, self.config.ge.generations
         self._nursery = Nursery(self.evaluator, self.config, self.rng)
-        self._population = self._best = Pool.empty()
+        self._population = self._best = Pool.unscored()
 
     def advance(self) -> None:
         self._nursery.episodes = self.evaluator.draw(self.rng, self.config.episodes)
@@ -69,5 +76,11 @@ class StandardGe(Search):
 
 
 class RandomSearch(StandardGe):
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        breeding = "selection ge.elites variation.crossover variation.mutation variation.edits"
+        needs = "an algorithm that breeds, and random search does not"
+        return super().reads(config, task) | reads(f"{breeding} variation.growth", False, needs)
+
     def _next_genomes(self) -> Genomes:
         return self._nursery.random(self.rng, self._settings.population)

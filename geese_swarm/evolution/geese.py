@@ -1,20 +1,35 @@
 """GEESE without ROS: agents that meet by chance or by distance."""
 
+from typing import Any
+
 import numpy as np
 
+from geese_swarm.core.errors import UserError
+from geese_swarm.core.settings import Reads, reads
+from geese_swarm.core.task import Task
 from geese_swarm.core.workers import ONE_THREAD
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Search
 
+_MOST_SLOTS = 100_000_000  # 2.4 GB
 _STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
 
 
 class Geese(Search):
     """This class only introduces agents to each other. Every decision is an agent's own."""
 
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        return super().reads(config, task) | reads("geese") | Agent.reads(config, task)
+
     def set_up(self) -> None:
+        if (slots := self.config.cache * self.config.geese.agents) > _MOST_SLOTS:
+            raise UserError(
+                f"cache times geese.agents is {slots:,} scores, and the limit is {_MOST_SLOTS:,}; "
+                "lower one of them"
+            )
         self._settings, self.generations = self.config.geese, self.config.geese.generations
         numbers = range(self._settings.agents)
         self.agents = [Agent(self.task, self.config, (self.seed, 1 + at)) for at in numbers]

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.task import Floats
+from geese_swarm.core.settings import Reads, reads
+from geese_swarm.core.task import Floats, Task, varied
 from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
 from geese_swarm.evolution.novelty import novelty
 from geese_swarm.evolution.operators import Breeder
@@ -33,6 +34,11 @@ class Nursery(Breeder):
                 unknown("descriptor", descriptor, task.descriptors) if task.descriptors else none
             )
             raise UserError(f"selection.novelty: {reason}")
+
+    @staticmethod
+    def reads(config: "Config", task: type[Task]) -> Reads:
+        genome = config.genome.read_by(config.variation.operators)
+        return genome | reads("variation selection") | varied(task, "episodes")
 
     def scored(self, genomes: Genomes) -> Pool:
         return self._evaluator.screen(genomes, self.programs(genomes), self.episodes)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.evolution.linear import breed_linear
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.stream import new_stream
@@ -32,6 +32,13 @@ class GenomeSettings(Settings):
             raise ValueError(f"length {self.length} is more than max_length {self.max_length}")
         return self
 
+    def read_by(self, operators: str) -> Reads:
+        """What breeding reads of this group. A tree is never read twice."""
+        wraps = operators == "linear" or self.start == "codons"
+        return reads("genome") | reads(
+            "genome.wraps", wraps, "linear operators or genome.start=codons"
+        )
+
 
 class VariationSettings(Settings):
     """How children are made: by cutting codons anywhere, or only between whole subtrees."""
@@ -41,6 +48,21 @@ class VariationSettings(Settings):
     mutation: float = Field(0.01, ge=0, le=1)  # linear: the chance of each used codon
     edits: float = Field(1.5, ge=1, le=100)  # subtree: the mean number in a child
     growth: int = Field(12, ge=0, le=10_000)  # subtree: spare codons for a new subtree, at most
+
+    def reads(self) -> Reads:
+        linear = self.operators == "linear"
+        subtree = reads("edits growth", not linear, "variation.operators=subtree")
+        return subtree | reads("mutation", linear, "variation.operators=linear")
+
+
+def check_codons(grammar: Grammar, genome: GenomeSettings) -> None:
+    widest = max(grammar.rules, key=lambda rule: len(rule.alternatives))
+    if (count := len(widest.alternatives)) > genome.max_codon + 1:
+        raise UserError(
+            f"{grammar.source}:{widest.line}: {widest.name} has {count:,} alternatives, and codons "
+            f"up to {genome.max_codon} cannot choose them all; "
+            f"raise genome.max_codon to at least {count - 1}"
+        )
 
 
 class Breeder:
@@ -52,6 +74,7 @@ class Breeder:
         self._grammar, self._genome, self._variation = grammar, genome, variation
         self._fewest = int(grammar.tables.fewest_of_rule[0])
         readings = genome.wraps + 1 if variation.operators == "linear" else 1
+        check_codons(grammar, genome)
         if self._fewest > genome.max_length * readings:
             raise UserError(
                 f"{grammar.source}: its shortest program needs {self._fewest} codons, "

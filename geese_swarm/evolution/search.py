@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.task import Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
@@ -48,6 +49,11 @@ class Search(ABC):
         self.evaluator = Evaluator(task, config.budget, config.cache, workers)
         self.generation = self._idle = 0
         self.set_up()
+
+    @classmethod
+    def reads(cls, config: "Config", task: type[Task]) -> Reads:
+        """The settings that bear on it. Algorithms add theirs."""
+        return reads("budget cache")
 
     @abstractmethod
     def set_up(self) -> None:

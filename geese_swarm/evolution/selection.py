@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.stream import Stream, below, new_stream
@@ -23,6 +23,11 @@ class SelectionSettings(Settings):
     size: int = Field(3, ge=1, le=1000)  # of a tournament
     share: float = Field(0.5, gt=0, le=1)  # that truncation keeps
     novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
+
+    def reads(self) -> Reads:
+        truncation = self.method == "truncation"
+        size = reads("size", not truncation, "a selection.method with tournaments")
+        return size | reads("share", truncation, "selection.method=truncation")
 
 
 def select(

@@ -15,6 +15,7 @@ from geese_swarm.evolution.search import Candidate, Search
 from geese_swarm.experiments.crowning import crown, episodes_for, play
 from geese_swarm.experiments.driver import Driver
 from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.checkpoint import load_state, save_state
 from geese_swarm.storage.folder import CurvePoint, RunSummary
 
 CURVE_POINTS = 50
@@ -79,6 +80,15 @@ def run_once(
     notes |= {"summary": summary.model_dump(), "champion": champion.model_dump()}
     driver.save()
     return summary, champion
+
+
+def reopen(checkpoint: Path) -> None:
+    """Let a run go on to a larger budget, even if it was over."""
+    state = load_state(checkpoint)
+    state["due"] = 0
+    state.pop("champion", None)
+    state.get("search", {}).get("evaluator", {})["cut_short"] = False
+    save_state(checkpoint, state)
 
 
 def _point(search: Search, best: Candidate, held_out: Callable[[Any], float]) -> CurvePoint:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.files import read_text, set_aside, write_atomically
+from geese_swarm.core.files import MAX_FILE_BYTES, read_text, set_aside, write_atomically
 from geese_swarm.core.payload import Count, Name, Payload
 from geese_swarm.onboard.messages import Codons
 
@@ -13,12 +13,13 @@ class Checkpoint(Payload):
     codons: Codons
     generations: Count
     adoptions: Count
+    archive: list[Codons] = []
 
 
 def read_checkpoint(path: Path) -> Checkpoint | None:
     """None if the file is missing or damaged."""
     try:
-        return Checkpoint.read(read_text(path))
+        return Checkpoint.read(read_text(path, MAX_FILE_BYTES))
     except UserError:
         return None
 

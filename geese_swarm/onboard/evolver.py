@@ -38,7 +38,9 @@ class Evolver:
         genome: Genome | None = None,
         pause: Callable[[], None] | None = None,
     ) -> None:
-        self._task, self._path = task, checkpoint
+        #: Any thread may put a corrected model here. The next generation begins to use it.
+        self.task = self._in_use = task
+        self._path = checkpoint
         found, self.start_up_fault = recover(checkpoint, task.grammar.hash)
         self.disk_fault = ""
         if found:
@@ -48,10 +50,14 @@ class Evolver:
         self._agent = Agent(task, config, seed, genome, pause)
         if found:
             self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
+            self._agent.archive = [np.array(codons, np.int32) for codons in found.archive]
         self._settle([])
 
     def step(self, offers: Sequence[Offer]) -> None:
         """One generation."""
+        if (task := self.task) is not self._in_use:
+            self._in_use = task
+            self._agent.change_task(task)
         adoption = self._agent.step([offer.genome for offer in offers])
         if adoption:
             self._settle([offers[donor].sender for donor in adoption.donors])
@@ -65,10 +71,11 @@ class Evolver:
                 self._path,
                 Checkpoint(
                     format=1,
-                    grammar=self._task.grammar.hash,
+                    grammar=self.task.grammar.hash,
                     codons=agent.genome.tolist(),
                     generations=agent.generations,
                     adoptions=agent.adoptions,
+                    archive=[genome.tolist() for genome in agent.archive],
                 ),
             )
             self.disk_fault = ""

@@ -1,6 +1,9 @@
 import json
+import resource
+import signal
 import subprocess
 import time
+from threading import current_thread, main_thread
 
 import pytest
 from support import GEESE, geese, refusal
@@ -31,7 +34,6 @@ def test_after_kill_9_resume_ends_as_an_unbroken_run_does(tmp_path):
     summary = json.loads((out / "summary.json").read_text())
     unbroken = api.evolve(api.load_config("santa_fe", changes))
     assert results(map(api.RunSummary.model_validate, summary["runs"])) == results(unbroken)
-    assert {file.name for file in out.iterdir()} == {"config.yaml", "champion.json", "summary.json"}
 
 
 @pytest.mark.parametrize("preset", ["santa_fe", "foraging"])
@@ -74,3 +76,76 @@ def test_a_damaged_checkpoint_is_named(tmp_path):
     file.write_bytes(file.read_bytes()[:999])
     with pytest.raises(api.UserError, match=r"1\.npz: not a readable checkpoint"):
         api.evolve(config, tmp_path, resume=True)
+
+
+@pytest.mark.parametrize("algorithm", ["geese", "gp"])
+def test_a_finished_run_goes_on_to_a_larger_budget_and_more_runs(tmp_path, algorithm):
+    config = api.load_config("santa_fe", {"algorithm": algorithm, "budget": 1000, "prune": 0})
+    [first] = api.evolve(config, tmp_path)
+    larger, seen = config.changed({"budget": 3000, "runs": 2}), []
+    runs = api.evolve(larger, tmp_path, resume=True, on_progress=seen.append)
+    assert seen[0].simulations > first.simulations
+    assert runs[0].curve[: len(first.curve)] == first.curve
+    assert [run.simulations for run in runs] == pytest.approx([3000, 3000], abs=30)
+    assert api.load_config(tmp_path / "config.yaml") == larger
+    assert api.evolve(larger, tmp_path, resume=True) == runs
+
+
+def test_resume_needs_a_run(tmp_path):
+    (tmp_path / "notes.txt").touch()
+    for folder in tmp_path / "mistyped", tmp_path:
+        with pytest.raises(api.UserError, match="holds no run to resume"):
+            api.evolve(api.load_config("santa_fe"), folder, resume=True)
+    assert [file.name for file in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize("room", [10, 5000])  # too little for config.yaml, and for a checkpoint
+def test_a_run_goes_on_once_a_full_disk_has_room(tmp_path, room):
+    config = api.load_config("santa_fe", SMALL)
+    expected = api.evolve(config)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(api.RunError, match=r"File too large.*--resume"):
+            api.evolve(config, tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert results(api.evolve(config, tmp_path, resume=True)) == results(expected)
+
+
+def test_ctrl_c_never_lands_in_a_kernel(tmp_path):
+    often = ["--threads", "1", "--set", "checkpoint_seconds=0", "--set", "budget=1e9"]
+    command = [*GEESE, "evolve", "santa_fe", "--out", str(tmp_path), *often]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and not (tmp_path / "checkpoints/1.npz").exists():
+            time.sleep(0.002)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60)[1].endswith(f"--out {tmp_path} --resume\n")
+    assert process.returncode == 130
+    threads = set()
+    api.evolve(
+        api.load_config("santa_fe", SMALL), on_progress=lambda _: threads.add(current_thread())
+    )
+    assert main_thread() not in threads
+
+
+def test_eval_gives_the_figure_that_a_champion_of_any_run_stores(tmp_path):
+    small = {"task.agents": 4, "task.ticks": 20, "budget": 200, "prune": 0, "held_out": 210}
+    api.evolve(api.load_config("flocking", small | {"seed": 5}), tmp_path)
+    changes = [f"--set={path}={small[path]}" for path in ("task.agents", "task.ticks")]
+    shown = geese("eval", "flocking", tmp_path / "champion.json", "--json", *changes).stdout
+    stored = api.read_champion(tmp_path / "champion.json").held_out
+    assert json.loads(shown)["score"] == pytest.approx(stored, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "message"),
+    [
+        ("santa_fe", {"genome.max_codon": 8}, "10 alternatives.*max_codon to at least 9"),
+        ("paper/flocking", {"genome.max_codon": 1}, "raise genome.max_codon"),
+        ("santa_fe", {"cache": 4_000_000, "geese.agents": 10_000}, "cache times geese.agents"),
+    ],
+)
+def test_limits_that_cannot_work_are_refused(preset, changes, message):
+    with pytest.raises(api.UserError, match=message):
+        api.evolve(api.load_config(preset, changes))

@@ -1,4 +1,5 @@
 import os
+import signal
 import statistics
 import sys
 from typing import Annotated
@@ -9,6 +10,8 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
+from geese_swarm.config import parse_changes
+from geese_swarm.config.reads import refuse_idle
 from geese_swarm.core.errors import UserError
 from geese_swarm.experiments.evolve import checked_task, evolve
 from geese_swarm.experiments.run import Progress
@@ -32,8 +35,10 @@ def command(
 ) -> None:
     """Evolve programs without ROS."""
     config = configure(config_name, changes, {"algorithm": algorithm, "runs": runs, "seed": seed})
+    refuse_idle(config, "evolve", parse_changes(changes or []))
     if resume and out is None:
         raise UserError("--resume needs --out, the folder of the run to go on with")
+    signal.signal(signal.SIGINT, _interrupt)
     checked_task(config)
     folder = out if resume and out else create_folder(out, config_name)
     try:
@@ -44,6 +49,11 @@ def command(
         raise typer.Exit(_INTERRUPTED) from None
     _print_results(summary, read_champion(folder / CHAMPION))
     print(f"\nResults are in {folder}")
+
+
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the compiler
+    raise KeyboardInterrupt
 
 
 class _Display(Bars):

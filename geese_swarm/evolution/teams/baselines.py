@@ -1,13 +1,14 @@
 """The paper's two baselines without grammatical evolution. Both give every agent one program."""
 
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from pydantic import Field
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
+from geese_swarm.core.task import Task, varied
 from geese_swarm.evolution.operators import VariationSettings
 from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.roster import Team
@@ -25,6 +26,11 @@ class GpSettings(Settings):
 
 class TreeGp(CentralSearch):
     """Generational GP with one elite. The grammar's rules are the types of its trees."""
+
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        own = reads("gp teams.tournament teams.retries") | config.genome.read_by("subtree")
+        return super().reads(config, task) | own
 
     def set_up(self) -> None:
         super().set_up()
@@ -61,6 +67,11 @@ class PsoSettings(Settings):
 
 class Pso(CentralSearch):
     """Particle swarm optimisation. The population is each particle's best program."""
+
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        grammar = reads("task.grammar", False, "an algorithm that writes programs from a grammar")
+        return super().reads(config, task) | reads("pso") | varied(task, "teams.race") | grammar
 
     def set_up(self) -> None:
         if not isinstance(task := self.task, Weighted):

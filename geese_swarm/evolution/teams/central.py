@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.streams import training_episodes
+from geese_swarm.core.task import Task, varied
 from geese_swarm.evolution.evaluator import (
     FITNESS,
     SCORE,
@@ -43,6 +44,10 @@ class TeamSettings(Settings):
     race: bool = True  # whether a candidate is dropped as soon as it falls behind
     niche: float = Field(0.5, ge=0, le=100)  # race: teams nearer than this many spreads are alike
 
+    def reads(self) -> Reads:
+        mutation = reads("mutation", self.encoding == "rotation", "teams.encoding=rotation")
+        return mutation | reads("niche", self.race, "teams.race=true")
+
 
 class Entry(NamedTuple):
     """A team, with what it did on all the episodes of the moment."""
@@ -59,6 +64,11 @@ class Entry(NamedTuple):
 
 class CentralSearch(Search):
     """One learner that keeps a population of scored teams."""
+
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        own = reads("teams.generations teams.goal teams.population")
+        return super().reads(config, task) | own | varied(task, "teams.episodes teams.renewal")
 
     def set_up(self) -> None:
         self.settings, self.generations = self.config.teams, self.config.teams.generations

@@ -6,12 +6,13 @@ the program that holds the place.
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Reads, Settings, reads
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.evaluator import (
     FITNESS,
     LOCAL,
@@ -35,11 +36,20 @@ class CceSettings(Settings):
     # at_once: how far a representative's winning fitness sinks toward its present one, a generation
     forgetting: float = Field(0.02, ge=0, le=1)
 
+    def reads(self) -> Reads:
+        return reads("forgetting", self.update == "at_once", "cce.update=at_once")
+
 
 class Cce(Homogeneous):
     """Phantoms are judged by the team's score. The first team may come from a warm-up."""
 
     name = "cce"
+
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        steady = "teams.population teams.tournament teams.mutation teams.niche"
+        warm_up = reads(steady, config.teams.warm_up, "teams.warm_up above 0")
+        return super().reads(config, task) | reads("cce teams.warm_up") | warm_up
 
     def set_up(self) -> None:
         self.need_a_team(self.name)

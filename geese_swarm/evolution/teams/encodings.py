@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geese_swarm.evolution.operators import Breeder, VariationSettings
+from geese_swarm.evolution.operators import Breeder, VariationSettings, check_codons
 from geese_swarm.evolution.roster import Player, Roster, Team
 from geese_swarm.grammar import Genome, Genomes
 
@@ -19,6 +19,7 @@ class Rotations:
     """The paper's: member k reads the team's one genome from codon k."""
 
     def __init__(self, roster: Roster, mutation: float, rng: np.random.Generator) -> None:
+        check_codons(roster.task.grammar, roster.genome)
         self._roster, self._genome, self._mutation, self._rng = roster, roster.genome, mutation, rng
 
     def first(self, count: int, size: int) -> list[Team]:

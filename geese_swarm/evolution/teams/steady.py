@@ -1,7 +1,11 @@
 """Steady-state evolution of whole teams: the paper's Algorithm 2."""
 
+from typing import Any
+
 import numpy as np
 
+from geese_swarm.core.settings import Reads, reads
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.evaluator import (
     LOCAL,
 )
@@ -11,6 +15,17 @@ from geese_swarm.evolution.teams.central import CentralSearch, Entry
 
 class Homogeneous(CentralSearch):
     """One program for every agent. In a generation, two children replace the two worst."""
+
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        own = "teams.tournament teams.encoding teams.mutation teams.retries teams.race teams.niche"
+        roles = config.teams.encoding == "roles"
+        return (
+            super().reads(config, task)
+            | reads(own)
+            | config.genome.read_by(config.variation.operators if roles else "linear")
+            | reads("variation genome.start", roles, "teams.encoding=roles")
+        )
 
     def set_up(self) -> None:
         super().set_up()
@@ -71,6 +86,11 @@ class Homogeneous(CentralSearch):
 
 class TeamLearning(Homogeneous):
     """A program for each agent, and one score for the whole team."""
+
+    @classmethod
+    def reads(cls, config: Any, task: type[Task]) -> Reads:
+        warm_up = reads("teams.warm_up", config.teams.encoding == "roles", "teams.encoding=roles")
+        return super().reads(config, task) | warm_up
 
     def set_up(self) -> None:
         self.need_a_team("tl")

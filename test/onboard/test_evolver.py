@@ -1,0 +1,38 @@
+import pytest
+from counting import Counting, genome, settings
+
+from geese_swarm.onboard.checkpoint import read_checkpoint
+from geese_swarm.onboard.evolver import Evolver
+from geese_swarm.onboard.gossip import Offer
+
+
+class Zeros(Counting):
+    def parse(self, text):
+        return 1 - super().parse(text)
+
+
+def evolve(evolver, generations):
+    for _ in range(generations):
+        evolver.step([Offer(sender="other", genome=genome("01"), tick=None, position=(0, 0))])
+
+
+def test_a_robot_comes_back_with_its_archive(tmp_path):
+    evolve(Evolver(Counting(), settings(), 0, tmp_path / "robot.json"), 5)
+    before = read_checkpoint(tmp_path / "robot.json")
+    again = Evolver(Counting(), settings(), 0, tmp_path / "robot.json")
+    assert len(before.archive) == settings().geese.archive
+    assert read_checkpoint(tmp_path / "robot.json") == before
+    evolve(again, 1)
+    assert again.standing.generations == 6
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_no_score_outlives_the_model_that_gave_it(tmp_path, noise):
+    evolver = Evolver(Counting(noise), settings(), 0, tmp_path / "robot.json")
+    evolve(evolver, 20)
+    ones = evolver.standing.program.count("1")
+    evolver.task = Zeros(noise)
+    for _ in range(20):
+        evolve(evolver, 1)
+        assert evolver.standing.train == pytest.approx(evolver.standing.program.count("0"), abs=1)
+    assert min(ones, evolver.standing.program.count("0")) > 8
