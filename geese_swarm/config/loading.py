@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from geese_swarm.config.named_files import anchor
-from geese_swarm.config.schema import Config, with_changes
+from geese_swarm.config.schema import Config, overlaid, with_changes
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import shipped, user_path
-from geese_swarm.core.settings import merged, parse_yaml, read_yaml, validate
+from geese_swarm.core.settings import parse_yaml, read_yaml, validate
 from geese_swarm.tasks import task_class
 
 Layer = tuple[dict[str, Any], Path]  # settings, and the folder from which they name files
@@ -79,4 +79,4 @@ def _layers(path: Path, children: tuple[os.stat_result, ...]) -> list[Layer]:
 
 
 def _merged(layers: list[Layer]) -> dict[str, Any]:
-    return reduce(merged, (values for values, _ in layers))
+    return reduce(overlaid, (values for values, _ in layers))

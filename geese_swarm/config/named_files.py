@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.files import is_file, read_bytes, read_text, user_path
+from geese_swarm.core.files import is_file, read_bytes, read_text, shipped, user_path
 from geese_swarm.core.settings import read_yaml, with_yaml_value
 from geese_swarm.core.task import Task
 
@@ -27,7 +27,8 @@ def bundle(values: dict[str, Any], task: type[Task]) -> Files:
     """
     files: Files = {}
     for prefix, group, name in _file_settings(values, task):
-        if (file := task.locate(group[name])) == user_path(group[name]):
+        file = task.locate(group[name])
+        if Path(group[name]).is_absolute() or file.parent != shipped("grammars"):
             group[name] = _take(file, prefix, name, task.Settings.files, files)
     return files
 

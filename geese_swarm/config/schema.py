@@ -1,11 +1,11 @@
 """A run's whole configuration."""
 
 import hashlib
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, cast
 
 import yaml
-from pydantic import Field, SerializeAsAny, field_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from geese_swarm.config.named_files import Files, bundle
 from geese_swarm.config.swarm import SwarmSettings
@@ -31,6 +31,7 @@ class Config(Settings):
     algorithm: str = "geese"
     seed: int = Field(1, ge=0, lt=2**62)
     runs: int = Field(1, ge=1, le=100_000)  # run k has the seed `seed + k`
+    seeds: list[Annotated[int, Field(ge=0, lt=2**62)]] = []  # where they are not in a row
     held_out: int = Field(200, ge=200, le=1_000_000)  # episodes that score a champion
     budget: int = Field(100_000, ge=1)  # simulations in a run
     episodes: int = Field(1, ge=1, le=10_000)  # on which a new program is first scored
@@ -64,6 +65,19 @@ class Config(Settings):
             return given
         raise ValueError("give the task's 'name', or start from a preset with 'extends'")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _seeds_set_the_first_and_the_count(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and isinstance(seeds := given.get("seeds"), list) and seeds:
+            if len(set(map(str, seeds))) < len(seeds):
+                raise ValueError("seeds: a seed is listed twice")
+            return {**given, "seed": seeds[0], "runs": len(seeds)}
+        return given
+
+    @property
+    def run_seeds(self) -> Sequence[int]:
+        return self.seeds or range(self.seed, self.seed + self.runs)
+
     @property
     def genome_range(self) -> float:
         given = self.swarm.genome_range
@@ -77,7 +91,7 @@ class Config(Settings):
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":
         """A copy with new values, each named by its dotted path."""
-        return validate(Config, with_changes(self.model_dump(), changes), "settings")
+        return validate(Config, overlaid(self.model_dump(), with_changes({}, changes)), "settings")
 
     def bundled(self) -> tuple[dict[str, Any], Files]:
         """The settings as they read from a folder that holds the user's files, and those files."""
@@ -96,6 +110,11 @@ class Config(Settings):
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False)
+
+
+def overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A later `seed` or `runs` takes the place of an earlier list of `seeds`."""
+    return merged(base | {"seeds": []} if changes.keys() & {"seed", "runs"} else base, changes)
 
 
 def with_changes(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

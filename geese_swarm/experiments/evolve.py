@@ -94,8 +94,7 @@ def run_all(
 
     across = Workers(threads if config.runs >= threads else 1)
     within = Workers(threads // across.threads, stop_with_the_others)
-    seeds = range(config.seed, config.seed + config.runs)
-    return shielded(lambda: across.map(run, seeds), failures.append)
+    return shielded(lambda: across.map(run, config.run_seeds), failures.append)
 
 
 def best_champion(task: Task, config: Config, results: list[Result]) -> Champion:
@@ -103,7 +102,7 @@ def best_champion(task: Task, config: Config, results: list[Result]) -> Champion
     champions = [champion for _, champion in results]
     if len(champions) == 1:
         return champions[0]
-    episodes = episodes_for(task, Use.VALIDATION, config.seed + config.runs, VALIDATION_EPISODES)
+    episodes = episodes_for(task, Use.VALIDATION, max(config.run_seeds) + 1, VALIDATION_EPISODES)
     return max(champions, key=lambda best: play(task, best.programs, episodes).merit.mean())
 
 

@@ -1,6 +1,7 @@
 """Describing the runs of one method, and testing whether methods differ."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,6 +9,9 @@ import numpy as np
 
 #: Beyond this many methods, only Kruskal-Wallis is run: the pairs would fill pages.
 MAX_METHODS_IN_PAIRS = 30
+#: With ties, every split of the runs is tried up to 10 against 10. That takes a second.
+_ALL_SPLITS, _SOME_SPLITS = 200_000, 30_000
+_LARGE = 30  # runs in each of two samples, from which the normal approximation is close
 
 
 class Descriptives(NamedTuple):
@@ -30,13 +34,20 @@ class Difference(NamedTuple):
     methods: tuple[str, ...]
     statistic: float
     p: float
-    corrected_p: float  # by Holm's method, over the pairs that were tested together
+    corrected_p: float  # by Holm's method, over the pairs of its family
     larger: float | None  # the chance that a run of the first exceeds one of the second (A12)
+    like_for_like: bool = True
 
 
-def differences(samples: Mapping[str, Sequence[float]]) -> list[Difference]:
-    """Kruskal-Wallis over three or more samples, and a two-sided Mann-Whitney for each pair."""
-    from scipy.stats import kruskal, mannwhitneyu  # slow to import, and one method needs neither
+def differences(
+    samples: Mapping[str, Sequence[float]],
+    like_for_like: Callable[[str, str], bool] = lambda first, second: True,
+) -> list[Difference]:
+    """Kruskal-Wallis over three or more samples, and a two-sided Mann-Whitney for each pair.
+
+    Pairs that are not like for like are a second family, and so do not weaken the first's tests.
+    """
+    from scipy.stats import kruskal  # slow to import, and one method needs no test
 
     samples = {name: values for name, values in samples.items() if len(values) > 1}
     found = []
@@ -45,13 +56,36 @@ def differences(samples: Mapping[str, Sequence[float]]) -> list[Difference]:
         h, p = map(float, kruskal(*samples.values())) if varied else (0.0, 1.0)
         found.append(Difference("Kruskal-Wallis", tuple(samples), h, p, p, None))
     pairs = list(combinations(samples, 2)) if len(samples) <= MAX_METHODS_IN_PAIRS else []
-    results = [mannwhitneyu(samples[first], samples[second]) for first, second in pairs]
-    raw = [float(np.nan_to_num(result.pvalue, nan=1.0)) for result in results]  # NaN: all tied
-    for pair, result, p, corrected in zip(pairs, results, raw, holm(raw), strict=True):
-        u = float(result.statistic)
-        larger = u / len(samples[pair[0]]) / len(samples[pair[1]])
-        found.append(Difference("Mann-Whitney", pair, u, p, corrected, larger))
+    for alike in True, False:
+        family = [pair for pair in pairs if like_for_like(*pair) == alike]
+        tests = [_mann_whitney(samples[first], samples[second]) for first, second in family]
+        for pair, (u, p), corrected in zip(family, tests, holm([p for _, p in tests]), strict=True):
+            larger = u / len(samples[pair[0]]) / len(samples[pair[1]])
+            found.append(Difference("Mann-Whitney", pair, u, p, corrected, larger, alike))
     return found
+
+
+def _mann_whitney(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
+    """U and its p. SciPy's default approximates p where there are ties, which turns verdicts."""
+    from scipy.stats import mannwhitneyu, permutation_test, rankdata
+
+    ranks, sizes = rankdata([*first, *second]), (len(first), len(second))
+    u = float(ranks[: len(first)].sum() - len(first) * (len(first) + 1) / 2)
+    if len(set(ranks)) == 1:
+        return u, 1.0
+    if min(sizes) >= _LARGE or sum(sizes) > 10 * _LARGE:
+        return u, float(mannwhitneyu(first, second, method="asymptotic").pvalue)
+    if len(set(ranks)) == len(ranks):
+        return u, float(mannwhitneyu(first, second, method="exact").pvalue)
+    splits = math.comb(len(ranks), len(first))
+    result = permutation_test(
+        np.split(ranks, [len(first)]),
+        lambda ours, theirs, axis: ours.sum(axis),
+        n_resamples=splits if splits <= _ALL_SPLITS else _SOME_SPLITS,
+        batch=10_000,
+        random_state=0,
+    )
+    return u, float(result.pvalue)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

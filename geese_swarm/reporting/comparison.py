@@ -3,18 +3,26 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from geese_swarm.config import Config
 from geese_swarm.experiments.statistics import Descriptives, Difference, differences
 from geese_swarm.reporting.tables import TextTable, number
-from geese_swarm.storage.folder import RunSummary
+from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.folder import RunSummary, SwarmSummary
 
 SIGNIFICANCE = 0.05
-SCORES = ("train", "held_out")
+SCORES = ("train", "held_out", "live")
+#: A swarm's live score is the mean of so many of its last episodes.
+LAST_EPISODES = 5
+_EQUAL_BUDGETS = 0.8  # the least ratio of what two methods spent
 COSTS = ("simulations", "cpu_seconds", "peak_memory_mb")
 HEADINGS = {
     "hit_rate": "Hit rate",
+    "live": "Live",
+    "predicted": "Predicted",
     "train": "Training",
     "held_out": "Held out",
     "simulations": "Simulations",
@@ -26,9 +34,14 @@ HEADINGS = {
 LEGEND = (
     "Scores are mean ± standard deviation (least to greatest) over the runs; costs are means for "
     "one run, whose budget is its simulations. Held-out episodes played no part in evolution or in "
-    "choosing a champion. Where all episodes are alike, held out is the champion's score."
+    "choosing a champion. Where all episodes are alike, held out is the champion's score. "
+    f"Live is what a swarm scored in its last {LAST_EPISODES} episodes, and predicted what "
+    "its robots expected of them."
 )
 
+
+_LIMITS = "budget", ".generations"
+_WORLD = "task.", "reality.", "event", "swarm.events"
 
 Figures = dict[str, float]
 
@@ -43,6 +56,7 @@ class Method(NamedTuple):
     planned: int = 0
     hit: float | None = None  # the held-out score that counts as a hit
     published: Mapping[str, float] = {}
+    hue: int = 0  # the same in every figure
 
     def values(self, measure: str) -> list[float]:
         return [run[measure] for run in self.runs.values() if measure in run]
@@ -69,6 +83,24 @@ def figures_of(run: RunSummary) -> Figures:
     return run.model_dump(include={*SCORES, *COSTS, "rules"}, exclude_none=True) | run.details
 
 
+def swarm_figures(summary: SwarmSummary, champion: Champion | None) -> Figures:
+    figures: Figures = {}
+    last = [episode.model_dump() for episode in summary.episodes[-LAST_EPISODES:]]
+    for measure, field in ("live", "score"), ("predicted", "predicted"):
+        if values := [episode[field] for episode in last if episode.get(field) is not None]:
+            figures[measure] = fmean(values)
+    if simulations := sum(robot.simulations for robot in summary.robots):
+        figures["simulations"] = simulations
+    return figures | champion_figures(champion)
+
+
+def champion_figures(champion: Champion | None) -> Figures:
+    if not champion:
+        return {}
+    own = champion.model_dump(include={"train", "held_out", "rules"}, exclude_none=True)
+    return own | champion.details
+
+
 def heading(measure: str) -> str:
     return HEADINGS.get(measure) or measure.replace("_", " ").capitalize()
 
@@ -87,13 +119,13 @@ def distinct(labels: Sequence[str], form: str = "{} ({})") -> list[str]:
 def world_of(config: Config) -> str:
     """Equal for two configs if the same program would get the same score in both."""
     unscored = {f"task.{name}" for name in config.task.search_only}
-    world = {path: value for path, value in config.by_path().items() if path.startswith("task.")}
+    world = {path: value for path, value in config.by_path().items() if path.startswith(_WORLD)}
     return json.dumps({path: world[path] for path in sorted(world.keys() - unscored)})
 
 
 def settings_of(config: Config) -> dict[str, Any]:
     """Equal for two configs that differ in their seeds alone."""
-    return config.by_path() | {"seed": None, "runs": None}
+    return config.by_path() | {"seed": None, "runs": None, "seeds": None}
 
 
 def by_world(methods: Sequence[Method]) -> list[list[Method]]:
@@ -111,14 +143,31 @@ def findings(methods: Sequence[Method]) -> list[Significance]:
         for rivals in by_world(methods)
         if len(rivals) > 1
         for measure in _scores_that_differ(rivals)[::-1]
-        for difference in differences({rival.label: rival.values(measure) for rival in rivals})
+        for difference in differences(
+            {rival.label: rival.values(measure) for rival in rivals},
+            partial(_equal_budgets, {rival.label: rival for rival in rivals}),
+        )
     ]
+
+
+def _equal_budgets(methods: Mapping[str, Method], *labels: str) -> bool:
+    """They spent about as much, or only a common budget limited them, or one has no budget."""
+    pair = [methods[label] for label in labels]
+    if not all(method.values("simulations") for method in pair):
+        return True
+    least, most = sorted(fmean(method.values("simulations")) for method in pair)
+    limits = [
+        {path: value for path, value in method.config.by_path().items() if path.endswith(_LIMITS)}
+        for method in pair
+    ]
+    same_limit = limits[0] == limits[1] and sum(map(bool, limits[0].values())) == 1
+    return least >= _EQUAL_BUDGETS * most or same_limit
 
 
 def _scores_that_differ(methods: Sequence[Method]) -> Sequence[str]:
     """Where every episode is the same, the held-out score repeats the training score."""
     runs = [run for method in methods for run in method.runs.values() if "train" in run]
-    return SCORES[1:] if all(run["train"] == run["held_out"] for run in runs) else SCORES
+    return SCORES[1:] if all(run["train"] == run.get("held_out") for run in runs) else SCORES
 
 
 def _verdict(difference: Difference, minimised: bool) -> str:
@@ -157,7 +206,9 @@ def _ours(measure: str, summary: Mapping[str, Any]) -> str:
     low, high = summary.get(f"{measure}_min", 0), summary.get(f"{measure}_max", 0)
     if measure in COSTS or low == high:
         return text
-    deviation = f" ± {number(summary[f'{measure}_sd'])}" if measure in SCORES else ""
+    deviation = (
+        f" ± {number(summary[f'{measure}_sd'])}" if measure in (*SCORES, "predicted") else ""
+    )
     return f"{text}{deviation} ({number(low)} to {number(high)})"
 
 
@@ -187,7 +238,7 @@ def findings_table(found: Sequence[Significance]) -> TextTable:
             f"{test.p:.2g}",
             "" if test.larger is None else f"{test.corrected_p:.2g}",
             "" if test.larger is None else f"{test.larger:.2f}",
-            verdict,
+            verdict + " (unequal budgets)" * (not test.like_for_like),
         ]
         for measure, test, verdict in found
     ]
@@ -221,5 +272,6 @@ def finding_records(found: Sequence[Significance]) -> Iterator[dict[str, Any]]:
             "p": test.p,
             "p_holm": test.corrected_p,
             "a12": test.larger,
+            "equal_budgets": test.like_for_like,
             "verdict": verdict,
         }

@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +13,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
-from geese_swarm.reporting.palette import colour
+from geese_swarm.reporting.palette import INK, colour
 
 WIDTH, HEIGHT = 5.2, 3.1  # inches
 _LINES_WIDTH = 4.2
-_MOST_IN_LEGEND = 12
+_MOST_IN_LEGEND, _MOST_MARKS = 12, 12
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays text, for search and for editing
     "svg.hashsalt": "geese",
@@ -55,8 +55,14 @@ def draw(paint: Callable[[Axes], None], width: float = WIDTH, height: float = HE
 
 
 def line_plot(
-    lines: Sequence[Line], x_label: str, y_label: str, y_span: tuple[float, float] | None = None
+    lines: Sequence[Line],
+    x_label: str,
+    y_label: str,
+    y_span: tuple[float, float] | None = None,
+    marks: Sequence[tuple[float, str]] = (),
 ) -> str:
+    """`marks` are moments on the x axis, each with its name."""
+
     def paint(axes: Axes) -> None:
         drawn = []
         for line in lines:
@@ -64,6 +70,10 @@ def line_plot(
             drawn += axes.plot(line.x, line.y, style, color=colour(line.hue), lw=1.6, ms=4)
             if line.band:
                 axes.fill_between(line.x, *line.band, color=colour(line.hue), alpha=0.16, lw=0)
+        for x, name in marks[:_MOST_MARKS]:
+            axes.axvline(x, color=INK, lw=0.8, ls=":")
+            place = axes.get_xaxis_transform()
+            axes.text(x, 1.01, wrapped(name, 22), transform=place, size=7, ha="center", va="bottom")
         axes.set(xlabel=x_label, ylabel=y_label)
         if y_span:
             axes.set_ylim(y_span[0], y_span[1] * 1.03)
@@ -78,29 +88,36 @@ def line_plot(
     return draw(paint, _LINES_WIDTH)
 
 
-def box_plot(samples: Mapping[str, Sequence[float]], notes: Sequence[str], x_label: str) -> str:
-    """A box for each sample, from top to bottom, with every run as a dot and a note beside it."""
+class Box(NamedTuple):
+    label: str
+    values: Sequence[float]
+    note: str
+    hue: int
+
+
+def box_plot(boxes: Sequence[Box], x_label: str) -> str:
+    """From top to bottom, with every run as a dot and a note beside each box."""
 
     def paint(axes: Axes) -> None:
-        for row, values in enumerate(samples.values()):
+        for row, (_, values, _, hue) in enumerate(boxes):
             low, middle, high = np.percentile(values, [25, 50, 75])
             axes.hlines(row, min(values), max(values), color="#4a5362", lw=0.8, zorder=1)
             axes.barh(row, high - low, 0.56, low, color="white", zorder=2)
-            axes.barh(row, high - low, 0.56, low, color=colour(row), alpha=0.3, zorder=2)
+            axes.barh(row, high - low, 0.56, low, color=colour(hue), alpha=0.3, zorder=2)
             axes.vlines(middle, row - 0.28, row + 0.28, color="#1c2430", lw=1.6, zorder=4)
             scatter = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5
-            axes.plot(values, row + 0.4 * scatter, "o", color=colour(row), ms=3, mew=0, zorder=3)
+            axes.plot(values, row + 0.4 * scatter, "o", color=colour(hue), ms=3, mew=0, zorder=3)
         axes.use_sticky_edges = False
-        axes.set_yticks(range(len(samples)), [wrapped(label, 30) for label in samples])
-        axes.set(xlabel=x_label, ylim=(len(samples) - 0.4, -0.6))
+        axes.set_yticks(range(len(boxes)), [wrapped(box.label, 30) for box in boxes])
+        axes.set(xlabel=x_label, ylim=(len(boxes) - 0.4, -0.6))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
         beside = axes.secondary_yaxis("right")
-        beside.set_yticks(range(len(samples)), notes, size=7.5, color="#5b6675")
+        beside.set_yticks(range(len(boxes)), [box.note for box in boxes], size=7.5, color="#5b6675")
         beside.tick_params(length=0)
         beside.spines["right"].set_visible(False)
 
-    return draw(paint, height=0.8 + 0.42 * len(samples))
+    return draw(paint, height=0.8 + 0.42 * len(boxes))
 
 
 def wrapped(label: str, width: int) -> str:

@@ -1,27 +1,25 @@
-"""What a study leaves for people: the comparison, and a run's folder for each cell."""
+"""A study's comparison, as a page, tables and figures."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import cycle, product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from geese_swarm.core.files import write_atomically
-from geese_swarm.experiments.evolve import best_champion
+from geese_swarm.experiments.studies.cells import Results, earlier_runs, write_cell
 from geese_swarm.experiments.studies.jobs import JobResult, task_of
 from geese_swarm.experiments.studies.plan import Cell, Part, Study
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Figures, Method, distinct, figures_of, heading
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import ComparisonSection, Plot, compare, render, slug, write_files
+from geese_swarm.reporting.report.curves import episode_marks, live_line, score_axis
 from geese_swarm.reporting.tables import TextTable, as_markdown, markdown_text
-from geese_swarm.storage.folder import CHAMPION, SUMMARY, EvolveSummary, write_config, write_json
 
 PAGE = "comparison.html"
 _COSTS_PLOTTED = "cpu_seconds", "peak_memory_mb"
-
-Results = Mapping[int, JobResult]  # by seed
 
 
 class Failure(NamedTuple):
@@ -32,19 +30,27 @@ class Failure(NamedTuple):
 
 
 def write_outcome(
-    folder: Path, study: Study, records: Sequence[Sequence[Results]]
+    folder: Path, study: Study, records: Sequence[Sequence[Results]], outdated: Sequence[JobResult]
 ) -> list[Failure]:
     """`records` has an item for each part, and in it one for each cell."""
     sections, failures = [], []
+    hues = list(dict.fromkeys(cell.method for part in study.parts for cell in part.cells))
     for part, found in zip(study.parts, records, strict=True):
         labels = distinct([cell.label for cell in part.cells])
-        methods = list(map(_method, labels, part.cells, found))
-        section = compare(part.name, part.title, part.note, methods, list(_sweeps(part, methods)))
-        sections.append(section)
         names = distinct([slug(label) or "cell" for label in labels], "{}-{}")
+        methods, earlier = [], []
         for label, name, cell, runs in zip(labels, names, part.cells, found, strict=True):
-            _write_cell(folder / "cells" / part.name / name, cell, runs)
+            home = folder / "cells" / part.name / name
+            write_cell(home, cell, runs)
+            if not runs and (stored := earlier_runs(home, cell, outdated)):
+                cell, runs = stored
+                earlier.append(label)
+            methods.append(_method(label, cell, runs, hues.index(cell.method)))
             failures += [Failure(part.name, label, s, r.error) for s, r in runs.items() if r.error]
+        caveat = f"Run by another version of geese_swarm, with its presets: {'; '.join(earlier)}."
+        note = " ".join([part.note.strip(), caveat * bool(earlier)]).strip()
+        plots = [*_episodes(part, methods, found), *_sweeps(part, methods)]
+        sections.append(compare(part.name, part.title, note, methods, plots))
     data = {
         name: [{"group": each.name} | record for each in sections for record in each.data[name]]
         for name in sections[0].data
@@ -56,47 +62,51 @@ def write_outcome(
     return failures
 
 
-def _method(label: str, cell: Cell, records: Results) -> Method:
+def _method(label: str, cell: Cell, records: Results, hue: int) -> Method:
     runs = {seed: found for seed, record in records.items() if (found := _figures(record))}
-    minimised = task_of(cell.config).minimised
-    return Method(label, cell.config, minimised, runs, len(cell.seeds), cell.hit, cell.published)
+    minimised, planned = task_of(cell.config).minimised, len(cell.seeds)
+    return Method(label, cell.config, minimised, runs, planned, cell.hit, cell.published, hue)
 
 
 def _figures(record: JobResult) -> Figures:
     if record.run:
         return figures_of(record.run) | {"peak_memory_mb": record.peak_memory_mb or 0.0}
-    if fixed := record.champion:
-        return {"held_out": fixed.held_out, "rules": fixed.rules} | fixed.details
-    return {}
+    if record.swarm:
+        return comparison.swarm_figures(record.swarm, record.champion)
+    return comparison.champion_figures(record.champion)
 
 
-def _write_cell(folder: Path, cell: Cell, records: Results) -> None:
-    """As `geese evolve` would have left it, for `geese report` and `geese eval`."""
-    finished = [(r.run, r.champion) for r in records.values() if r.run and r.champion]
-    if not finished:
-        return
-    folder.mkdir(parents=True, exist_ok=True)
-    config = cell.config.changed({"seed": cell.seeds[0], "runs": len(cell.seeds)})
-    write_config(folder, config)
-    write_json(folder / SUMMARY, EvolveSummary(runs=[run for run, _ in finished]))
-    write_json(folder / CHAMPION, best_champion(task_of(config), config, finished))
+def _episodes(part: Part, methods: Sequence[Method], found: Sequence[Results]) -> Iterator[Plot]:
+    """For each world, what the swarms scored in each episode."""
+    swarms = {
+        method.label: [record.swarm for record in records.values() if record.swarm]
+        for method, records in zip(methods, found, strict=True)
+    }
+    live = [method for method in methods if swarms[method.label]]
+    for count, rivals in enumerate(comparison.by_world(live), 1):
+        lines = [live_line(rival.label, swarms[rival.label], rival.hue) for rival in rivals]
+        axis, marks = score_axis(rivals[0].minimised), episode_marks(rivals[0].config)
+        svg = line_plot(_told_apart(lines), "Episode", axis, marks=marks)
+        yield Plot(f"{part.name}-episodes-{count}", "Live scores: median and quartiles", svg)
 
 
 def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
     """Where a number was swept, each measure against it, with a line for each series."""
     measures = ["hit_rate", *comparison.SCORES, *_COSTS_PLOTTED]
     summaries = [method.summary() for method in methods]
+    hues: dict[str, int] = {}
     paths = dict.fromkeys(path for cell in part.cells for path in cell.swept)
     for path, measure in product(paths, measures):
         series: dict[str, list[tuple[float, ...]]] = {}
-        for cell, summary in zip(part.cells, summaries, strict=True):
+        for cell, method, summary in zip(part.cells, methods, summaries, strict=True):
             step = _setting(cell, path)
-            if path in cell.swept and isinstance(step, int | float) and measure in summary:
+            if step is not None and measure in summary:
                 others = {name: value for name, value in cell.swept.items() if name != path}
                 point = step, summary[measure] or 0.0, summary.get(f"{measure}_sd") or 0.0
-                series.setdefault(cell._replace(swept=others).label, []).append(point)
+                series.setdefault(label := cell._replace(swept=others).label, []).append(point)
+                hues[label] = method.hue
         if any(len(points) > 1 for points in series.values()):
-            lines = [_line(hue, *pair) for hue, pair in enumerate(series.items())]
+            lines = _told_apart([_line(hues[label], label, series[label]) for label in series])
             caption = f"{heading(measure)} against {path}"
             caption += "" if measure == "hit_rate" else ": mean and standard deviation"
             svg = line_plot(
@@ -105,16 +115,22 @@ def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
             yield Plot(slug(f"{part.name}-{measure}-by-{path}"), caption, svg)
 
 
-def _setting(cell: Cell, path: str) -> object:
-    value: object = cell.config
-    for name in path.split("."):
-        value = getattr(value, name, None)
-    return value
+def _setting(cell: Cell, path: str) -> float | None:
+    try:
+        return float(cell.swept[path])
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def _told_apart(lines: Sequence[Line]) -> list[Line]:
+    """Lines of one method have its colour, so they differ in their markers and dashes."""
+    styles = {line.hue: cycle(("o-", "s--", "^:", "D-.", "v-", "x--")) for line in lines}
+    return [line._replace(style=next(styles[line.hue])) for line in lines]
 
 
 def _line(hue: int, label: str, points: list[tuple[float, ...]]) -> Line:
     x, mean, sd = np.array(sorted(points)).T
-    return Line(label, x, mean, (mean - sd, mean + sd), hue, "o-")
+    return Line(label, x, mean, (mean - sd, mean + sd), hue)
 
 
 def _markdown(

@@ -1,5 +1,6 @@
 import csv
 import io
+from itertools import combinations
 
 import pytest
 from hypothesis import given
@@ -22,6 +23,27 @@ def test_samples_that_do_not_overlap_get_the_exact_p():
     (found,) = differences({"low": LOW, "high": HIGH})
     assert found.p == pytest.approx(2 / 252)  # two of the ways to choose five from ten
     assert found.larger == 0
+
+
+@pytest.mark.parametrize("other", [[89, 89, 70, 60, 55], [89, 60, 60, 60, 52, 40], [3, 3]])
+def test_small_samples_with_ties_get_the_exact_p(other):
+    hits = [89] * 5 + [88]
+    both, (found,) = hits + other, differences({"hits": hits, "other": other})
+    rank = {x: sum(y < x for y in both) + both.count(x) / 2 for x in both}
+    sums = [sum(map(rank.get, few)) for few in combinations(both, len(hits))]
+    assert found.p == pytest.approx(2 * sum(each >= sums[0] for each in sums) / len(sums))
+
+
+def test_pairs_with_unequal_budgets_do_not_weaken_the_others():
+    def spending(label, scores, budget):
+        runs = {seed: {"held_out": x, "simulations": budget} for seed, x in enumerate(scores)}
+        return Method(label, load_config("santa_fe", {"budget": budget}), False, runs)
+
+    rivals = [spending("low", LOW, 100), spending("high", HIGH, 100)]
+    rivals += [spending(f"rich {n}", HIGH, 10**n) for n in (3, 4, 5)]
+    fair = [each for each in findings(rivals)[1:] if each.difference.like_for_like]
+    assert [each.verdict for each in fair] == ["high is better"]
+    assert fair[0].difference.corrected_p == pytest.approx(2 / 252)
 
 
 def test_samples_that_are_all_alike_do_not_differ():

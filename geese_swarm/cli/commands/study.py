@@ -67,7 +67,8 @@ def command(
         from geese_swarm.reporting.study import PAGE, write_outcome
 
         records = [[_stored(cell, store) for cell in cells] for cells in jobs.values()]
-        failures = [f for f in write_outcome(store.folder, study, records) if f.group in chosen]
+        failures = write_outcome(store.folder, study, records, store.outdated())
+    failures = [failure for failure in failures if failure.group in chosen]
     for failure in failures[:_FAILURES_LISTED]:
         print("failed: {}: {}, seed {}: {}".format(*failure), file=sys.stderr)
     print(store.folder / PAGE)

@@ -15,29 +15,32 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from geese_swarm import __version__
 from geese_swarm.config import Config
 from geese_swarm.config.named_files import anchor
 from geese_swarm.core.errors import RunError, UserError
-from geese_swarm.core.settings import flattened, validate
+from geese_swarm.core.settings import validate
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.search import Candidate, Member
 from geese_swarm.experiments.crowning import crown
 from geese_swarm.experiments.run import run_once
+from geese_swarm.experiments.studies import swarms
+from geese_swarm.experiments.studies.code import own_code, plugin_code
 from geese_swarm.experiments.studies.plan import Cell
 from geese_swarm.experiments.warming import warm_search
+from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.champion import Champion, read_team
-from geese_swarm.storage.folder import RunSummary
+from geese_swarm.storage.folder import RunSummary, SwarmSummary
 from geese_swarm.tasks import task_class
 
-_IDLE_SETTINGS = {"seed", "runs", "swarm", "checkpoint_seconds"}  # no job's result depends on them
+_IDLE_SETTINGS = {"seed", "runs", "seeds", "checkpoint_seconds"}  # no job's result depends on them
 _warm: set[tuple[str, str]] = set()  # the tasks and algorithms whose kernels this process holds
 
 
 class Job(BaseModel):
     key: str  # the same for the same work, whichever cell asks for it
-    version: str
+    code: tuple[str, str]  # digests of ours, and of the task's plug-in
+    on_ros: bool
     settings: dict[str, Any]
     files: dict[str, str]  # the user's, in Base64
     team: list[str]  # programs to score, where nothing evolves
@@ -49,34 +52,34 @@ class JobResult(BaseModel):
 
     format: Literal[1] = 1
     settings: dict[str, Any]
+    code: str = ""  # the digest of ours
     run: RunSummary | None = None
+    swarm: SwarmSummary | None = None
     champion: Champion | None = None
     peak_memory_mb: float | None = None
     error: str | None = None
 
-    def answers(self, job: Job) -> bool:
-        """Keys leave defaults out, so that a new setting keeps old runs. A new default does not."""
-        old, new = flattened(self.settings), flattened(job.settings)
-        return all(old[path] == new[path] for path in old.keys() & new.keys())
-
 
 def jobs_of(cell: Cell) -> list[Job]:
     """Raises UserError for a cell that cannot run."""
-    task = task_of(cell.config)
+    config, task, on_ros = cell.config, task_of(cell.config), cell.command == "swarm"
     team = read_team(cell.program, task) if cell.program else []
+    if on_ros and not isinstance(task, SwarmTask):
+        raise UserError(f"{config.task.name} has no swarm to run on robots")
     if not team:
-        make_search(cell.config.algorithm, task, cell.config, 0)
-    idle = _IDLE_SETTINGS | ({"geese"} - {cell.config.algorithm})
-    values, files = cell.config.bundled()
-    config = validate(Config, values, "settings")
-    settings = config.model_dump(mode="json", exclude=idle)
-    chosen = config.model_dump(mode="json", exclude=idle, exclude_defaults=True)
-    contents = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    work = json.dumps([chosen, contents, team, task.grammar.hash], sort_keys=True)
-    digest = hashlib.sha256(work.encode()).hexdigest()[:20]
+        make_search(config.algorithm, task, config, 0)
+    values, files = (config.changed(swarms.FIXED) if on_ros else config).bundled()
+    idle = _IDLE_SETTINGS | (set() if on_ros else {"swarm", "geese"} - {config.algorithm})
+    settings = {name: value for name, value in values.items() if name not in idle}
     encoded = {name: b64encode(content).decode() for name, content in files.items()}
-    job = partial(Job, version=__version__, settings=settings, files=encoded, team=team)
+    work = [_code(config.task.name), settings, encoded, team, task.grammar.hash, on_ros]
+    digest = hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:20]
+    job = partial(Job, code=work[0], on_ros=on_ros, settings=settings, files=encoded, team=team)
     return [job(key=f"{digest}-{seed}", seed=seed) for seed in cell.seeds]
+
+
+def _code(task: str) -> tuple[str, str]:
+    return own_code(), plugin_code(task_class(task).__module__)
 
 
 def task_of(config: Config) -> Task:
@@ -92,8 +95,8 @@ def perform(order: str) -> str:
     """A `Job` in, a `JobResult` out, both as JSON. A run that fails gives a record too."""
     job = Job.model_validate_json(order)
     try:
-        if job.version != __version__:
-            raise RunError(f"the worker has geese_swarm {__version__}, the study {job.version}")
+        if job.code != _code(job.settings["task"]["name"]):
+            raise RunError("the worker's code differs from the study's; update it, and restart it")
         with tempfile.TemporaryDirectory() as scratch:
             record = _run(job, Path(scratch))
     except Exception as error:
@@ -103,7 +106,7 @@ def perform(order: str) -> str:
 
 
 def failure(job: Job, reason: str) -> JobResult:
-    return JobResult(settings=job.settings, error=reason)
+    return JobResult(settings=job.settings, code=job.code[0], error=reason)
 
 
 def _run(job: Job, scratch: Path) -> JobResult:
@@ -113,18 +116,19 @@ def _run(job: Job, scratch: Path) -> JobResult:
     anchor(settings, task_class(settings["task"]["name"]), scratch)
     config = validate(Config, settings, "settings")
     task = task_of(config)
+    result = partial(JobResult, settings=job.settings, code=job.code[0])
+    if job.on_ros:
+        programs = {"swarm.programs": job.team} if job.team else {}
+        swarm, found = swarms.run_swarm(config.changed({"seed": job.seed} | programs), scratch)
+        return result(swarm=swarm, champion=found)
     if job.team:
         fixed = Candidate(tuple(map(Member, job.team)), train=0.0)
         champion = crown(task, [fixed], job.seed, config.held_out, prune=0)
-        return JobResult(
-            settings=job.settings, champion=champion.model_copy(update={"train": None})
-        )
+        return result(champion=champion.model_copy(update={"train": None}))
     _warm_up(config, task)
     _forget_peak_memory()
     run, champion = run_once(config, task, job.seed)
-    return JobResult(
-        settings=job.settings, run=run, champion=champion, peak_memory_mb=_peak_memory()
-    )
+    return result(run=run, champion=champion, peak_memory_mb=_peak_memory())
 
 
 def _warm_up(config: Config, task: Task) -> None:

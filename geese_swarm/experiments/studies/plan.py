@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
@@ -30,6 +30,7 @@ GroupName = Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=
 class StudyGrid(Settings):
     """What may stand at the top of the file, in a group or in a row. The inner wins."""
 
+    command: Literal["evolve", "swarm"] | None = None
     presets: OneOrMore[str] | None = None
     algorithms: OneOrMore[str] | None = None
     set: Annotated[dict[str, Any], BeforeValidator(flattened)] = {}
@@ -45,8 +46,8 @@ class StudyGrid(Settings):
             raise ValueError("give 'seeds', or 'seed' and 'runs', but not both")
         if self.seeds and len({*self.seeds}) < len(self.seeds):
             raise ValueError("a seed is listed twice")
-        if misplaced := self.sweep.keys() & {"seed", "runs"}:
-            raise ValueError(f"{misplaced.pop()!r} cannot be swept; list 'seeds' instead")
+        if misplaced := self.sweep.keys() & {"seed", "runs", "seeds"}:
+            raise ValueError(f"{min(misplaced)!r} cannot be swept; list 'seeds' instead")
         return self
 
     def within(self, outer: "StudyGrid") -> "StudyGrid":
@@ -86,6 +87,8 @@ class Cell(NamedTuple):
     """One line of a table: one configuration, run once for each seed."""
 
     series: str  # the label, without the swept settings
+    method: str  # what has one colour throughout the study
+    command: str  # evolve, eval or swarm
     swept: dict[str, Any]
     config: Config
     seeds: list[int]
@@ -170,7 +173,7 @@ def _cells(
     for row, grid in grids:
         if not grid.presets:
             raise UserError("give 'presets': the presets or config files to start from")
-        if fixed := changes.keys() & {"seed", "runs", *grid.sweep}:
+        if fixed := changes.keys() & {"seed", "runs", "seeds", *grid.sweep}:
             raise UserError(f"--set cannot change {min(fixed)}, which the study varies")
         # A label tells a row from the others; without one, whatever differs must be named.
         rivals = [grid] if row.label else [other for _, other in grids]
@@ -183,13 +186,17 @@ def _cells(
             chosen = {"algorithm": algorithm} if algorithm else {}
             config = load_config(preset, changes, within=(grid.set | chosen | swept, folder))
             first = config.seed if grid.seed is None else grid.seed
+            in_a_row = range(first, first + (grid.runs or config.runs))
             method = Path(row.program).name if row.program else config.algorithm
             names = [row.label, preset * name_preset, method * name_algorithm, *own]
             yield Cell(
                 series=", ".join(filter(None, names)),
+                method=", ".join(filter(None, [row.label, method * name_algorithm])),
+                command="swarm" if grid.command == "swarm" else "eval" if row.program else "evolve",
                 swept=swept,
                 config=config,
-                seeds=grid.seeds or list(range(first, first + (grid.runs or config.runs))),
+                seeds=grid.seeds
+                or list(in_a_row if grid.seed is not None or grid.runs else config.run_seeds),
                 program=user_path(row.program, folder) if row.program else None,
                 hit=grid.hit,
                 published=_published(row, place, len(points)),

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.files import read_text, write_atomically
+from geese_swarm.experiments.studies.code import own_code
 from geese_swarm.experiments.studies.jobs import Job, JobResult
 from geese_swarm.storage.folder import create_folder, locked, write_json
 
@@ -27,14 +28,22 @@ class Store:
         self._records.mkdir(exist_ok=True)
 
     def load(self, job: Job) -> JobResult | None:
-        try:
-            record = JobResult.model_validate_json((self._records / f"{job.key}.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
-            return None
-        return record if record.answers(job) else None
+        return _read(self._records / f"{job.key}.json")
+
+    def outdated(self) -> list[JobResult]:
+        """What another version of geese_swarm left."""
+        found = filter(None, map(_read, sorted(self._records.glob("*.json"))))
+        return [record for record in found if record.code != own_code()]
 
     def save(self, job: Job, record: JobResult) -> None:
         write_atomically(self._records / f"{job.key}.json", record.model_dump_json())
+
+
+def _read(path: Path) -> JobResult | None:
+    try:
+        return JobResult.model_validate_json(path.read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
 
 
 @contextmanager

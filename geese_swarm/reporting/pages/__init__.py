@@ -12,9 +12,10 @@ from geese_swarm import __version__
 from geese_swarm.core.files import write_atomically
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Method
-from geese_swarm.reporting.figures import box_plot
+from geese_swarm.reporting.figures import Box, box_plot
 from geese_swarm.reporting.tables import TextTable, as_csv, number
 
+_BOXED = {"live": "Live score", "held_out": "Held-out score"}
 _LONGEST_SLUG = 150  # bytes
 
 Records = list[dict[str, Any]]
@@ -44,9 +45,10 @@ def compare(
 ) -> ComparisonSection:
     worlds, found = comparison.by_world(methods), comparison.findings(methods)
     boxes = [
-        _boxes(f"{name}-held_out" + f"-{count}" * (len(worlds) > 1), rivals)
+        _boxes(f"{name}-{measure}" + f"-{count}" * (len(worlds) > 1), measure, scored)
         for count, rivals in enumerate(worlds, 1)
-        if len(rivals) > 1
+        for measure in _BOXED
+        if len(scored := [rival for rival in rivals if rival.values(measure)]) > 1
     ]
     data = {
         "comparison": list(comparison.method_records(methods)),
@@ -57,11 +59,11 @@ def compare(
     return ComparisonSection(name, title, note, results, tests, len(worlds), [*boxes, *plots], data)
 
 
-def _boxes(name: str, rivals: Sequence[Method]) -> Plot:
-    axis = f"Held-out score ({'lower' if rivals[0].minimised else 'higher'} is better)"
-    samples = {rival.label: rival.values("held_out") for rival in rivals}
-    svg = box_plot(samples, list(map(_budget, rivals)), axis)
-    return Plot(name, "Held-out scores: each run, with the quartiles and the range", svg)
+def _boxes(name: str, measure: str, rivals: Sequence[Method]) -> Plot:
+    axis = f"{_BOXED[measure]} ({'lower' if rivals[0].minimised else 'higher'} is better)"
+    boxes = [Box(each.label, each.values(measure), _budget(each), each.hue) for each in rivals]
+    caption = f"{_BOXED[measure]}s: each run, with the quartiles and the range"
+    return Plot(name, caption, box_plot(boxes, axis))
 
 
 def _budget(method: Method) -> str:

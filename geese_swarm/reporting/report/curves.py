@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geese_swarm.config import Config
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
@@ -68,6 +69,18 @@ def evolve_curves(task: Task, runs: Sequence[RunSummary]) -> Curves:
         Plot("diversity", f"Genetic diversity{spread}", diversity),
     ]
     return Curves(plots, {"curves": points})
+
+
+def live_line(label: str, swarms: Sequence[SwarmSummary], hue: int) -> Line:
+    scores: dict[int, list[float]] = {}
+    for swarm in swarms:
+        for number, episode in enumerate(swarm.episodes, 1):
+            scores.setdefault(number, []).append(episode.score)
+    return spread_line(label, scores, hue)
+
+
+def episode_marks(config: Config) -> list[tuple[float, str]]:
+    return []
 
 
 def episode_curves(task: Task, summary: SwarmSummary) -> Curves:

@@ -10,7 +10,14 @@ from pydantic import TypeAdapter, ValidationError
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Task
-from geese_swarm.reporting.comparison import Figures, Method, distinct, figures_of, settings_of
+from geese_swarm.reporting.comparison import (
+    Figures,
+    Method,
+    distinct,
+    figures_of,
+    settings_of,
+    swarm_figures,
+)
 from geese_swarm.storage.champion import Champion, read_champion, read_team
 from geese_swarm.storage.folder import CHAMPION, CONFIG, SUMMARY, EvolveSummary, SwarmSummary
 
@@ -31,17 +38,11 @@ class Folder(NamedTuple):
         return "fixed program" if fixed else self.config.algorithm
 
     def runs(self) -> dict[int, Figures]:
-        """By seed. A swarm is one run, which is as good as its champion."""
+        """By seed. A swarm is one run."""
         if isinstance(self.summary, EvolveSummary):
             return {run.seed: figures_of(run) for run in self.summary.runs}
-        if not self.champion:
-            return {}
-        figures = self.champion.model_dump(
-            include={"train", "held_out", "rules"}, exclude_none=True
-        )
-        if simulations := sum(robot.simulations for robot in self.summary.robots):
-            figures["simulations"] = simulations
-        return {self.config.seed: figures | self.champion.details}
+        figures = swarm_figures(self.summary, self.champion)
+        return {self.config.seed: figures} if figures else {}
 
 
 def open_folders(paths: Sequence[Path]) -> list[Folder]:
@@ -103,9 +104,9 @@ def _same_method(one: Folder, other: Folder) -> bool:
     )
 
 
-def method_of(pool: Sequence[Folder]) -> Method:
+def method_of(pool: Sequence[Folder], hue: int = 0) -> Method:
     first = pool[0]
     more = f" and {len(pool) - 1} more" if len(pool) > 1 else ""
     runs = {seed: run for folder in pool for seed, run in folder.runs().items()}
     label = f"{first.name}{more} ({first.algorithm})"
-    return Method(label, first.config, first.task.minimised, runs)
+    return Method(label, first.config, first.task.minimised, runs, hue=hue)

@@ -45,7 +45,7 @@ def _write(folders: Sequence[Folder], home: Path) -> None:
 
 def _compare(folders: Sequence[Folder], sections: Sequence[RunSection]) -> ComparisonSection:
     pools = pools_of(folders)
-    methods = list(map(method_of, pools))
+    methods = [method_of(pool, hue) for hue, pool in enumerate(pools)]
     from_bags = {section.folder.name: section.runs for section in sections}
     for pool, method in zip(pools, methods, strict=True):
         for folder in pool:
@@ -64,8 +64,8 @@ def _evolved(pool: Sequence[Folder]) -> list[RunSummary]:
 def _races(methods: Sequence[Method], runs: dict[str, list[RunSummary]]) -> Iterator[Plot]:
     for count, rivals in enumerate(by_world(methods), 1):
         lines = [
-            over_runs(rival.label, runs[rival.label], "held_out", hue)
-            for hue, rival in enumerate(rivals)
+            over_runs(rival.label, runs[rival.label], "held_out", rival.hue)
+            for rival in rivals
             if runs[rival.label]
         ]
         if len(lines) > 1:

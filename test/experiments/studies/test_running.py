@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -17,7 +18,7 @@ STUDY = f"""\
 presets: santa_fe
 algorithms: [ge, geese]
 set: {{budget: 4000, prune: 100}}
-runs: {RUNS // 2}
+seeds: {[3, 10, *range(20, 18 + RUNS // 2)]}
 hit: 89
 """
 # Its codons are too small to choose the one rule that ends a program, so no run finds any.
@@ -99,7 +100,7 @@ def test_a_cell_is_what_geese_evolve_gives(undisturbed, tmp_path):
         [run | {"cpu_seconds": 0} for run in json.loads((at / "summary.json").read_text())["runs"]]
         for at in (cell, tmp_path)
     )
-    assert len(ours) == RUNS // 2
+    assert [run["seed"] for run in ours][:3] == [3, 10, 20]
     assert ours == theirs
     assert "Mann-Whitney | ge vs geese" in (undisturbed / "comparison.md").read_text()
 
@@ -132,6 +133,37 @@ def test_a_failed_run_is_reported_and_stops_no_other(tmp_path):
     assert "Traceback" not in result.stderr
     assert [row["method"] for row in results(tmp_path / "out")[0]] == ["sound", "sound"]
     assert "no valid program" in (tmp_path / "out" / "comparison.html").read_text()
+
+
+def test_runs_are_repeated_once_their_trail_or_their_plugins_code_is_edited(tmp_path, monkeypatch):
+    def scores():
+        result = geese("study", "studies/mine.yaml", "--out", "out", "--workers", 1)
+        assert result.returncode == 0, result.stderr
+        return [row["held_out"] for row in results(tmp_path / "out")[0]]
+
+    files = {
+        "studies/mine.yaml": "presets: ant.yaml\nprogram: ant.txt",
+        "studies/ant.yaml": "task: {name: tired, trail: a.trl}",
+        "studies/ant.txt": "move",
+        "a.trl": "S###",
+        "limits.py": "STEPS = 3",
+        "tired.py": "from limits import STEPS\n"
+        "from geese_swarm.tasks.santa_fe.task import SantaFe\n"
+        "class Tired(SantaFe):\n"
+        "    def __init__(self, s): super().__init__(s.model_copy(update={'steps': STEPS}))",
+        "tired-1.dist-info/METADATA": "Name: tired\nVersion: 1\n",
+        "tired-1.dist-info/entry_points.txt": "[geese_swarm.tasks]\ntired = tired:Tired\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    assert scores() == ["3.0"]
+    (tmp_path / "a.trl").write_text("S.##")
+    assert scores() == ["2.0"]
+    (tmp_path / "limits.py").write_text("STEPS = 2  # fewer")
+    assert scores() == ["1.0"]
 
 
 def test_a_folder_that_holds_something_else_is_left_alone(study, tmp_path):
