@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from geese_swarm.config import Config
 from geese_swarm.config.named_files import anchor
 from geese_swarm.core.errors import RunError, UserError
-from geese_swarm.core.settings import validate
+from geese_swarm.core.settings import flattened, validate
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.search import Candidate, Member
@@ -33,7 +33,6 @@ from geese_swarm.storage.champion import Champion, read_team
 from geese_swarm.storage.folder import RunSummary, SwarmSummary
 from geese_swarm.tasks import task_class
 
-_IDLE_SETTINGS = {"seed", "runs", "seeds", "checkpoint_seconds"}  # no job's result depends on them
 _warm: set[tuple[str, str]] = set()  # the tasks and algorithms whose kernels this process holds
 
 
@@ -62,17 +61,18 @@ class JobResult(BaseModel):
 
 def jobs_of(cell: Cell) -> list[Job]:
     """Raises UserError for a cell that cannot run."""
-    config, task, on_ros = cell.config, task_of(cell.config), cell.command == "swarm"
+    config, task, on_ros = cell.config, task_of(cell.config), cell.on_ros
     team = read_team(cell.program, task) if cell.program else []
     if on_ros and not isinstance(task, SwarmTask):
         raise UserError(f"{config.task.name} has no swarm to run on robots")
     if not team:
         make_search(config.algorithm, task, config, 0)
     values, files = (config.changed(swarms.FIXED) if on_ros else config).bundled()
-    idle = _IDLE_SETTINGS | (set() if on_ros else {"swarm", "geese"} - {config.algorithm})
-    settings = {name: value for name, value in values.items() if name not in idle}
+    settings = {name: value for name, value in values.items() if name not in ("runs", "seeds")}
+    idle = {*cell.idle, "seed"} - {"algorithm"}
+    read = {path: value for path, value in flattened(settings).items() if path not in idle}
     encoded = {name: b64encode(content).decode() for name, content in files.items()}
-    work = [_code(config.task.name), settings, encoded, team, task.grammar.hash, on_ros]
+    work = [_code(config.task.name), read, encoded, team, task.grammar.hash, on_ros]
     digest = hashlib.sha256(json.dumps(work, sort_keys=True).encode()).hexdigest()[:20]
     job = partial(Job, code=work[0], on_ros=on_ros, settings=settings, files=encoded, team=team)
     return [job(key=f"{digest}-{seed}", seed=seed) for seed in cell.seeds]

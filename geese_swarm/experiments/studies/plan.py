@@ -9,9 +9,12 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from geese_swarm.config import Config, load_config
+from geese_swarm.config.reads import idle_settings
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import is_file, shipped, user_path
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
+from geese_swarm.experiments.studies import swarms
+from geese_swarm.experiments.studies.requests import Requests
 
 MAX_CELLS = 2000
 MAX_RUNS = 200_000
@@ -88,13 +91,14 @@ class Cell(NamedTuple):
 
     series: str  # the label, without the swept settings
     method: str  # what has one colour throughout the study
-    command: str  # evolve, eval or swarm
+    on_ros: bool
     swept: dict[str, Any]
     config: Config
     seeds: list[int]
     program: Path | None
     hit: float | None
     published: dict[str, float]
+    idle: dict[str, str]  # the settings that change nothing here, with the reason
 
     @property
     def label(self) -> str:
@@ -134,8 +138,10 @@ def load_study(
     if file.groups and (file.rows or file.published or file.program or file.label):
         raise UserError(f"{path}: 'rows', 'label', 'program' and 'published' belong in a group")
 
+    groups = file.groups or {"runs": Group(**_own(file))}
     parts, cell_count, run_count = [], 0, 0
-    for group_name, group in (file.groups or {"runs": Group(**_own(file))}).items():
+    asked = Requests(changes or {})
+    for group_name, group in groups.items():
         cells: list[Cell] = []
         where = f"{path}: group {group_name!r}" if file.groups else str(path)
         if group.rows and (group.published or group.program or group.label):
@@ -145,13 +151,15 @@ def load_study(
         if cell_count > MAX_CELLS:
             raise UserError(f"{path}: more than {MAX_CELLS:,} combinations of settings")
         try:
-            for cell in _cells(grids, path.parent, changes or {}):
+            for row, cell in _cells(grids, path.parent, changes or {}):
+                asked.note([file, group, row], cell.idle)
                 cells.append(cell._replace(seeds=cell.seeds[:most_runs]))
                 if (run_count := run_count + len(cells[-1].seeds)) > MAX_RUNS:
                     raise UserError(f"more than {MAX_RUNS:,} runs")
         except UserError as error:
             raise UserError(f"{where}: {error}") from None
         parts.append(Part(group_name, group.title or group_name, group.note, cells))
+    asked.refuse_unmet(path)
     return Study(path.stem, file.title or path.stem, file.note, parts)
 
 
@@ -169,11 +177,14 @@ def _axes(grid: StudyGrid) -> list[list[Any]]:
 
 def _cells(
     grids: list[tuple[Row, StudyGrid]], folder: Path, changes: Mapping[str, Any]
-) -> Iterator[Cell]:
+) -> Iterator[tuple[Row, Cell]]:
     for row, grid in grids:
         if not grid.presets:
             raise UserError("give 'presets': the presets or config files to start from")
-        if fixed := changes.keys() & {"seed", "runs", "seeds", *grid.sweep}:
+        if grid.algorithms and "algorithm" in grid.sweep:
+            raise UserError("give 'algorithms', or a sweep of 'algorithm', but not both")
+        varied = {"seed", "runs", "seeds", *grid.sweep, *(["algorithm"] if grid.algorithms else [])}
+        if fixed := changes.keys() & varied:
             raise UserError(f"--set cannot change {min(fixed)}, which the study varies")
         # A label tells a row from the others; without one, whatever differs must be named.
         rivals = [grid] if row.label else [other for _, other in grids]
@@ -185,22 +196,51 @@ def _cells(
             swept = dict(zip(grid.sweep, steps, strict=True))
             chosen = {"algorithm": algorithm} if algorithm else {}
             config = load_config(preset, changes, within=(grid.set | chosen | swept, folder))
-            first = config.seed if grid.seed is None else grid.seed
-            in_a_row = range(first, first + (grid.runs or config.runs))
+            command = "swarm" if grid.command == "swarm" else "eval" if row.program else "study"
             method = Path(row.program).name if row.program else config.algorithm
             names = [row.label, preset * name_preset, method * name_algorithm, *own]
-            yield Cell(
-                series=", ".join(filter(None, names)),
-                method=", ".join(filter(None, [row.label, method * name_algorithm])),
-                command="swarm" if grid.command == "swarm" else "eval" if row.program else "evolve",
-                swept=swept,
-                config=config,
-                seeds=grid.seeds
-                or list(in_a_row if grid.seed is not None or grid.runs else config.run_seeds),
-                program=user_path(row.program, folder) if row.program else None,
-                hit=grid.hit,
-                published=_published(row, place, len(points)),
+            yield (
+                row,
+                Cell(
+                    series=", ".join(filter(None, names)),
+                    method=", ".join(filter(None, [row.label, method * name_algorithm])),
+                    on_ros=command == "swarm",
+                    swept=swept,
+                    config=config,
+                    seeds=_seeds(grid, config),
+                    program=user_path(row.program, folder) if row.program else None,
+                    hit=grid.hit,
+                    published=_published(row, place, len(points)),
+                    idle=_idle(config, command, row, grid),
+                ),
             )
+
+
+def _seeds(grid: StudyGrid, config: Config) -> list[int]:
+    if grid.seed is None and not grid.runs:
+        return list(grid.seeds or config.run_seeds)
+    first = config.seed if grid.seed is None else grid.seed
+    return grid.seeds or list(range(first, first + (grid.runs or config.runs)))
+
+
+def _idle(config: Config, command: str, row: Row, grid: StudyGrid) -> dict[str, str]:
+    fixed_team = command == "swarm" and row.program
+    idle = idle_settings(
+        config.changed({"swarm.programs": [""]}) if fixed_team else config, command
+    )
+    if command == "swarm":
+        idle |= dict.fromkeys(swarms.FIXED, "a study's swarms keep to loopback, and leave no bag")
+    overruled = {
+        "algorithm": grid.algorithms and "algorithms",
+        "swarm.programs": fixed_team and "program",
+        "seed": (grid.seeds and "seeds") or (grid.seed is not None and "seed"),
+        "runs": (grid.seeds and "seeds") or (grid.runs and "runs"),
+        "seeds": (grid.seeds or grid.runs or grid.seed is not None) and "seeds",
+    }
+    idle = {path: reason for path, reason in idle.items() if path not in ("seed", "runs", "seeds")}
+    return idle | {
+        path: f"the study's {key!r} decides it" for path, key in overruled.items() if key
+    }
 
 
 def _published(row: Row, place: int, count: int) -> dict[str, float]:

@@ -49,7 +49,7 @@ def test_a_row_overrules_its_group_and_a_group_the_file(cells):
         """
 presets: santa_fe
 runs: 5
-set: {budget: 100, prune: 1}
+set: {prune: 1}
 groups:
   only:
     set: {budget: 200}
@@ -69,6 +69,13 @@ groups:
         ("presets: santa_fe\nsweep: {ge.populaton: [2, 3]}", "did you mean 'population'"),
         ("presets: santa_fe\nsweep: {seed: [2, 3]}", "list 'seeds'"),
         ("presets: santa_fe\nset: {runs: 3}\nruns: 0", "runs"),
+        ("presets: demo\nsweep: {swarm.genome_range: [1, 2]}", "genome_range would change no row"),
+        ("presets: santa_fe\nset: {ge.population: 5}", "ge.population would change no row"),
+        ("presets: santa_fe\nalgorithms: ge\nset: {algorithm: geese}", "'algorithms' decides it"),
+        ("presets: santa_fe\nruns: 2\nset: {runs: 3}", "'runs' decides it"),
+        ("presets: santa_fe\nset: {budget: 5}\nrows: [{set: {budget: 6}}]", "a value of its own"),
+        ("presets: santa_fe\nprogram: a.txt\nset: {budget: 5}", "budget would change no row"),
+        ("presets: demo\ncommand: swarm\nset: {swarm.record: true}", "leave no bag"),
         ("presets: santa_fe\nseeds: [1, 1]", "listed twice"),
         ("presets: santa_fe\npublished: {held_out: [1, 2]}", "2 values for 1"),
         ("presets: santa_fe\ngroups: {../up: {}}", "../up"),
@@ -78,6 +85,13 @@ groups:
 def test_a_mistake_is_named(cells, text, cause):
     with pytest.raises(UserError, match=cause):
         cells(text)
+
+
+def test_a_setting_need_bear_on_only_one_row_and_repeats_no_run_in_the_others(cells):
+    grid = GRID.replace("random", "geese").replace("seeds: [7, 9]", "set: {runs: 2, seed: 7}")
+    found = cells(grid)
+    assert [cell.seeds for cell in found] == [[7, 8]] * 4
+    assert len({jobs_of(cell)[0].key for cell in found}) == 3
 
 
 def test_a_change_that_would_make_the_labels_untrue_is_refused(cells):
