@@ -8,11 +8,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from geese_swarm.core.errors import RunError
-from geese_swarm.ros.bringup.plan import GRACE, Plan, Process, obituary
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Plan, Process, obituary
 
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 _RESTART_DELAY = 0.2
+_USER_ERROR = 2  # the exit code of a mistake that no restart mends
 
 
 def run_plan(plan: Plan) -> int | None:
@@ -35,7 +36,7 @@ def _start(plan: Plan, process: Process) -> "subprocess.Popen[bytes]":
 
 
 def _supervise(plan: Plan, children: "list[subprocess.Popen[bytes]]", caught: list[int]) -> None:
-    mourned = set()
+    mourned, restarts = set(), [0] * len(children)
     while True:
         time.sleep(0.05)
         for at, process in enumerate(plan.processes):
@@ -44,12 +45,17 @@ def _supervise(plan: Plan, children: "list[subprocess.Popen[bytes]]", caught: li
                 return
             if code is None or at in mourned:
                 continue
+            if process.on_exit == "restart" and code == _USER_ERROR:
+                raise UserError(f"{process.label} cannot start: see the error above")
+            if restarts[at] == MAX_RESTARTS:
+                raise RunError(f"{obituary(process, code)}, after {MAX_RESTARTS:,} restarts")
             if process.on_exit == "end":
                 if code:
                     raise RunError(obituary(process, code))
                 return
             print(obituary(process, code), file=sys.stderr)
             if process.on_exit == "restart":
+                restarts[at] += 1
                 time.sleep(_RESTART_DELAY)
                 children[at] = _start(plan, process)
             else:

@@ -1,0 +1,20 @@
+import pytest
+
+from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.ros.bringup import runner
+from geese_swarm.ros.bringup.plan import Plan, Process, node_process
+
+
+def test_a_process_is_restarted_only_so_often(monkeypatch, capfd):
+    monkeypatch.setattr(runner, "MAX_RESTARTS", 2)
+    doomed = Process("the doomed", "--ros-args", [], "restart")  # it prints its usage, and fails
+    with pytest.raises(RunError, match="the doomed exited with code 1, after 2 restarts"):
+        runner.run_plan(Plan([doomed], {}))
+    assert capfd.readouterr().err.count("one process of a plan") == 3
+
+
+@pytest.mark.ros
+def test_a_mistake_is_told_once(capfd):
+    with pytest.raises(UserError, match="the guard cannot start"):
+        runner.run_plan(Plan([node_process("the guard", "guard", "restart")], {}))
+    assert capfd.readouterr().err.count("error:") == 1
