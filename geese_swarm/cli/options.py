@@ -5,10 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from geese_swarm.config import Config, load_config, parse_changes
+from geese_swarm.config import Config, parse_changes
 from geese_swarm.fleet.file import Fleet, load_fleet
+from geese_swarm.fleet.simulated import load_config_or_fleet
 
-ConfigName = Annotated[str, typer.Argument(metavar="CONFIG", help="A preset or a YAML file.")]
+ConfigName = Annotated[
+    str, typer.Argument(metavar="CONFIG", help="A preset, config or fleet file.")
+]
 Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY.PATH=VALUE", help="Change a setting. Repeatable."),
@@ -25,7 +28,7 @@ Patience = Annotated[float, typer.Option(min=1, max=600, help="How long to wait 
 
 def configure(name: str, changes: list[str] | None, options: dict[str, Any]) -> Config:
     """The config, with `--set` and then the options that were given (dotted path -> value)."""
-    return load_config(name, _gathered(changes, options))
+    return load_config_or_fleet(name, _gathered(changes, options))
 
 
 def fleet_with(name: str, changes: list[str] | None, options: dict[str, Any]) -> Fleet:

@@ -2,14 +2,16 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.config import load_config
 from geese_swarm.experiments.warming import warm_everything
+from geese_swarm.fleet.simulated import load_config_or_fleet
 
 
 def command(
-    names: Annotated[list[str], typer.Argument(metavar="CONFIG...", help="Presets or YAML files.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="CONFIG...", help="Presets, configs or fleets.")
+    ],
 ) -> None:
     """Compile the kernels now, so that the first run starts at once."""
-    for config in list(map(load_config, names)):
+    for config in list(map(load_config_or_fleet, names)):
         print(f"Compiling the kernels of {config.task.name}")
         warm_everything(config.make_task(), config)

@@ -4,10 +4,11 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from geese_swarm.config import Config, load_config
+from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import Settings, validate
 from geese_swarm.experiments.warming import warm_everything
+from geese_swarm.fleet.simulated import load_config_or_fleet
 from geese_swarm.ros.bringup.plan import OnExit, Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import changes_in, filled_in
 from geese_swarm.ros.bringup.plans.viewer import rviz_process
@@ -50,7 +51,8 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
     program, out = (
         Path(given[key]).expanduser() if key in given else None for key in ("program", "out")
     )
-    return swarm_plan(prepare_simulation(load_config(name, changes), name, program, out), rviz)
+    config = load_config_or_fleet(name, changes)
+    return swarm_plan(prepare_simulation(config, name, program, out), rviz)
 
 
 def prepare_simulation(config: Config, label: str, program: Path | None, out: Path | None) -> Run:
