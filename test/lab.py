@@ -102,9 +102,9 @@ class Computer:
         assert "Traceback" not in output, output
         return child.returncode, re.sub(r"(?m)^\[WARN\] .*\n", "", output)
 
-    def puppet(self):
+    def puppet(self, *prefix):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        return Puppet(self.start(sys.executable, ROOT / "test" / "puppet.py", **pipes))
+        return Puppet(self.start(*prefix, sys.executable, ROOT / "test" / "puppet.py", **pipes))
 
     @property
     def log(self):

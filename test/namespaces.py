@@ -9,7 +9,8 @@ import shutil
 import subprocess
 
 import pytest
-from lab import Computer
+from lab import KEY, Computer
+from support import ROOT
 
 from geese_swarm.ros.transport.network import floor_environment, loopback_environment
 
@@ -20,6 +21,14 @@ _JAM = "root", "tbf", "rate", "8bit", "burst", "2k", "limit", "100m"
 
 def tool(name):
     return shutil.which(name, path=_PATH) or pytest.skip(f"`{name}` is not installed")
+
+
+def wrong_clock(folder, seconds):
+    """The environment of a computer whose clock is that far ahead."""
+    library, source = folder / f"clock{seconds}.so", ROOT / "test" / "wrong_clock.c"
+    options = ["-shared", "-fPIC", f"-DSKEW={seconds}", "-o", library]
+    subprocess.run([tool("cc"), source, *options, "-ldl"], check=True)
+    return {"LD_PRELOAD": str(library)}
 
 
 class Network:
@@ -47,7 +56,7 @@ class Network:
         for holder in self._holders:
             holder.communicate()
 
-    def computer(self, name, environment=None):
+    def computer(self, name, environment=None, key=KEY):
         """It has a mount namespace of its own too, so that a test can give it a small disk."""
         inside = self._namespace([*self._hub, "unshare", "--net", "--mount"], "--mount")
         number = len(self._computers) + 1
@@ -59,7 +68,9 @@ class Network:
             address add 10.77.0.{number}/24 dev wlan0
             route add default dev wlan0"""
         self._run(inside, self._ip, "-batch", "-", script=join)
-        computer = Computer(self._folder / name, environment, [*inside, f"--wd={self._folder}"])
+        computer = Computer(
+            self._folder / name, environment, [*inside, f"--wd={self._folder}"], key
+        )
         for variable in [*loopback_environment(), "ROS_DOMAIN_ID"]:
             computer.environment.pop(variable, None)
         computer.environment |= floor_environment()
@@ -82,6 +93,10 @@ class Network:
             for computer in half:
                 addresses = ", ".join(other.address for other in rest)
                 self._filter(computer.prefix, f"ip saddr {{ {addresses} }} counter drop")
+
+    def drop_multicast(self):
+        for computer in self._computers:
+            self._filter(computer.prefix, "ip daddr 224.0.0.0/4 drop")
 
     def jam(self, computer):
         """Its packets queue and never leave, so that its sockets fill, as on congested Wi-Fi."""

@@ -65,7 +65,7 @@ class Puppet:
         self.floor, self.origins, self.fixes = None, {}, {}
         self.steps, self.stepped_at = 0, time.monotonic()
         self.rng = np.random.default_rng(1)
-        self.lines, self.wishes = SimpleQueue(), {}
+        self.lines, self.wishes, self.tape = SimpleQueue(), {}, []
         join_fleet(host, self.node)  # with its computer's key
         threading.Thread(target=self._read, daemon=True).start()
         host.every(STEP, self._step)
@@ -106,6 +106,32 @@ class Puppet:
 
         self.host.every(0.01, burst)
         self.host.every(0.5, lambda: emit("flooded", sent))
+
+    def record(self, *topics):
+        """Keep every message whole, seal and all, as `ros2 bag record` does."""
+        string = message_class("std_msgs/String")
+        for topic in topics:
+            publisher = self.node.create_publisher(string, topic, QOS["reliable"])
+            keep = partial(self._keep, topic, publisher)
+            self.node.create_subscription(string, topic, keep, GOSSIP, raw=True)
+
+    def play(self, *left_out):
+        """Publish the recording once, but for the messages with those words."""
+        tape = [
+            (to, data) for to, data in self.tape if not any(w.encode() in data for w in left_out)
+        ]
+
+        def some():
+            for publisher, data in tape[:10]:
+                publisher.publish(data)
+            del tape[:10]
+            emit("playing" if tape else "played", len(tape))
+
+        self.host.every(0.01, some)
+
+    def _keep(self, topic, publisher, data):
+        self.tape.append((publisher, data))
+        emit("recorded", topic)
 
     def bases(self, members, stamped=(), posts=()):
         """Stand in for these robots' drivers. Those named in `stamped` read TwistStamped."""

@@ -1,15 +1,14 @@
 """Robots on a bad network, each a process on a computer of its own."""
 
 import json
-import subprocess
 import time
 
 import numpy as np
 import pytest
 from lab import until
-from namespaces import Network, tool
+from namespaces import Network, wrong_clock
 from stand_ins import write_champion, write_fleet
-from support import GEESE, ROOT
+from support import GEESE
 
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.fleet.file import load_fleet
@@ -172,14 +171,6 @@ def flood(swarm):
     assert delay < 0.4  # or the guard would call its commands stale
     programs = {status["program"] for _, status in puppet.since("/r1/status", flooded_from)}
     assert all(swarm.is_good({"program": program}) for program in programs)
-
-
-def wrong_clock(folder, seconds):
-    """The environment of a computer whose clock is that far ahead."""
-    library, source = folder / f"clock{seconds}.so", ROOT / "test" / "wrong_clock.c"
-    options = ["-shared", "-fPIC", f"-DSKEW={seconds}", "-o", library]
-    subprocess.run([tool("cc"), source, *options, "-ldl"], check=True)
-    return {"LD_PRELOAD": str(library)}
 
 
 def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(network, tmp_path):

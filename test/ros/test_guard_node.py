@@ -170,6 +170,19 @@ def test_any_text_on_the_orders_topic_is_a_stop(bench):
         assert bench.order("release", name)["state"] == "disarmed"
 
 
+def test_a_wish_on_the_network_is_not_heard_and_a_rival_on_cmd_vel_is_named(bench):
+    bench.drive("create")
+    bench.puppet.do("mute", "/create/cmd_wish")
+    other = bench.computer.puppet()
+    other.do("say", "/create/cmd_wish", "geometry_msgs/Twist", {"linear": {"x": 0.1}}, 1)
+    other.do("say", "/thymio/cmd_vel", "geometry_msgs/Twist", {})
+    bench.report("thymio", unready="/puppet publishes /thymio/cmd_vel", speed=0)
+    bench.report("create", reason="stale command")
+    other.process.stdin.close()
+    bench.report("thymio", unready="")
+    bench.puppet.do("mute", "/create/cmd_wish", False)
+
+
 @pytest.mark.parametrize(
     ("name", "number"),
     [("burger", signal.SIGINT), ("waffle", signal.SIGTERM), ("create", signal.SIGHUP)],
