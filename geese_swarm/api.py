@@ -14,17 +14,24 @@ from geese_swarm.experiments import evolve as evolution
 from geese_swarm.experiments.crowning import held_out_figures
 from geese_swarm.experiments.run import Progress
 from geese_swarm.grammar import Genomes, Grammar
-from geese_swarm.sim.crowd import advance, huddled_start, new_crowd
-from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings, rehearse
+from geese_swarm.sim.body import huddled_start
+from geese_swarm.sim.crowd import new_crowd
+from geese_swarm.sim.parts import neighbours, scattered
+from geese_swarm.sim.rehearsal import rehearse
+from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.sim.steering import advance
+from geese_swarm.sim.steps import StepTask
+from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask
+from geese_swarm.sim.tick import Steps
 from geese_swarm.storage.champion import Champion, read_champion
 from geese_swarm.storage.folder import RunSummary
 
 __all__ = [
     "Agent", "Arena", "Champion", "Code", "Config", "Episodes", "Floats", "Genomes", "Grammar",
     "Intent", "Outcome", "Percept", "ProgramError", "Progress", "RunError", "RunSummary",
-    "SwarmTask", "Task", "TaskSettings", "UserError", "Words", "WorldSettings", "advance",
-    "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "new_crowd",
-    "read_champion", "rehearse", "score", "uniform",
+    "StepTask", "Steps", "SwarmTask", "Task", "TaskSettings", "UserError", "Words", "WorldSettings",
+    "advance", "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "neighbours",
+    "new_crowd", "read_champion", "rehearse", "scattered", "score", "uniform",
 ]  # fmt: skip
 
 

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 from support import ROOT, geese
+from ticks import assert_a_ros_swarm_ticks_as_a_batch
 
 from geese_swarm import api
 
@@ -35,12 +36,13 @@ def test_geese_evolve_teaches_the_robots_to_gather(tmp_path):
     assert api.read_champion(tmp_path / "run/champion.json").held_out < 0.6 * wandering
 
 
-def test_tick_by_tick_it_scores_as_its_batch_kernel_does():
-    task = api.load_config(CONFIG).make_task()
-    team, episodes = [task.compile(GATHERING)], np.arange(12)
-    ends = [list(api.rehearse(task, team, int(episode)))[-1] for episode in episodes]
-    live = np.mean([end.arena.score(end.poses) for end in ends])
-    assert live == pytest.approx(task.play(team, np.arange(100)).score.mean(), rel=0.3)
+@pytest.mark.ros
+def test_each_tick_of_a_ros_swarm_is_a_tick_of_the_batch(computer):
+    program = "if 3 near do 0.1 flee; if 2 near do 0.1 stop;" + GATHERING
+    settings = {"task.agents": 6, "task.sight": 2.5}
+    score, episode = assert_a_ros_swarm_ticks_as_a_batch(computer, CONFIG, settings, program)
+    x, y = episode.crowd.x, episode.crowd.y
+    assert score == pytest.approx(np.hypot(x - x.mean(), y - y.mean()).mean(), rel=1e-5)
 
 
 @pytest.mark.ros

@@ -20,7 +20,7 @@ from geese_swarm.evolution.selection import SelectionSettings
 from geese_swarm.evolution.teams.baselines import GpSettings, PsoSettings
 from geese_swarm.evolution.teams.central import TeamSettings
 from geese_swarm.evolution.teams.coevolution import CceSettings
-from geese_swarm.sim.swarm import WorldSettings
+from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.tasks import task_class
 
 

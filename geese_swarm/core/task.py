@@ -157,7 +157,11 @@ class Task(ABC):
 
     def simpler(self, text: str) -> Iterator[str]:
         """Programs with one part less, larger cuts first. Their behaviour may differ."""
-        return iter(())
+        lines = text.strip().splitlines()
+        for cut in range(len(lines)):
+            with suppress(ProgramError):
+                self.compile(shorter := "\n".join(lines[:cut] + lines[cut + 1 :]))
+                yield shorter
 
     def rule_count(self, text: str) -> int:
         return len(text.strip().splitlines())

@@ -5,7 +5,8 @@ from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Code, Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.grammar.checks import check_sentences
-from geese_swarm.sim.swarm import SwarmTask, rehearse
+from geese_swarm.sim.rehearsal import rehearse
+from geese_swarm.sim.swarm import SwarmTask
 
 _SMALL = {
     "geese": {"agents": 2, "children": 4, "neighbourhood": "probability", "interaction": 1},

@@ -15,7 +15,7 @@ from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 from geese_swarm.safety.guard import STALE, Limits
 from geese_swarm.safety.member import Member, PoseSource
 from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
-from geese_swarm.sim.swarm import WorldSettings
+from geese_swarm.sim.settings import WorldSettings
 
 MAX_ROBOTS = 100
 

@@ -1,11 +1,12 @@
 """A robot's control: from what it senses to the speeds that it wants."""
 
-from geese_swarm.core.streams import draw
+from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Code
 from geese_swarm.core.words import ProgramError
 from geese_swarm.onboard.detour import Detour
-from geese_swarm.sim.motion import Command
+from geese_swarm.sim.drive import Command, Steering
 from geese_swarm.sim.swarm import Intent, Percept, SwarmTask
+from geese_swarm.sim.tick import agent_seed
 
 _STILL = Intent(1.0, 0.0, 0.0), Command(0.0, 0.0)
 
@@ -14,11 +15,9 @@ class Controller:
     """Its state and what it has learnt last an episode, whatever programs come and go."""
 
     def __init__(self, task: SwarmTask, seed: int, number: int) -> None:
-        self._task = task
-        self._stream = draw(seed, number)
+        self._task, self._seed, self._number = task, seed, number
         self._code: Code | None = None
-        self._memory = task.blank_memory()
-        self._episode = self._tick = 0
+        self._episode = self._tick = -1
         self.detour = Detour()
         self.program: str | None = None
 
@@ -35,10 +34,15 @@ class Controller:
 
     def act(self, tick: int, episode: int, percept: Percept) -> tuple[Intent, Command]:
         """With no program yet, the robot stands still."""
+        task = self._task
         if episode != self._episode or tick < self._tick:  # or the arena has started anew
-            self._memory = self._task.blank_memory()
+            self._memory, self._steering = task.blank_memory(), Steering()
+            self._stream = int(episodes(Use.LIVE, self._seed, 1, episode)[0])
         self._episode, self._tick = episode, tick
         if self._code is None:
             return _STILL
-        intent = self._task.decide(self._code, self._memory, percept, draw(self._stream, tick))
-        return intent, self._task.command(percept, self.detour.steer(intent, percept.pose.heading))
+        expected = self._steering.predicted(task, percept)
+        seed = agent_seed(self._stream, tick % task.settings.ticks, self._number)
+        intent = task.decide(self._code, self._memory, expected, seed)
+        wish = self.detour.steer(intent, expected.pose.heading)
+        return intent, self._steering.command(task, percept, wish)

@@ -1,4 +1,4 @@
-"""Many bodies as arrays, for a task's compiled episode loop."""
+"""Many bodies as one table, with a row for each quantity and a column for each agent."""
 
 from typing import NamedTuple
 
@@ -6,37 +6,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.core.streams import uniform
+from geese_swarm.core.streams import draw
 from geese_swarm.core.task import Floats
-from geese_swarm.sim.body import (
-    WALL,
-    Body,
-    F,
-    Real,
-    Reals,
-    glide,
-    huddle,
-    room,
-    steer,
-    stride,
-    swerve,
-)
-from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
+from geese_swarm.sim.body import Body, F, Reals
+from geese_swarm.sim.contacts import Contacts, new_contacts
+from geese_swarm.sim.settings import MAX_DELAY_TICKS
+from geese_swarm.sim.simd import Lanes, aligned, load, store
+
+#: Four rows each (x, y, hx, hy): where an agent is, where its tracker says that it is, and where
+#: it expects to be when its next command takes effect.
+TRUE, MEASURED, PREDICTED = 0, 4, 8
+#: Two rows each: the direction that it wishes to go, and steering's change to that.
+WISH, PUSH = 12, 14
+#: Two rows each, a distance and a turn: its command, and its wheels' slip, as unit normals.
+COMMAND, SLIP = 16, 18
+#: The farthest that it wishes to go, that its neighbours allow, and that it has yet to go.
+REACH, CLEAR, PENDING = 20, 21, 22
+#: The rest last from tick to tick: the turn that steering has decided on and not yet made; and, in
+#: pairs like COMMAND, the wheels' speeds, and what they made of each of the latest commands.
+OWED, WHEELS, MOVES = 23, 24, 26
+ROWS = MOVES + 2 * (MAX_DELAY_TICKS + 2)
 
 U = np.uint32
-_SURVEY_TICKS = 8
-_TICKS, _POSSIBLE = range(2)
 
 
-class Contacts(NamedTuple):
-    """Which robots are in each other's way."""
+class Poses(NamedTuple):
+    """Each agent's place, and its heading as a unit vector."""
 
-    grid: Grid
-    possible: NDArray[np.uint32]  # the pairs that may meet before the next survey
-    near: NDArray[np.uint32]  # those of them that see each other now
-    counts: NDArray[np.int64]  # of _TICKS so far, and of _POSSIBLE pairs
-    push_x: Reals
-    push_y: Reals
+    x: Reals
+    y: Reals
+    hx: Reals
+    hy: Reals
 
 
 class Crowd(NamedTuple):
@@ -49,98 +49,64 @@ class Crowd(NamedTuple):
     dx: Reals
     dy: Reals
     reach: Reals
+    rows: Reals  # the table, of which the fields above are parts
+    noise: Reals
     contacts: Contacts
+    seed: int
+    moves: NDArray[np.int64]  # one number: how many it has made
 
 
 @kernel
-def huddled_start(body: Body, count: int, episode: int) -> Floats:
-    """Poses round the origin, with random headings."""
-    poses = np.empty((count, 3))
-    places = huddle(body, count)
-    for agent in range(count):
-        poses[agent, 0], poses[agent, 1] = places[agent, 0], places[agent, 1]
-        poses[agent, 2] = (2 * uniform(~episode, agent) - 1) * np.pi
-    return poses
-
-
-@kernel
-def new_crowd(body: Body, start: Floats) -> Crowd:
+def new_crowd(body: Body, start: Floats, seed: int = 0) -> Crowd:
+    """`seed` fixes the slip, the noise, and which agents have failed."""
     count = len(start)
-    rows = np.zeros((9, count), np.float32)
-    for agent in range(count):
-        rows[0, agent], rows[1, agent] = start[agent, 0], start[agent, 1]
-        rows[2, agent], rows[3, agent] = np.cos(start[agent, 2]), np.sin(start[agent, 2])
-    horizon = _horizon(body)
-    solid = count if body.edge == WALL else 0
-    # Only so many bodies fit within one's horizon.
-    partners = min(count, int((2 * horizon / (body.radius + body.gap / 2 + 1e-9) + 1) ** 2))
-    grid = new_grid(solid, max(body.half_width, body.half_height), horizon)
-    pairs = np.empty((2, solid * partners // 2 + 1, 2), np.uint32)
-    contacts = Contacts(grid, pairs[0], pairs[1], np.zeros(2, np.int64), rows[7], rows[8])
-    return Crowd(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], contacts)
+    rows, noise = aligned(ROWS, count), aligned(3, count).reshape(-1)
+    for first in TRUE, MEASURED, PREDICTED:
+        place(poses_in(rows, first, count), start)
+    for wheel in range(2):
+        fill_with_normals(rows[SLIP + wheel], draw(~seed, -3 - wheel))
+    x, y, hx, hy = poses_in(rows, TRUE, count)
+    dx, dy, reach = rows[WISH, :count], rows[WISH + 1, :count], rows[REACH, :count]
+    contacts, moves = new_contacts(body, count), np.zeros(1, np.int64)
+    return Crowd(x, y, hx, hy, dx, dy, reach, rows, noise, contacts, np.int64(seed), moves)  # type: ignore[arg-type]
+
+
+@kernel
+def poses_in(rows: Reals, first: int, count: int) -> Poses:
+    x, y = rows[first, :count], rows[first + 1, :count]
+    return Poses(x, y, rows[first + 2, :count], rows[first + 3, :count])
+
+
+@kernel
+def place(poses: Poses, given: Floats) -> None:
+    """From rows (x, y, heading)."""
+    for agent in range(len(given)):
+        poses.x[agent], poses.y[agent] = given[agent, 0], given[agent, 1]
+        poses.hx[agent], poses.hy[agent] = np.cos(F(given[agent, 2])), np.sin(F(given[agent, 2]))
+
+
+def with_angles(poses: Poses) -> Floats:
+    """As rows (x, y, heading)."""
+    return np.stack((poses.x, poses.y, np.arctan2(poses.hy, poses.hx, dtype=float)), axis=1)
 
 
 @inlined
-def advance(body: Body, crowd: Crowd) -> None:
-    """One tick: all agents move together."""
-    if body.edge == WALL:
-        _drive(body, crowd)
-    else:
-        x, y, hx, hy, dx, dy, reach, _ = crowd
-        for agent in range(len(x)):
-            x[agent], y[agent], hx[agent], hy[agent] = glide(
-                body, x[agent], y[agent], dx[agent], dy[agent], reach[agent]
-            )
+def fill_with_normals(numbers: Reals, seed: int) -> None:
+    """Each is the sum of the bytes of a 32-bit hash, which any vector unit makes quickly."""
+    for at in range(len(numbers)):
+        bits = U(U(seed) + U(at) * U(0x9E3779B9))
+        bits = U(U(bits ^ bits >> U(16)) * U(0x21F0AAAD))
+        bits = U(U(bits ^ bits >> U(15)) * U(0x735A2D97))
+        halves = U((bits & U(0xFF00FF)) + (bits >> U(8) & U(0xFF00FF)))
+        numbers[at] = (F(np.int32((halves & U(0xFFFF)) + (halves >> U(16)))) - F(510)) / F(147.8)
 
 
 @inlined
-def _drive(body: Body, crowd: Crowd) -> None:
-    """Flat loops over agents and over pairs: a loop for each agent's few neighbours is slow."""
-    x, y, hx, hy, dx, dy, reach, (_, possible, near, counts, push_x, push_y) = crowd
-    if counts[_TICKS] % _SURVEY_TICKS == 0:
-        _survey(body, crowd)
-    counts[_TICKS] += 1
-    pairs = 0
-    for pair in range(counts[_POSSIBLE]):
-        a, b = near[U(pairs), 0], near[U(pairs), 1] = possible[pair, 0], possible[pair, 1]
-        pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < body.sight**2
-
-    for pair in range(pairs):
-        for side in range(2):
-            a, b = near[pair, side], near[pair, 1 - side]
-            push = swerve(body, dx[a], dy[a], x[b] - x[a], y[b] - y[a])
-            push_x[a], push_y[a] = push_x[a] + push[0], push_y[a] + push[1]
-    for a in range(len(x)):
-        pose = x[a], y[a], hx[a], hy[a]
-        hx[a], hy[a], use = steer(body, pose, dx[a] + push_x[a], dy[a] + push_y[a])
-        reach[a], push_x[a], push_y[a] = min(reach[a], body.step) * use, 0, 0
-    for pair in range(pairs):
-        for side in range(2):
-            a, b = near[pair, side], near[pair, 1 - side]
-            reach[a] = min(reach[a], room(body, hx[a], hy[a], x[b] - x[a], y[b] - y[a]))
-    for a in range(len(x)):
-        distance = stride(body, (x[a], y[a], hx[a], hy[a]), reach[a])
-        x[a], y[a] = x[a] + distance * hx[a], y[a] + distance * hy[a]
+def load_pair(rows: Reals, first: int, at: int) -> tuple[Lanes, Lanes]:
+    return load(rows[first], at), load(rows[first + 1], at)
 
 
 @inlined
-def _horizon(body: Body) -> Real:
-    """Robots farther apart than this cannot see each other before the next survey."""
-    return body.sight + F(2 * (_SURVEY_TICKS - 1)) * body.step
-
-
-@inlined
-def _survey(body: Body, crowd: Crowd) -> None:
-    x, y, (grid, possible, _, counts, _, _) = crowd.x, crowd.y, crowd.contacts
-    pairs = 0
-    for a in range(len(x)):
-        entry = first_entry(grid, x[a], y[a])
-        while entry != NOBODY and pairs < len(possible):
-            b = U(entry >> 2)
-            possible[U(pairs), 0], possible[U(pairs), 1] = a, b
-            pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < _horizon(body) ** 2
-            entry = grid.links[U(entry)]
-        add(grid, a, x[a], y[a])
-    for a in range(len(x)):
-        empty_around(grid, a)
-    counts[_POSSIBLE] = pairs
+def store_pair(rows: Reals, first: int, at: int, one: Lanes, other: Lanes) -> None:
+    store(rows[first], at, one)
+    store(rows[first + 1], at, other)

@@ -1,80 +1,118 @@
-"""The body's kernels in a robot's terms: poses with angles, and speeds."""
+"""The `move` step: from commands to poses, with inertia, delay, slip and a noisy tracker.
 
-import math
-from typing import NamedTuple
+The wheels answer a command at once, within their limits, and the body makes that move `delay`
+later. That is the same as a late command, and it tells a robot which moves are still to come.
+"""
 
-import numpy as np
-
-from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Floats
-from geese_swarm.sim.body import WALL, Body, F, glide, room, steer, stride, swerve
-
-
-class Pose(NamedTuple):
-    x: float
-    y: float
-    heading: float
-
-
-class Command(NamedTuple):
-    speed: float  # forward
-    turn_rate: float  # counter-clockwise
-
-
-def command_for(
-    body: Body, period: float, pose: Pose, neighbours: Floats, wish: tuple[float, float, float]
-) -> Command:
-    """The speeds that carry out the wish (dx, dy, reach) in one tick, as far as the body can."""
-    distance, turn = _plan(body, *pose, neighbours, *wish)
-    return Command(distance / period, turn / period)
+from geese_swarm.core.compiled import inlined
+from geese_swarm.core.streams import draw
+from geese_swarm.sim.angles import turned
+from geese_swarm.sim.body import INSTANT, WALL, WRAP, Body, F, Real, Reals
+from geese_swarm.sim.crowd import (
+    COMMAND,
+    MEASURED,
+    MOVES,
+    SLIP,
+    TRUE,
+    WHEELS,
+    Crowd,
+    fill_with_normals,
+    load_pair,
+    store_pair,
+)
+from geese_swarm.sim.simd import WIDTH, Lanes, fused, load, magnitude, signed, spread, where, within
 
 
-@kernel
-def _plan(
-    body: Body, x: float, y: float, heading: float, near: Floats, dx: float, dy: float, reach: float
-) -> tuple[float, float]:
-    hx, hy = math.cos(heading), math.sin(heading)
-    distance = min(reach, body.step)
+@inlined
+def move(body: Body, crowd: Crowd) -> None:
+    """All agents carry out their commands together."""
+    rows, count = crowd.rows, len(crowd.x)
+    for number in range(body.failed):
+        agent = failed_agent(body, count, crowd.seed, number)
+        rows[COMMAND, agent] = rows[COMMAND + 1, agent] = 0
+    for at in range(0, count, WIDTH):
+        distance, turn = respond(body, rows, at)
+        if body.slip:
+            distance, turn = _slipped(body, rows, at, distance, turn)
+        hx, hy = load_pair(rows, TRUE + 2, at)
+        go(body, rows, at, distance, *turned(hx, hy, turn))
+        for part in 0, 2:
+            store_pair(rows, MEASURED + part, at, *load_pair(rows, TRUE + part, at))
+    crowd.moves[0] += 1
+    if body.pose_noise or body.heading_noise:
+        _add_noise(body, crowd)
+
+
+@inlined
+def go(body: Body, rows: Reals, at: int, distance: Lanes, hx: Lanes, hy: Lanes) -> None:
+    """16 agents go along these headings, within the world's edges."""
+    x, y = load_pair(rows, TRUE, at)
+    x, hx = _bounded(body, body.half_width, fused(distance, hx, x), hx)
+    y, hy = _bounded(body, body.half_height, fused(distance, hy, y), hy)
+    store_pair(rows, TRUE, at, x, y)
+    store_pair(rows, TRUE + 2, at, hx, hy)
+
+
+@inlined
+def failed_agent(body: Body, count: int, seed: int, number: int) -> int:
+    return (draw(~seed, -5) % count + number * count // body.failed) % count
+
+
+@inlined
+def respond(body: Body, rows: Reals, at: int) -> tuple[Lanes, Lanes]:
+    """Give 16 agents' wheels their commands. Returns the distance and the turn that are due now."""
+    (distance, turn), (speed, spin) = load_pair(rows, COMMAND, at), load_pair(rows, WHEELS, at)
+    speed, distance = ramp(speed, within(distance, body.step), body.acceleration)
+    spin, turn = ramp(spin, within(turn, body.turn), body.turn_acceleration)
+    store_pair(rows, WHEELS, at, speed, spin)
+    if not body.delay:
+        return distance, turn
+    whole = int(body.delay)
+    for age in range(whole, -1, -1):
+        store_pair(rows, MOVES + 2 * age + 2, at, *load_pair(rows, MOVES + 2 * age, at))
+    store_pair(rows, MOVES, at, distance, turn)
+    new, old = load_pair(rows, MOVES + 2 * whole, at), load_pair(rows, MOVES + 2 * whole + 2, at)
+    part = spread(body.delay - F(whole))
+    return fused(part, old[0] - new[0], new[0]), fused(part, old[1] - new[1], new[1])
+
+
+@inlined
+def ramp(speed: Lanes, wanted: Lanes, acceleration: Real) -> tuple[Lanes, Lanes]:
+    """The speed after a tick of closing in on the wanted one, and the mean speed in that tick."""
+    if acceleration == INSTANT:
+        return wanted, wanted
+    change = within(wanted - speed, acceleration)
+    return speed + change, speed + change - change * magnitude(change) * (F(0.5) / acceleration)
+
+
+@inlined
+def _slipped(body: Body, rows: Reals, at: int, distance: Lanes, turn: Lanes) -> tuple[Lanes, Lanes]:
+    left, right = load_pair(rows, SLIP, at)
+    gain, skew = (left + right) * (body.slip / F(2)) + F(1), (right - left) * (body.slip / F(2))
+    half_track = body.radius or body.step
+    return gain * distance + skew * half_track * turn, gain * turn + skew / half_track * distance
+
+
+@inlined
+def _bounded(body: Body, half: Real, place: Lanes, heading: Lanes) -> tuple[Lanes, Lanes]:
+    """Along one axis: a robot slides along a wall, and a point bounces or wraps."""
     if body.edge == WALL:
-        offsets = [(F(other[0] - x), F(other[1] - y)) for other in near]
-        offsets = [(ox, oy) for ox, oy in offsets if math.hypot(ox, oy) < body.sight]
-        wish = F(dx), F(dy)
-        for ox, oy in offsets:
-            push_x, push_y = swerve(body, wish[0], wish[1], ox, oy)
-            dx, dy = dx + push_x, dy + push_y
-        dx, dy, use = steer(body, (F(x), F(y), F(hx), F(hy)), F(dx), F(dy))
-        distance *= use
-        for ox, oy in offsets:
-            distance = min(distance, room(body, F(dx), F(dy), ox, oy))
-        distance = stride(body, (F(x), F(y), F(dx), F(dy)), F(distance))
-    return distance, math.atan2(hx * dy - hy * dx, hx * dx + hy * dy)
+        return within(place, half - body.radius), heading
+    outside, span = magnitude(place) > half, signed(spread(F(2) * half), place)
+    if body.edge == WRAP:
+        return where(outside, place - span, place), heading
+    return where(outside, span - place, place), where(outside, F(0) - heading, heading)
 
 
-@kernel
-def move_bodies(body: Body, period: float, poses: Floats, commands: Floats) -> Floats:
-    """The poses one tick later. Each body turns, then goes, within its limits and the walls."""
-    moved = np.empty_like(poses)
-    widest = abs(math.atan2(body.sin_turn, body.cos_turn))
-    for agent in range(len(poses)):
-        x, y, heading = poses[agent]
-        heading += min(max(commands[agent, 1] * period, -widest), widest)
-        distance = min(max(commands[agent, 0] * period, -body.step), body.step)
-        hx, hy = math.cos(heading), math.sin(heading)
-        if body.edge == WALL:
-            right, top = body.half_width - body.radius, body.half_height - body.radius
-            x, y = (
-                min(max(x + distance * hx, -right), right),
-                min(max(y + distance * hy, -top), top),
-            )
-        else:
-            x, y, hx, hy = glide(body, F(x), F(y), F(hx), F(hy), F(distance))
-        moved[agent, 0], moved[agent, 1], moved[agent, 2] = x, y, math.atan2(hy, hx)
-    return moved
-
-
-def neighbours_within(poses: Floats, sight: float) -> list[Floats]:
-    """For each agent, the poses of the others that are nearer than `sight`."""
-    x, y = poses[:, 0], poses[:, 1]
-    seen = np.hypot(x[:, None] - x, y[:, None] - y) < sight
-    np.fill_diagonal(seen, False)
-    return [poses[row] for row in seen]
+@inlined
+def _add_noise(body: Body, crowd: Crowd) -> None:
+    rows, noise, columns = crowd.rows, crowd.noise, crowd.rows.shape[1]
+    fill_with_normals(noise, draw(crowd.seed, -crowd.moves[0] - 1))
+    for at in range(0, columns, WIDTH):
+        (x, y), (hx, hy) = load_pair(rows, TRUE, at), load_pair(rows, TRUE + 2, at)
+        x = x + load(noise, at) * body.pose_noise
+        y = y + load(noise, columns + at) * body.pose_noise
+        store_pair(rows, MEASURED, at, x, y)
+        if body.heading_noise:
+            error = load(noise, 2 * columns + at) * body.heading_noise
+            store_pair(rows, MEASURED + 2, at, *turned(hx, hy, error))

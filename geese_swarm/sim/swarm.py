@@ -1,33 +1,24 @@
 """Tasks for many moving agents, which can also run tick by tick on robots."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
-from pydantic import Field
 
-from geese_swarm.core.streams import draw
-from geese_swarm.core.task import Code, Floats, Task, TaskSettings
-from geese_swarm.sim.body import EDGES, Body
-from geese_swarm.sim.motion import Command, Pose, command_for, move_bodies, neighbours_within
+from geese_swarm.core.settings import validate
+from geese_swarm.core.task import Code, Floats, Task
+from geese_swarm.sim.body import Body
+from geese_swarm.sim.settings import WorldSettings
 
-MAX_AGENTS = 10_000
+Self = TypeVar("Self", bound="SwarmTask")
 
 
-class WorldSettings(TaskSettings):
-    """A rectangle centred on the origin, and its agents. The defaults are a TurtleBot3 Burger's."""
-
-    agents: int = Field(12, ge=1, le=MAX_AGENTS)
-    ticks: int = Field(600, ge=1, le=10_000_000)  # in an episode
-    period: float = Field(0.2, ge=0.001, le=3600)  # seconds in a tick
-    width: float = Field(6.0, gt=0, le=1e6)
-    height: float = Field(6.0, gt=0, le=1e6)
-    edge: Literal["wall", "reflect", "wrap"] = "wall"
-    robot_radius: float = Field(0.105, ge=0)  # counts between walls only; elsewhere, points
-    max_speed: float = Field(0.22, gt=0)
-    max_turn_rate: float = Field(2.84, gt=0)  # likewise: points turn at once
+class Pose(NamedTuple):
+    x: float
+    y: float
+    heading: float
 
 
 class Percept(NamedTuple):
@@ -68,8 +59,10 @@ class Arena(ABC):
 
     def sense(self, poses: Floats) -> list[Percept]:
         """Begin a tick."""
-        near = neighbours_within(poses, self.task.sight)
-        return [Percept(Pose(*pose), near[agent]) for agent, pose in enumerate(poses.tolist())]
+        x, y = poses[:, 0], poses[:, 1]
+        seen = np.hypot(x[:, None] - x, y[:, None] - y) < self.task.sight
+        np.fill_diagonal(seen, False)
+        return [Percept(Pose(*pose), poses[seen[n]]) for n, pose in enumerate(poses.tolist())]
 
     def hear(self, poses: Floats, intents: Sequence[Intent | None]) -> None:  # noqa: B027
         """End a tick, before anyone moves. None stands for an agent that did not answer."""
@@ -81,9 +74,13 @@ class Arena(ABC):
     def scenery(self, poses: Floats) -> list[Disc]:
         return []
 
+    def change(self, task: "SwarmTask") -> None:
+        """Go on with the episode under other settings."""
+        self.task = task
+
 
 class SwarmTask(Task):
-    """`play` and `decide` must call one behaviour kernel, so that robots do as was evolved."""
+    """All that robots and arenas know of a task. `StepTask` derives it from the task's steps."""
 
     settings: WorldSettings
     #: Agents start in the first.
@@ -99,15 +96,16 @@ class SwarmTask(Task):
 
     @cached_property
     def body(self) -> Body:
-        world = self.settings
-        return Body.of(
-            EDGES.index(world.edge),
-            world.width,
-            world.height,
-            world.robot_radius,
-            world.max_speed * world.period,
-            world.max_turn_rate * world.period,
-        )
+        return Body.of(self.settings)
+
+    def changed(self: Self, changes: Mapping[str, Any]) -> Self:
+        """The same task in a world with other settings. It shares this one's programs."""
+        values = self.settings.model_dump() | dict(changes)
+        task = type(self)(validate(type(self.settings), values, "task"))
+        task.compile = self.compile
+        if "grammar" in vars(self):
+            task.grammar = self.grammar
+        return task
 
     @property
     def sight(self) -> float:
@@ -123,36 +121,5 @@ class SwarmTask(Task):
         return np.zeros(0)
 
     @abstractmethod
-    def decide(self, code: Code, memory: Floats, percept: Percept, luck: int) -> Intent:
-        """One agent's tick. It may change `memory`. `luck` is 63 random bits."""
-
-    def command(self, percept: Percept, intent: Intent) -> Command:
-        """The speeds that follow the intent while they keep clear of walls and neighbours."""
-        wish = intent.dx, intent.dy, intent.reach
-        return command_for(self.body, self.settings.period, percept.pose, percept.neighbours, wish)
-
-
-class Moment(NamedTuple):
-    """One tick of a rehearsal, after the agents have moved."""
-
-    poses: Floats
-    intents: list[Intent]
-    arena: Arena
-
-
-def rehearse(task: SwarmTask, team: Sequence[Code], episode: int) -> Iterator[Moment]:
-    """An episode run tick by tick as robots run it, but without ROS. Use it for replays."""
-    arena = task.arena(episode)
-    poses = arena.start
-    memories = [task.blank_memory() for _ in poses]
-    for tick in range(task.settings.ticks):
-        percepts = arena.sense(poses)
-        intents = [
-            task.decide(team[agent % len(team)], memory, percept, draw(episode + 1, count))
-            for agent, (memory, percept) in enumerate(zip(memories, percepts, strict=True))
-            for count in [tick * len(poses) + agent]
-        ]
-        arena.hear(poses, intents)
-        commands = np.array(list(map(task.command, percepts, intents)))
-        poses = move_bodies(task.body, task.settings.period, poses, commands)
-        yield Moment(poses, intents, arena)
+    def decide(self, code: Code, memory: Floats, percept: Percept, seed: int) -> Intent:
+        """One agent's tick. It may change `memory`. `seed` is 63 random bits."""

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from geese_swarm.config import load_config
 from geese_swarm.onboard.controller import Controller
 from geese_swarm.onboard.gossip import Gossip
-from geese_swarm.sim.motion import Pose
-from geese_swarm.sim.swarm import Percept
+from geese_swarm.sim.swarm import Percept, Pose
 
 CONFIG = load_config("demo", {"swarm.max_neighbours": 3})
 ROSTER = [f"robot_{n}" for n in range(6)]

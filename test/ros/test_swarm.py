@@ -15,40 +15,18 @@ from swarms import BRISK, ENDLESS, HAND_CODED, Swarm
 
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.onboard.controller import Controller
 from geese_swarm.ros.transport.network import claim_domain
-from geese_swarm.safety.guard import Limits, restrain
-from geese_swarm.sim.motion import move_bodies
+from geese_swarm.sim.rehearsal import rehearse
 
 #: What a base or a guard acts on.
 OBEYED = "cmd_vel", "cmd_wish", "orders", "heartbeat"
 
 
 def scores_without_ros(config, program, count):
-    """What the nodes do, in one loop."""
     task = config.make_task()
-    limits, ticks = Limits.simulated(task.settings), task.settings.ticks
-    minds = [Controller(task, config.seed, number) for number in range(task.agents)]
-    for mind in minds:
-        mind.run(program)
-    for episode, number in enumerate(episodes(Use.LIVE, config.seed, count)):
-        arena = task.arena(int(number))
-        poses = arena.start
-        for tick in range(episode * ticks, (episode + 1) * ticks):
-            intents, commands = [], []
-            for mind, percept in zip(minds, arena.sense(poses), strict=True):
-                intent, command = mind.act(tick, episode, percept)
-                intents.append(intent)
-                commands.append(restrain(limits, command, percept.pose, percept.neighbours)[:2])
-            arena.hear(poses, intents)
-            poses = move_bodies(task.body, task.settings.period, poses, np.array(commands))
-        yield arena.score(poses)
-
-
-def test_the_onboard_model_tells_the_truth_about_guarded_robots():
-    live = np.mean(list(scores_without_ros(load_config("demo"), HAND_CODED.read_text(), 16)))
-    model = json.loads(geese("eval", "demo", HAND_CODED, "--json").stdout)["score"]
-    assert live == pytest.approx(model, rel=0.1)
+    for episode in episodes(Use.LIVE, config.seed, count).tolist():
+        *_, last = rehearse(task, [task.compile(program)], episode)
+        yield last.arena.score(last.poses)
 
 
 @pytest.mark.ros

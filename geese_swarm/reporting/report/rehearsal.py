@@ -9,7 +9,8 @@ from geese_swarm.core.streams import Use, episodes
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting.report.diagram import Transitions
 from geese_swarm.reporting.report.replay import Replay, Stage
-from geese_swarm.sim.swarm import Moment, SwarmTask, rehearse
+from geese_swarm.sim.rehearsal import Moment, rehearse
+from geese_swarm.sim.swarm import SwarmTask
 
 #: Rehearsals run in Python. These bound the wait, in agent-ticks.
 _ENOUGH, _MOST = 60_000, 500_000

@@ -17,4 +17,4 @@ def start(container: NodeContainer, folder: Path, names: Json[list[str]]) -> Non
     container.connect(run.config.swarm.loopback)
     assembly = Assembly(container, run)
     for name in names:
-        assembly.add(container.node("robot", name), name, SimulatedDrive(run.task.settings))
+        assembly.add(container.node("robot", name), name, SimulatedDrive())

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from rosgraph_msgs.msg import Clock
 
+from geese_swarm.core.streams import Use, episodes
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
@@ -19,7 +20,7 @@ from geese_swarm.ros.transport.wire import (
     STREAM,
     Outlet,
 )
-from geese_swarm.sim.motion import move_bodies
+from geese_swarm.sim.drive import Bodies
 
 _REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
 _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
@@ -38,9 +39,10 @@ class Simulation:
     def __init__(self, container: NodeContainer, run: Run) -> None:
         self._container, self._task, self._swarm = container, run.task, run.config.swarm
         self._names, self._lockstep = run.names, run.lockstep
+        self._seed = run.config.seed
         self._node = node = container.node("simulation", health=self._health)
         self._port = ArenaPort(node, run.task, run.names, run.config.seed, self._obey)
-        self._poses = self._port.arena.start
+        self._bodies = self._new_bodies()
         self._commands = np.zeros((len(run.names), 2))
         self._command_ticks = [-1] * len(run.names)
         self._waiting = set(range(len(run.names)))
@@ -59,10 +61,14 @@ class Simulation:
             container.every(run.task.settings.period, self._keep_time)
         container.on_stop.append(self._finish)
 
+    def _new_bodies(self) -> Bodies:
+        (episode,) = episodes(Use.LIVE, self._seed, 1, len(self._port.scores)).tolist()
+        return Bodies(self._task, self._port.arena.start, episode)
+
     def _open_tick(self) -> None:
         self._open = True
         self._waiting = set(range(len(self._names)))
-        self._port.open_tick(self._poses)
+        self._port.open_tick(self._bodies.measured)
         self._tell()
 
     def _tell(self) -> None:
@@ -92,11 +98,13 @@ class Simulation:
 
     def _close_tick(self) -> None:
         task, port = self._task, self._port
-        moved = move_bodies(task.body, task.settings.period, self._poses, self._commands)
+        measured = self._bodies.measured
+        self._bodies.move(task, self._commands)
         if self._swarm.record or self._mirror.watched:
             self._report_traffic()
-        port.close_tick(self._poses, moved)
-        self._poses = port.arena.start if port.episode_begins else moved
+        port.close_tick(measured, self._bodies.poses)
+        if port.episode_begins:
+            self._bodies = self._new_bodies()
         self._open = False
         if port.tick == self._swarm.ticks:
             self._finish()

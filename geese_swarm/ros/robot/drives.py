@@ -10,15 +10,13 @@ from geese_swarm.onboard.messages import Senses
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.mailbox import Mailbox
 from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, listen, listen_to_poses
-from geese_swarm.safety.guard import Limits, restrain
 from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
-from geese_swarm.sim.motion import Command, Pose
-from geese_swarm.sim.swarm import WorldSettings
+from geese_swarm.sim.drive import Command
+from geese_swarm.sim.swarm import Pose
 
 
 class Drive(ABC):
     pose: Pose | None = None
-    held_back = ""  # why the latest command was cut down, if it was
     _blocked = False
 
     def locate(self, senses: Senses) -> None:  # noqa: B027
@@ -38,21 +36,13 @@ class Drive(ABC):
 
 
 class SimulatedDrive(Drive):
-    """It applies the guard's logic itself, and publishes nothing that a base could obey."""
-
-    def __init__(self, world: WorldSettings) -> None:
-        self._limits = Limits.simulated(world) if world.edge == "wall" else None
+    """It publishes nothing that a base could obey."""
 
     def locate(self, senses: Senses) -> None:
         self.pose = Pose(*senses.pose) if senses.pose else None
 
     def follow(self, command: Command, senses: Senses) -> tuple[float, float]:
-        speed, turn_rate = command
-        if self._limits and self.pose:
-            speed, turn_rate, self.held_back = restrain(
-                self._limits, command, self.pose, senses.neighbours
-            )
-        return speed, turn_rate
+        return command
 
 
 class GuardedDrive(Drive):

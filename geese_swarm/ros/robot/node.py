@@ -90,7 +90,7 @@ class RobotNode:
         self._answers.send(self._answer)
 
     def _health(self) -> Health:
-        figures = {"tick": self._tick, "held_back": self._drive.held_back, **self._source.figures()}
+        figures = {"tick": self._tick, **self._source.figures()}
         figures.pop("codons", None)
         waiting = "" if self._controller.program else "no program yet, so standing still"
         return Health(figures, waiting, self._source.fault())

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.task import Code
 from geese_swarm.sim.body import F, Reals
+from geese_swarm.sim.simd import WIDTH
 from geese_swarm.tasks.boids.language import SENSES, Body, Rule
-from geese_swarm.tasks.boids.simd import WIDTH
 
 Integers = NDArray[np.int32]
 Indices = NDArray[np.uint32]

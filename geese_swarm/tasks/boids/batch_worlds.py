@@ -7,6 +7,7 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import Body, Real, Reals
+from geese_swarm.sim.simd import WIDTH, aligned, load, spread, store
 from geese_swarm.tasks.boids.assembly import (
     CLOSEST,
     EVERYTHING,
@@ -17,14 +18,12 @@ from geese_swarm.tasks.boids.assembly import (
 )
 from geese_swarm.tasks.boids.behaviour import (
     U,
-    aligned,
     blank_tally,
     conclude,
     fly,
     notice,
     pull_abreast,
 )
-from geese_swarm.tasks.boids.simd import WIDTH, load, spread, store
 
 
 @kernel

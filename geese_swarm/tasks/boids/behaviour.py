@@ -1,8 +1,8 @@
 """The one behaviour kernel: what a boid sees, and where its rules then steer it.
 
-It works on 16 lanes at a time. A lane is the same view in another world (`abreast`), or another
-view in the same world (`packs`, and a robot's `steer`). A lane's result is the same to the last
-bit whatever the other lanes hold.
+It works on 16 lanes at a time. A lane is the same view in another world (`batch_worlds`), or
+another view in the same world (`neighbour_blocks`, and a robot's `steer`). A lane's result is the
+same to the last bit whatever the other lanes hold.
 
 A *flock* has the rows x, y, hx and hy, where (hx, hy) is the heading as a unit vector.
 """
@@ -14,6 +14,20 @@ import numpy as np
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import Body, F, Real, Reals
+from geese_swarm.sim.simd import (
+    WIDTH,
+    Lanes,
+    aligned,
+    fused,
+    gather,
+    lanes_in,
+    least,
+    load,
+    root,
+    spread,
+    store,
+    where,
+)
 from geese_swarm.tasks.boids.assembly import (
     CENTRE,
     CENTRE_DIST,
@@ -34,19 +48,6 @@ from geese_swarm.tasks.boids.assembly import (
     Integers,
     Team,
     link,
-)
-from geese_swarm.tasks.boids.simd import (
-    WIDTH,
-    Lanes,
-    fused,
-    gather,
-    lanes_in,
-    least,
-    load,
-    root,
-    spread,
-    store,
-    where,
 )
 
 U = np.uint64  # an unsigned index needs no check for a negative one
@@ -222,19 +223,11 @@ def place_of(lane: int) -> int:
 @kernel
 def flock_of(poses: Floats) -> Reals:
     """From rows (x, y, heading), with spare columns to make up whole lanes."""
-    flock = aligned(4, len(poses) + -len(poses) % WIDTH)
+    flock = aligned(4, len(poses))
     for boid in range(len(poses)):
         flock[0, boid], flock[1, boid] = poses[boid, 0], poses[boid, 1]
         flock[2, boid], flock[3, boid] = np.cos(poses[boid, 2]), np.sin(poses[boid, 2])
     return flock
-
-
-@kernel
-def aligned(rows: int, columns: int) -> Reals:
-    """Zeros that start on a cache line. Lanes that straddle two lines load half as fast."""
-    room = np.zeros(rows * columns + WIDTH, np.float32)
-    start = -(np.int64(room.ctypes.data) // room.itemsize) % WIDTH
-    return room[start : start + rows * columns].reshape(rows, columns)
 
 
 @kernel

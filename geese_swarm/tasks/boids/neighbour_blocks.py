@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import Body, F, Real, Reals
+from geese_swarm.sim.simd import WIDTH, Lanes, aligned, bits_of, gather, least, load, where
 from geese_swarm.tasks.boids.assembly import SIGHT_SIZE, Indices, Integers, Team
-from geese_swarm.tasks.boids.behaviour import aligned, fly, look, place_of, pull
-from geese_swarm.tasks.boids.simd import WIDTH, Lanes, any_lane, gather, least, load, where
+from geese_swarm.tasks.boids.behaviour import fly, look, place_of, pull
 
 SMALL_SWARM = 64
 TICKS_BETWEEN_PACKINGS = 25
@@ -96,17 +96,17 @@ def _by_place(team: Team, owners: Integers, flock: Reals, body: Body) -> Packs:
         for row in range(side):
             middle = (F(row) + F(0.5)) * height - body.half_height
             dy = _gap(y, middle, F(0.5) * height, body.half_height, drift)
-            for column in range(side if any_lane(dy * dy < reach) else 0):
+            for column in range(side if bits_of(dy * dy < reach) else 0):
                 middle = (F(column) + F(0.5)) * width - body.half_width
                 dx = _gap(x, middle, F(0.5) * width, body.half_width, drift)
-                if not any_lane(dx * dx + dy * dy < reach):
+                if not bits_of(dx * dx + dy * dy < reach):
                     continue
                 cell = row * side + column
                 for entry in range(first_in_cell[cell], first_in_cell[cell + 1]):
                     other = others[listed] = by_cell[entry]
                     across = _gap(x, flock[0, other], F(0), body.half_width, drift)
                     along = _gap(y, flock[1, other], F(0), body.half_height, drift)
-                    listed += any_lane(across * across + along * along < reach)
+                    listed += bits_of(across * across + along * along < reach) != 0
         first_other[pack + 1] = listed
     return Packs(watchers, ranges, places, first_other, others)
 

@@ -12,14 +12,15 @@ from pydantic import Field, model_validator
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats, Outcome
 from geese_swarm.core.words import ProgramError
-from geese_swarm.sim.swarm import MAX_AGENTS, Arena, Intent, Percept, SwarmTask, WorldSettings
+from geese_swarm.sim.settings import MAX_AGENTS, WorldSettings
+from geese_swarm.sim.simd import WIDTH
+from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask
 from geese_swarm.tasks.boids import language
 from geese_swarm.tasks.boids.assembly import assemble, count_tests
 from geese_swarm.tasks.boids.behaviour import flock_of, steer
 from geese_swarm.tasks.boids.english import sentence
 from geese_swarm.tasks.boids.language import Rule, alive, read, with_less, write
 from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM
-from geese_swarm.tasks.boids.simd import WIDTH
 from geese_swarm.tasks.boids.world import BEHAVIOURS, judge, scatter, simulate
 
 _REYNOLDS = (("toward(centre)", 400.0), ("match(centre)", 400.0), ("away(centre)", 100.0))
@@ -88,7 +89,7 @@ class Boids(SwarmTask):
             casts,
             episodes,
             world.ticks,
-            (world.width, world.height, world.max_speed * world.period),
+            self.body,
             BEHAVIOURS.index(world.behaviour),
         )
         merits = -scores
@@ -98,7 +99,7 @@ class Boids(SwarmTask):
         world = self.settings
         return _Sky(self, scatter(episode, world.agents, world.width, world.height))
 
-    def decide(self, code: Code, memory: Floats, percept: Percept, luck: int) -> Intent:
+    def decide(self, code: Code, memory: Floats, percept: Percept, seed: int) -> Intent:
         poses = np.concatenate(([percept.pose], np.reshape(percept.neighbours, (-1, 3))))
         return Intent(*steer(code, poses, self.agents), float(self.body.step))
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.streams import Episodes, uniform
 from geese_swarm.core.task import Code, Floats
-from geese_swarm.sim.body import WRAP, Body, F, Reals
+from geese_swarm.sim.body import Body, F, Reals
+from geese_swarm.sim.simd import WIDTH, aligned
 from geese_swarm.tasks.boids.assembly import link
 from geese_swarm.tasks.boids.batch_worlds import fly_batch
-from geese_swarm.tasks.boids.behaviour import aligned, flock_of
+from geese_swarm.tasks.boids.behaviour import flock_of
 from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM, fly_in_blocks
-from geese_swarm.tasks.boids.simd import WIDTH
 
 BEHAVIOURS = ("alignment", "avoidance", "cohesion", "flocking")
 ALIGNMENT, AVOIDANCE, COHESION, FLOCKING = range(4)
@@ -39,16 +39,15 @@ def simulate(
     casts: NDArray[np.int64],
     episodes: Episodes,
     ticks: int,
-    shape: tuple[float, float, float],
+    body: Body,
     behaviour: int,
 ) -> Floats:
-    """A row of `judge` for each episode. `shape` is the world's width and height, and a step.
+    """A row of `judge` for each episode.
 
     `code` holds programs of these `sizes`. `casts` says which of them each boid runs, with a row
     for each episode or one for all.
     """
-    width, height, step = shape
-    body = Body(WRAP, F(width / 2), F(height / 2), F(0), F(step), F(-1), F(0), F(0), F(0))
+    width, height = 2.0 * body.half_width, 2.0 * body.half_height
     boids, done = casts.shape[1], 0
     scores = np.empty((len(episodes), boids + 1))
     while done < len(episodes):
@@ -57,7 +56,7 @@ def simulate(
             (count, WIDTH) if count >= _FEWEST_IN_A_BATCH and boids <= SMALL_SWARM else (1, 1)
         )
         cast = np.empty((boids, lanes), np.int64)
-        flock = aligned(4, boids * lanes + -boids * lanes % WIDTH)
+        flock = aligned(4, boids * lanes)
         for lane in range(lanes):
             row = done + min(lane, count - 1)
             if lane == 0 or episodes[row] != episodes[row - 1]:

@@ -1,180 +1,112 @@
-"""The behaviour kernel: rules as a transition table, and one agent's step through it.
+"""Foraging's `act` step: each agent goes through its transition table, and makes its wish."""
 
-An agent's *situation* is one number: its state, above a bit for each of the seven conditions.
-"""
-
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.sim.body import F, Real
-from geese_swarm.tasks.foraging.language import BITS, CONDITIONS, STATES, Rule
+from geese_swarm.core.compiled import inlined
+from geese_swarm.core.task import Floats
+from geese_swarm.sim.angles import turned
+from geese_swarm.sim.body import F
+from geese_swarm.sim.crowd import load_pair
+from geese_swarm.sim.simd import WIDTH, append_lanes, fused, load, root, store, where
+from geese_swarm.sim.tick import AT_X, AT_Y, ON, Agents
+from geese_swarm.tasks.foraging.table import (
+    CUES,
+    DROP_FOOD,
+    FIRST_SITUATION,
+    HAS_FOOD,
+    HEEDS_COLUMN,
+    ON_CUES,
+    ON_NEST,
+    ON_SIGNALS,
+    ON_SOURCE,
+    RECSIGNALS,
+    SIGNALS,
+    STATE_SHIFT,
+    STIRS,
+    TONEST,
+    TOSOURCE,
+    WANT_FOOD,
+    Table,
+    emits,
+    learns,
+    transition,
+)
+from geese_swarm.tasks.foraging.world import AT_NEST, AT_SOURCE, CARRYING, SOURCE_X, Constants
 
-RANDWALK, TOSOURCE, TONEST, DROPCUES, PICKCUES, SENDSIGNALS, RECSIGNALS = range(7)
-HAS_FOOD, ON_NEST, ON_SOURCE, DROP_FOOD, WANT_FOOD, ON_SIGNALS, ON_CUES = (1 << n for n in range(7))
-STATE_SHIFT = 7
-SITUATIONS = len(STATES) << STATE_SHIFT
-FIRST_SITUATION = RANDWALK << STATE_SHIFT | DROP_FOOD | WANT_FOOD
+#: An agent's memory: its situation, the part of that which lasts, and what it knows of the source.
+_SITUATION, _INNER, _KNOWS, _PLACE = range(4)
+_KEPT = -1 << STATE_SHIFT | DROP_FOOD | WANT_FOOD
 
-Table = NDArray[np.uint16]
-"""A row for each situation: the running total of the chances of each next state, the chance that
-each memory bit is then true, and what the situation needs looking into."""
-
-DROP_COLUMN, WANT_COLUMN, NEEDS_COLUMN = 7, 8, 9
-CERTAIN = 1 << 15
-#: An agent's situation can change without news; with a signal; with a cue.
-ALWAYS, SIGNALS_MATTER, CUES_MATTER = 1, 2, 4
-
-_STATE_BIT = {name: 1 << number for number, name in enumerate(STATES)}
-_CONDITION_BIT = {name: 1 << number for number, name in enumerate(CONDITIONS)}
-_COLUMN = {name: number for number, name in enumerate((*STATES, *BITS))}
-
-
-def tabulate(rules: Sequence[Rule]) -> Table:
-    actions: list[int] = []
-    chances = []
-    for rule in rules:
-        states, needed = 0, [0, 0]
-        for state in rule.states:
-            states |= _STATE_BIT[state]
-        for name, holds in rule.conditions:
-            needed[holds] |= _CONDITION_BIT[name]
-        for probability, target, value in rule.actions:
-            actions += states, *needed, _COLUMN[target], value
-            chances.append(probability)
-    return _tabulate(np.array(actions, np.int64).reshape(-1, 5), np.array(chances, np.float64))
+U: Any = np.uint32  # in compiled code it mixes freely with int
 
 
-@kernel
-def _tabulate(actions: NDArray[np.int64], chances: NDArray[np.float64]) -> Table:
-    won = np.zeros((SITUATIONS, 9))  # the chance of each outcome so far
-    open_ = np.ones((SITUATIONS, 3))  # the chance that the state and each bit are still unsettled
-    for action in range(len(chances)):
-        states, false, true, column, value = actions[action]
-        slot = max(column - DROP_COLUMN + 1, 0)
-        for state in range(7):
-            for held in range(128 if states >> state & 1 else 0):
-                if held & true == true and held & false == 0:
-                    situation = state << STATE_SHIFT | held
-                    success = open_[situation, slot] * chances[action]
-                    open_[situation, slot] -= success
-                    won[situation, column] += success * value
-
-    table = np.zeros((SITUATIONS, 10), np.uint16)
-    for situation in range(SITUATIONS):
-        won[situation, situation >> STATE_SHIFT] += open_[situation, 0]
-        won[situation, DROP_COLUMN] += open_[situation, 1] * (situation & DROP_FOOD != 0)
-        won[situation, WANT_COLUMN] += open_[situation, 2] * (situation & WANT_FOOD != 0)
-        total = 0.0
-        for column in range(9):
-            total = won[situation, column] + (total if column < DROP_COLUMN else 0.0)
-            table[situation, column] = int(total * CERTAIN + 0.5)
-    for situation in range(SITUATIONS):
-        if not situation & (ON_SIGNALS | ON_CUES):
-            table[situation, NEEDS_COLUMN] = _needs(table, situation)
-    return table
-
-
-@kernel
-def _needs(table: Table, situation: int) -> int:
-    """Lets a batch skip the agents to which nothing can happen, and news that none would use."""
-    luckiest, unluckiest = transition(table, situation, 0), transition(table, situation, -1)
-    needs = 0 if luckiest == unluckiest == situation else ALWAYS
-    if situation >> STATE_SHIFT in (SENDSIGNALS, DROPCUES):
-        needs |= ALWAYS
-    if situation & ON_SOURCE or situation & (ON_NEST | HAS_FOOD) == ON_NEST | HAS_FOOD:
-        needs |= ALWAYS
-    for news, other, listening, matters in (
-        (ON_SIGNALS, ON_CUES, RECSIGNALS, SIGNALS_MATTER),
-        (ON_CUES, ON_SIGNALS, PICKCUES, CUES_MATTER),
-    ):
-        for without in (situation, situation | other):
-            if table[without, listening] > table[without, listening - 1]:
-                needs |= matters
-            for column in range(9):
-                if table[without, column] != table[without | news, column]:
-                    needs |= matters
-    return needs
-
-
-@kernel
-def states_in_use(table: Table) -> int:
-    """How many states a swarm that all runs this program can reach."""
-    reached = np.zeros((7, 4), np.bool_)  # by state, and by the two memory bits
-    reached[RANDWALK, 3], count = True, 0
-    while count < reached.sum():
-        count = reached.sum()
-        signals, cues = reached[SENDSIGNALS].any(), reached[DROPCUES].any()
-        for inner in range(28):
-            state, memory = divmod(inner, 4)
-            if not reached[state, memory]:
-                continue
-            for place in 0, HAS_FOOD, ON_NEST, ON_SOURCE | HAS_FOOD:
-                for news in 0, ON_SIGNALS * signals, ON_CUES * cues:
-                    _follow(
-                        table[state << STATE_SHIFT | memory * DROP_FOOD | place | news], reached
-                    )
-    return int(np.count_nonzero(reached.sum(axis=1)))
+def blank_memory() -> Floats:
+    return np.array([FIRST_SITUATION, FIRST_SITUATION, False, 0.0, 0.0])
 
 
 @inlined
-def _follow(row: Table, reached: NDArray[np.bool_]) -> None:
-    for memory in range(4):
-        drop = row[DROP_COLUMN] > 0 if memory & 1 else row[DROP_COLUMN] < CERTAIN
-        want = row[WANT_COLUMN] > 0 if memory & 2 else row[WANT_COLUMN] < CERTAIN
-        for state in range(7):
-            reached[state, memory] |= (
-                drop and want and row[state] > (row[state - 1] if state else 0)
-            )
+def act(given: Constants, team: Table, agents: Agents) -> None:
+    """The rules see only the agents whose situation is new, or is one that they may act on."""
+    memory, facts, stirred = agents.memory, agents.facts, 0
+    for at in range(0, len(agents.x), WIDTH):
+        situation = load(memory[_INNER], at)
+        for row, bit in (
+            (facts[CARRYING], HAS_FOOD),
+            (facts[AT_NEST], ON_NEST),
+            (facts[AT_SOURCE], ON_SOURCE),
+            (agents.beacons[SIGNALS, ON], ON_SIGNALS),
+            (agents.beacons[CUES, ON], ON_CUES),
+        ):
+            situation = where(load(row, at) > F(0), situation + F(bit), situation)
+        new, acts = situation != load(memory[_SITUATION], at), load(agents.heeds, at) & STIRS != 0
+        stirred = append_lanes(agents.scratch, stirred, at, new | acts)
+        store(memory[_SITUATION], at, situation)
+    for number in range(stirred):
+        agent = U(agents.scratch[number])
+        if agent < len(agents.x):
+            _follow_rules(team[U(agents.member[agent])], agents, agent)
+    _aim(given, agents)
 
 
 @inlined
-def transition(table: Table, situation: int, luck: int) -> int:
-    """The situation with its next state and memory bits. Uses the low 45 bits of `luck`."""
-    row = np.uint32(situation)
-    state = 0
-    for column in range(6):
-        state += luck & (CERTAIN - 1) >= table[row, column]
-    drop = luck >> 15 & (CERTAIN - 1) < table[row, DROP_COLUMN]
-    want = luck >> 30 & (CERTAIN - 1) < table[row, WANT_COLUMN]
-    sensed = situation & (127 ^ DROP_FOOD ^ WANT_FOOD)
-    return state << STATE_SHIFT | sensed | drop * DROP_FOOD | want * WANT_FOOD  # type: ignore
-
-
-@inlined
-def learns(situation: int) -> bool:
-    """Whether an agent that has just made its transition now knows where the source is."""
+def _follow_rules(table: Table, agents: Agents, agent: int) -> None:
+    memory = agents.memory
+    situation = transition(table, int(memory[_SITUATION, agent]), agents.seed[agent])
     state = situation >> STATE_SHIFT
-    return (
-        (situation & ON_SOURCE != 0)
-        | ((state == RECSIGNALS) & (situation & ON_SIGNALS != 0))
-        | ((state == PICKCUES) & (situation & ON_CUES != 0))
-    )
+    memory[_SITUATION, agent], memory[_INNER, agent] = situation, situation & _KEPT
+    agents.state[agent], agents.heeds[agent] = state, table[U(situation), HEEDS_COLUMN]
+    if learns(situation):
+        beacon = agents.beacons[SIGNALS if state == RECSIGNALS else CUES, AT_X:]
+        told = agents.facts[SOURCE_X:] if situation & ON_SOURCE else beacon
+        memory[_KNOWS, agent] = 1
+        memory[_PLACE, agent], memory[_PLACE + 1, agent] = told[0, agent], told[1, agent]
+    agents.emission[ON, agent] = memory[_KNOWS, agent] * F(emits(state))
+    agents.emission[AT_X, agent] = memory[_PLACE, agent]
+    agents.emission[AT_Y, agent] = memory[_PLACE + 1, agent]
 
 
 @inlined
-def emits(state: int, knows: bool) -> bool:
-    return knows & ((state == SENDSIGNALS) | (state == DROPCUES))
+def _aim(given: Constants, agents: Agents) -> None:
+    wander = agents.reach
+    for agent in range(len(agents.x)):  # `transition` has used the seed's low bits
+        wander[agent] = F(np.int32(agents.seed[agent] >> 45)) * F(2.0**-17) - F(1)
+    for at in range(0, len(agents.x), WIDTH):
+        inner = load(agents.memory[_INNER], at)
+        source_x, source_y = load_pair(agents.memory, _PLACE, at)
+        searching = inner < F(TONEST << STATE_SHIFT)
+        to_source = searching & (inner > F((TOSOURCE << STATE_SHIFT) - 1))
+        to_source = to_source & (load(agents.memory[_KNOWS], at) > F(0))
+        to_nest = where(searching, F(np.inf), inner) < F((TONEST + 1) << STATE_SHIFT)
+        turn = where(to_source, F(0), where(searching, load(wander, at) * given.wander, F(0)))
+        hx, hy = turned(load(agents.hx, at), load(agents.hy, at), turn)
 
-
-@inlined
-def aim(
-    state: int, knows: bool, pose: tuple[Real, ...], source: tuple[Real, Real], wander: Real
-) -> tuple[Real, Real, Real]:
-    """The wish (dx, dy, reach) of an agent at (x, y, hx, hy). With no branch, it vectorises."""
-    x, y, hx, hy = pose
-    to_source = (state == TOSOURCE) & knows
-    homing = to_source | (state == TONEST)
-    turn = wander if (state <= TOSOURCE) & (not homing) else F(0)
-    square = turn * turn  # these series are good to 1e-3 at the widest turn allowed
-    sine = turn * (F(1) + square * (F(-1 / 6) + square * F(1 / 120)))
-    cosine = F(1) + square * (F(-1 / 2) + square * (F(1 / 24) + square * F(-1 / 720)))
-
-    gx, gy = (source[0] if to_source else F(0)) - x, (source[1] if to_source else F(0)) - y
-    away = homing & (gx * gx + gy * gy > F(1e-8))
-    dx, dy = gx if away else hx * cosine - hy * sine, gy if away else hx * sine + hy * cosine
-    length = np.sqrt(dx * dx + dy * dy)
-    reach = length if away else (F(0) if homing else F(1e30))
-    return dx / length, dy / length, reach
+        homing = to_source | to_nest
+        dx = where(to_source, source_x, F(0)) - load(agents.x, at)
+        dy = where(to_source, source_y, F(0)) - load(agents.y, at)
+        length = root(fused(dx, dx, dy * dy))
+        away, scale = homing & (length > F(1e-4)), F(1) / length
+        store(agents.dx, at, where(away, dx * scale, hx))
+        store(agents.dy, at, where(away, dy * scale, hy))
+        store(agents.reach, at, where(away, length, where(homing, F(0), F(1e30))))

@@ -7,19 +7,19 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.tasks.foraging import behaviour as mind
+from geese_swarm.tasks.foraging import table as machine
 from geese_swarm.tasks.foraging.language import STATES, Rule
 
 Item = TypeVar("Item")
 
-_MEMORY = mind.DROP_FOOD | mind.WANT_FOOD
+_MEMORY = machine.DROP_FOOD | machine.WANT_FOOD
 # Food is delivered before the conditions are read, and the source never touches the nest.
 _SURROUNDINGS = np.array(
     [
         held
         for held in range(128)
         if not held & _MEMORY
-        and not (held & mind.ON_NEST and held & (mind.HAS_FOOD | mind.ON_SOURCE))
+        and not (held & machine.ON_NEST and held & (machine.HAS_FOOD | machine.ON_SOURCE))
     ]
 )
 
@@ -48,12 +48,12 @@ def smaller(rules: list[Rule]) -> Iterator[list[Rule]]:
 
 def without_dead_parts(rules: list[Rule]) -> list[Rule]:
     """Cut while the chances stay the same in every situation that an agent can reach."""
-    table = mind.tabulate(rules)
+    table = machine.tabulate(rules)
     reachable = _reachable(table)
-    chances = table[reachable, : mind.NEEDS_COLUMN]
+    chances = table[reachable, : machine.HEEDS_COLUMN]
 
     def alike(other: list[Rule]) -> bool:
-        return np.array_equal(mind.tabulate(other)[reachable, : mind.NEEDS_COLUMN], chances)
+        return np.array_equal(machine.tabulate(other)[reachable, : machine.HEEDS_COLUMN], chances)
 
     while shorter := next(filter(alike, smaller(rules)), None):
         rules = shorter
@@ -64,20 +64,20 @@ def _without(items: list[Item], at: int) -> list[Item]:
     return items[:at] + items[at + 1 :]
 
 
-def _reachable(table: mind.Table) -> NDArray[np.int64]:
-    found = [mind.FIRST_SITUATION]
+def _reachable(table: machine.Table) -> NDArray[np.int64]:
+    found = [machine.FIRST_SITUATION]
     for inner in found:
         for row in np.unique(table[inner | _SURROUNDINGS], axis=0).tolist():
             states = np.flatnonzero(np.diff(row[: len(STATES)], prepend=0)).tolist()
             following = {
-                state << mind.STATE_SHIFT | drop | want
+                state << machine.STATE_SHIFT | drop | want
                 for state in states
-                for drop in _values(row[mind.DROP_COLUMN], mind.DROP_FOOD)
-                for want in _values(row[mind.WANT_COLUMN], mind.WANT_FOOD)
+                for drop in _values(row[machine.DROP_COLUMN], machine.DROP_FOOD)
+                for want in _values(row[machine.WANT_COLUMN], machine.WANT_FOOD)
             }
             found += following - set(found)
     return np.add.outer(found, _SURROUNDINGS).ravel()
 
 
 def _values(chance: int, bit: int) -> list[int]:
-    return [bit] * (chance > 0) + [0] * (chance < mind.CERTAIN)
+    return [bit] * (chance > 0) + [0] * (chance < machine.CERTAIN)

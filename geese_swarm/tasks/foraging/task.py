@@ -7,14 +7,28 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats, Marks, Outcome
+from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import F, huddle_width
-from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask, WorldSettings
-from geese_swarm.tasks.foraging import english, language, live, reading
-from geese_swarm.tasks.foraging.behaviour import states_in_use, tabulate
-from geese_swarm.tasks.foraging.episode import play_episodes, play_swarms
-from geese_swarm.tasks.foraging.field import World
+from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.sim.steps import StepTask
+from geese_swarm.sim.swarm import Disc
+from geese_swarm.sim.tick import Agents, Steps
+from geese_swarm.tasks.foraging import english, language, reading
+from geese_swarm.tasks.foraging.behaviour import act, blank_memory
 from geese_swarm.tasks.foraging.language import format_rules, parse_rules
+from geese_swarm.tasks.foraging.table import states_in_use, tabulate
+from geese_swarm.tasks.foraging.world import (
+    CARRYING,
+    FACTS,
+    SENDERS,
+    Constants,
+    World,
+    rules,
+    score,
+    sense,
+    source_radius,
+    start,
+)
 
 _MOST_CUE_CELLS_A_SIDE = 2000
 
@@ -28,6 +42,7 @@ class ForagingSettings(WorldSettings):
     source_radius: float = Field(0.5, gt=0)  # when full; its area shrinks with the food left
     food: int = Field(100, ge=1, le=10**7)
     signal_range: float = Field(2.0, ge=0, le=1e6)
+    signal_loss: float = Field(0.0, ge=0, le=1)  # the share of signals that are not heard
     cue_size: float = Field(0.4, gt=0, le=1e6)
     cue_ticks: int = Field(60, ge=0, le=10**7)
     wander: float = Field(0.2, ge=0, le=1)  # the widest turn of a random walk, in a tick
@@ -56,55 +71,49 @@ class ForagingSettings(WorldSettings):
         return self
 
 
-class Foraging(SwarmTask):
-    """The score is the food delivered. Of two equal scores, the earlier deliveries win."""
-
+class Foraging(StepTask):
     Settings = ForagingSettings
     settings: ForagingSettings
     words = language.WORDS
     states = language.STATES
     beacons = ("signals", "cues")
-    fact_count = live.FACT_COUNT
+    fact_count = len(FACTS)
+    steps = Steps(start, act, score, sense, rules)
 
     @cached_property
-    def world(self) -> World:
+    def constants(self) -> Constants:
         given = self.settings
         lengths = (
             max(given.width, given.height) / 2,
             *(given.nest_radius, given.source_distance, given.source_radius),
-            *(given.signal_range, given.cue_size, given.wander),
+            *(given.signal_range, given.signal_loss, given.cue_size, given.wander),
         )
-        return World._make([*map(F, lengths), given.food, given.cue_ticks, given.ticks])
+        counts = given.agents, given.food, given.cue_ticks, given.ticks
+        return Constants._make([*map(F, lengths), *counts])
 
     def parse(self, text: str) -> Code:
         return tabulate(parse_rules(text))
 
-    def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
-        return self._play(self.world, team, episodes)
-
-    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
-        tables = np.stack(codes)
-        score, earliness = play_swarms(self.body, self.world, tables, self.agents, episodes)
-        return Marks(score, score + earliness)
+    def blank_memory(self) -> Floats:
+        return blank_memory()
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
-        silent = self.world._replace(signal_range=F(0), cue_ticks=0)
-        return {"silent_score": float(self._play(silent, team, episodes).score.mean())}
+        silent = self.changed({"signal_range": 0, "cue_ticks": 0})
+        return {"silent_score": float(silent.play(team, episodes).score.mean())}
 
-    def _play(self, world: World, team: Sequence[Code], episodes: Episodes) -> Outcome:
-        tables = np.concatenate(team)
-        delivered, earliness = play_episodes(self.body, world, tables, self.agents, episodes)
-        score = delivered.sum(axis=1)
-        return Outcome(score, score + earliness, delivered)
-
-    def arena(self, episode: int) -> Arena:
-        return live.ForagingArena(self, self.world, episode)
-
-    def blank_memory(self) -> Floats:
-        return live.blank_memory()
-
-    def decide(self, code: Code, memory: Floats, percept: Percept, luck: int) -> Intent:
-        return live.decide(code, memory, percept, self.settings.wander, luck)
+    def scenery(self, world: World, tick: int, poses: Floats, agents: Agents) -> list[Disc]:
+        given, size = self.settings, self.settings.cue_size
+        cells = (np.argwhere(world.cues >= tick) - len(world.cues) // 2 + 0.5) * size
+        signals = world.signals[: world.counts[SENDERS], :2]
+        carriers = poses[agents.facts[CARRYING, : len(poses)] > 0, :2]
+        load = 0.6 * float(self.body.radius or size / 4)
+        return [
+            Disc("nest", 0.0, 0.0, given.nest_radius),
+            Disc("source", *world.source, source_radius(self.constants, world)),
+            *(Disc("cue", x, y, size / 2) for y, x in cells.tolist()),
+            *(Disc("signal", x, y, given.signal_range) for x, y in signals.tolist()),
+            *(Disc("load", x, y, load) for x, y in carriers.tolist()),
+        ]
 
     def repertoire(self, code: Code) -> int:
         return states_in_use(code)

@@ -6,8 +6,8 @@ from plain_boids import random_programs
 from geese_swarm.config import load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.sim.motion import Pose
-from geese_swarm.sim.swarm import Percept, rehearse
+from geese_swarm.sim.rehearsal import rehearse
+from geese_swarm.sim.swarm import Percept, Pose
 from geese_swarm.tasks.boids.language import read
 from geese_swarm.tasks.boids.world import BEHAVIOURS
 

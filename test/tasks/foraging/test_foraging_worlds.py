@@ -9,7 +9,7 @@ from swarms import HAND_CODED
 
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.sim.swarm import rehearse
+from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.tasks.foraging.language import parse_rules
 
 BENCHMARK = HAND_CODED.read_text()
@@ -55,8 +55,9 @@ def test_the_paper_world_gives_the_reference_scores(program, signal_range, mean,
 
 @pytest.mark.parametrize("program", [SHUTTLE, SIGNALS, CUES, MEMORY])
 def test_without_chance_the_kernel_and_the_oracle_agree_episode_by_episode(program):
-    # A range of whole steps would make ties between agents on one line.
-    task = task_of("paper/foraging", wander=0, agents=30, source_radius=61, signal_range=33)
+    # A length of whole steps would make ties, for agents on one line and at the nest's edge.
+    lengths = {"nest_radius": 53, "source_radius": 61, "signal_range": 33}
+    task = task_of("paper/foraging", wander=0, agents=30, **lengths)
     expected = []
     for episode in episodes(Use.VALIDATION, 1, 8).tolist():
         arena = task.arena(episode)
@@ -74,16 +75,6 @@ def test_with_chance_they_agree_on_average():
     plain = [World(task.settings, parse_rules(program), rng).play() for _ in range(150)]
     found = scores(task, program, 4000)
     assert np.mean(plain) == pytest.approx(found.mean(), abs=3 * found.std() / 150**0.5)
-
-
-@pytest.mark.parametrize("program", [SIGNALS, CUES, MEMORY])
-def test_an_episode_run_tick_by_tick_scores_as_in_a_batch(program):
-    task = task_of("paper/foraging", wander=0, agents=20, ticks=150, source_radius=80)
-    live = []
-    for episode in episodes(Use.VALIDATION, 1, 5).tolist():
-        *_, last = rehearse(task, [task.compile(program)], episode)
-        live.append(last.arena.score(last.poses))
-    assert sum(scores(task, program, 5) == live) >= 4 and sum(live) > 10
 
 
 def test_in_the_lab_signals_matter_and_the_source_lasts():

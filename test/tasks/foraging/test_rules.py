@@ -9,7 +9,7 @@ from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, draw, episodes
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Genomes
-from geese_swarm.tasks.foraging import behaviour as mind
+from geese_swarm.tasks.foraging import table as machine
 from geese_swarm.tasks.foraging.language import (
     BITS,
     CONDITIONS,
@@ -82,12 +82,12 @@ def test_the_first_success_wins_separately_for_the_state_and_each_bit(task):
         in randwalk do 0.5 tosource 1.0 want_food 0.7 !drop_food;"""
     )
     after = np.array(
-        [mind.transition(table, mind.FIRST_SITUATION, draw(1, n)) for n in range(9999)]
+        [machine.transition(table, machine.FIRST_SITUATION, draw(1, n)) for n in range(9999)]
     )
-    shares = np.bincount(after >> mind.STATE_SHIFT, minlength=7) / len(after)
+    shares = np.bincount(after >> machine.STATE_SHIFT, minlength=7) / len(after)
     assert shares == pytest.approx([0.25, 0.25, 0.5, 0, 0, 0, 0], abs=0.02)
-    assert np.mean(after & mind.WANT_FOOD == 0) == pytest.approx(0.2, abs=0.02)
-    assert np.mean(after & mind.DROP_FOOD == 0) == pytest.approx(0.7, abs=0.02)
+    assert np.mean(after & machine.WANT_FOOD == 0) == pytest.approx(0.2, abs=0.02)
+    assert np.mean(after & machine.DROP_FOOD == 0) == pytest.approx(0.7, abs=0.02)
 
 
 @given(programs)

@@ -8,11 +8,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
-from geese_swarm.core.compiled import inlined
+from geese_swarm.core.compiled import inlined, kernel
 
 WIDTH = 16
 Lanes = Any
@@ -96,6 +98,7 @@ _define(operator.gt, _comparison(">"), _MASK)
 _define(operator.ne, _comparison("!="), _MASK)
 _define(operator.eq, _comparison("=="), _MASK)
 _define(operator.or_, lambda builder, kind, left, right: builder.or_(left, right))
+_define(operator.and_, lambda builder, kind, left, right: builder.and_(left, right))
 
 
 @intrinsic
@@ -119,10 +122,17 @@ def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 
 @intrinsic
-def any_lane(typing: Any, mask: Any) -> Any:
-    bits = ir.IntType(WIDTH)
-    return types.boolean(mask), lambda context, builder, _, values: builder.icmp_unsigned(
-        "!=", builder.bitcast(values[0], bits), bits(0)
+def bits_of(typing: Any, mask: Any) -> Any:
+    """Bit k is set where the mask holds lane k."""
+    return types.uint16(mask), lambda context, builder, _, values: builder.bitcast(
+        values[0], ir.IntType(WIDTH)
+    )
+
+
+@intrinsic
+def _lowest_bit(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(
+        values[0], ir.IntType(1)(0)
     )
 
 
@@ -144,7 +154,32 @@ def _call(builder: Any, name: str, values: Any) -> Any:
 
 @intrinsic
 def root(typing: Any, lanes: Any) -> Any:
-    return _REALS(lanes), lambda context, builder, _, values: _call(builder, "sqrt", values)
+    """Of lanes, or of a float32."""
+    return lanes(lanes), lambda context, builder, _, values: _call(builder, "sqrt", values)
+
+
+@intrinsic
+def magnitude(typing: Any, lanes: Any) -> Any:
+    return _REALS(lanes), lambda context, builder, _, values: _call(builder, "fabs", values)
+
+
+@intrinsic
+def positive(typing: Any, lanes: Any) -> Any:
+    """Lanes, or a float32, with 0 in place of what is negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        zero = values[0].type(None)
+        return builder.select(builder.fcmp_ordered(">", values[0], zero), values[0], zero)
+
+    return lanes(lanes), emit
+
+
+@intrinsic
+def signed(typing: Any, lanes: Any, signs: Any) -> Any:
+    """The magnitudes of the first, with the signs of the second."""
+    return _REALS(lanes, signs), lambda context, builder, _, values: _call(
+        builder, "copysign", values
+    )
 
 
 @intrinsic
@@ -191,3 +226,36 @@ def gather(typing: Any, array: Any, indices: Any) -> Any:
 @inlined
 def least(first: Lanes, second: Lanes) -> Lanes:
     return where(first < second, first, second)
+
+
+@inlined
+def most(first: Lanes, second: Lanes) -> Lanes:
+    return where(first > second, first, second)
+
+
+@inlined
+def within(lanes: Lanes, limit: Any) -> Lanes:
+    return least(most(lanes, spread(-limit)), spread(limit))
+
+
+@inlined
+def append_lanes(found: Any, count: int, first: int, mask: Lanes) -> int:
+    """Add `first + k` for each lane k of the mask to a list of `count`, and spoil one more."""
+    bits = np.int64(bits_of(mask))
+    while bits:  # four at a time, since a branch that depends on each bit is hard to predict
+        for _ in range(4):
+            found[np.uint32(count)] = first + _lowest_bit(bits)
+            count, bits = count + (bits != 0), bits & (bits - 1)
+    return count
+
+
+@kernel
+def aligned(rows: int, columns: int) -> NDArray[np.float32]:
+    """Zeros, with spare columns to make up whole lanes.
+
+    They start on a cache line: lanes that straddle two lines load half as fast.
+    """
+    columns += -columns % WIDTH
+    room = np.zeros(rows * columns + WIDTH, np.float32)
+    start = -(np.int64(room.ctypes.data) // room.itemsize) % WIDTH
+    return room[start : start + rows * columns].reshape(rows, columns)

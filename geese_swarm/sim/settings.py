@@ -1,0 +1,40 @@
+"""The settings that every swarm task has."""
+
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from geese_swarm.core.task import TaskSettings
+
+MAX_AGENTS = 10_000
+MAX_DELAY_TICKS = 10
+
+
+class WorldSettings(TaskSettings):
+    """A rectangle centred on the origin, and its agents: by default, ideal TurtleBot3 Burgers."""
+
+    agents: int = Field(12, ge=1, le=MAX_AGENTS)
+    ticks: int = Field(600, ge=1, le=10_000_000)  # in an episode
+    period: float = Field(0.2, ge=0.001, le=3600)  # seconds in a tick
+    width: float = Field(6.0, gt=0, le=1e6)
+    height: float = Field(6.0, gt=0, le=1e6)
+    edge: Literal["wall", "reflect", "wrap"] = "wall"
+    robot_radius: float = Field(0.105, ge=0)  # counts between walls only; elsewhere, points
+    max_speed: float = Field(0.22, gt=0)
+    max_turn_rate: float = Field(2.84, gt=0)  # likewise: points turn at once
+    delay: float = Field(0.0, ge=0)  # seconds from a pose to the wheels' answer
+    max_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
+    max_turn_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
+    slip: float = Field(0.0, ge=0, le=0.3)  # sd of each wheel's gain, for each robot and episode
+    pose_noise: float = Field(0.0, ge=0, le=1e6)  # sd
+    heading_noise: float = Field(0.0, ge=0, le=1)
+    failed: int = Field(0, ge=0)  # agents that stand still and silent, others in each episode
+
+    @model_validator(mode="after")
+    def _can_be_simulated(self) -> "WorldSettings":
+        if self.delay > MAX_DELAY_TICKS * self.period:
+            longest = MAX_DELAY_TICKS * self.period
+            raise ValueError(f"delay must be at most {MAX_DELAY_TICKS} ticks, {longest:g} s")
+        if self.failed >= self.agents:
+            raise ValueError(f"failed must be less than the {self.agents} agents")
+        return self

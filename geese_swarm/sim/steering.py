@@ -1,0 +1,223 @@
+"""The `steer` step: from wishes to commands that keep clear of walls and of other robots.
+
+A late base is steered from where it will be when the command takes effect (a Smith predictor), and
+a heavy one is never asked for a speed from which it could not stop in time. A heavy one also owes
+the rest of each turn that a light one would have made, so that a wish which lasts one tick counts.
+"""
+
+import math
+from typing import Any
+
+from geese_swarm.core.compiled import inlined
+from geese_swarm.sim.angles import angle_between, turned
+from geese_swarm.sim.body import INSTANT, WALL, Body, F, Real, Reals
+from geese_swarm.sim.contacts import find_pairs
+from geese_swarm.sim.crowd import (
+    CLEAR,
+    COMMAND,
+    MEASURED,
+    MOVES,
+    OWED,
+    PENDING,
+    PREDICTED,
+    PUSH,
+    REACH,
+    WHEELS,
+    WISH,
+    Crowd,
+    load_pair,
+    store_pair,
+)
+from geese_swarm.sim.motion import go, move, ramp
+from geese_swarm.sim.simd import (
+    WIDTH,
+    Lanes,
+    fused,
+    least,
+    load,
+    magnitude,
+    most,
+    positive,
+    root,
+    signed,
+    spread,
+    store,
+    where,
+    within,
+)
+
+_FEW = 2 * WIDTH
+
+
+@inlined
+def advance(body: Body, crowd: Crowd) -> None:
+    """One tick of all the bodies, once their wishes are written."""
+    if body.free:  # its new heading is its wish, with no need to go by way of an angle
+        rows = crowd.rows
+        for at in range(0, len(crowd.x), WIDTH):
+            distance = least(load(rows[REACH], at), spread(body.step))
+            go(body, rows, at, distance, *load_pair(rows, WISH, at))
+    else:
+        steer(body, crowd)
+        move(body, crowd)
+        predict(body, crowd.rows)
+
+
+@inlined
+def predict(body: Body, rows: Reals) -> None:
+    """Carry each measured pose forward through the moves and the turn that are still to come."""
+    whole = int(body.delay)
+    for at in range(0, rows.shape[1], WIDTH):
+        (x, y), (hx, hy) = load_pair(rows, MEASURED, at), load_pair(rows, MEASURED + 2, at)
+        if body.delay:
+            distance, turn = load_pair(rows, MOVES + 2 * whole, at)
+            distance, turn = distance * (body.delay - F(whole)), turn * (body.delay - F(whole))
+            for age in range(whole):
+                more = load_pair(rows, MOVES + 2 * age, at)
+                distance, turn = distance + more[0], turn + more[1]
+            hx, hy = turned(hx, hy, within(turn, F(math.tau)))
+            x, y = fused(distance, hx, x), fused(distance, hy, y)
+            store(rows[PENDING], at, distance)
+        if body.turn_acceleration != INSTANT:
+            hx, hy = turned(hx, hy, load(rows[OWED], at))
+        store_pair(rows, PREDICTED, at, x, y)
+        store_pair(rows, PREDICTED + 2, at, hx, hy)
+
+
+@inlined
+def steer(body: Body, crowd: Crowd) -> None:
+    rows, count = crowd.rows, len(crowd.x)
+    if body.edge != WALL:
+        for at in range(0, count, WIDTH):
+            turn, _ = _turn_towards(body, rows, at, *load_pair(rows, WISH, at))
+            store_pair(rows, COMMAND, at, least(load(rows[REACH], at), spread(body.step)), turn)
+        return
+
+    if count <= _FEW:
+        for at in range(0, count, WIDTH):
+            _steer_among_all(body, rows, at, count)
+    else:
+        _steer_by_pairs(body, crowd)
+
+
+@inlined
+def _steer_among_all(body: Body, rows: Reals, at: int, count: int) -> None:
+    """16 robots at once, against every other: those out of sight change nothing."""
+    (x, y), (dx, dy) = load_pair(rows, MEASURED, at), load_pair(rows, WISH, at)
+    push_x = push_y = spread(F(0))
+    for other in range(count):
+        ox, oy = rows[MEASURED, other] - x, rows[MEASURED + 1, other] - y
+        push, apart = _swerve(body, rows, other, dx, dy, ox, oy), (ox != F(0)) | (oy != F(0))
+        push_x, push_y = push_x + where(apart, push[0], F(0)), push_y + where(apart, push[1], F(0))
+    _choose_turn(body, rows, at, dx + push_x, dy + push_y)
+    (hx, hy), clear = load_pair(rows, PREDICTED + 2, at), spread(body.sight)
+    for other in range(count):
+        ox, oy = rows[MEASURED, other] - x, rows[MEASURED + 1, other] - y
+        clear = least(clear, _room(body, hx, hy, ox, oy))
+    _choose_distance(body, rows, at, clear)
+
+
+@inlined
+def _steer_by_pairs(body: Body, crowd: Crowd) -> None:
+    """The same, at a cost that grows with the swarm, and not with its square."""
+    rows, count, near = crowd.rows, len(crowd.x), crowd.contacts.near
+    x, y, hx, hy = rows[MEASURED], rows[MEASURED + 1], rows[PREDICTED + 2], rows[PREDICTED + 3]
+    pairs, clear = find_pairs(body, crowd.contacts, x, y, count), rows[CLEAR]
+    for pair in range(pairs):
+        for side in range(2):
+            a, b = near[pair, side], near[pair, 1 - side]
+            push = _swerve(body, rows, b, crowd.dx[a], crowd.dy[a], x[b] - x[a], y[b] - y[a])
+            rows[PUSH, a], rows[PUSH + 1, a] = rows[PUSH, a] + push[0], rows[PUSH + 1, a] + push[1]
+    for at in range(0, count, WIDTH):
+        (dx, dy), (push_x, push_y) = load_pair(rows, WISH, at), load_pair(rows, PUSH, at)
+        _choose_turn(body, rows, at, dx + push_x, dy + push_y)
+        store_pair(rows, PUSH, at, spread(F(0)), spread(F(0)))
+        store(clear, at, spread(body.sight))
+    for pair in range(pairs):
+        for side in range(2):
+            a, b = near[pair, side], near[pair, 1 - side]
+            clear[a] = min(clear[a], _room(body, hx[a], hy[a], x[b] - x[a], y[b] - y[a]))
+    for at in range(0, count, WIDTH):
+        _choose_distance(body, rows, at, load(clear, at))
+
+
+@inlined
+def _swerve(body: Body, rows: Reals, other: int, dx: Real, dy: Real, ox: Real, oy: Real) -> Any:
+    """What a neighbour at (ox, oy) adds to a wish. All pass on one side, so that none dance.
+
+    A sluggish robot looks farther, at where the neighbour is going, and swerves more gently:
+    with a nimble one's gains it would swing from side to side.
+    """
+    ox = ox + body.lead * rows[MEASURED + 2, other]
+    oy = oy + body.lead * rows[MEASURED + 3, other]
+    apart = root(ox * ox + oy * oy + F(1e-12))
+    ox, oy = ox * (F(1) / apart), oy * (F(1) / apart)
+    reach = body.sight - body.lead
+    urgency = positive(reach - apart) * (F(1) / (reach - F(2) * body.radius - body.gap))
+    ahead = positive(ox * dx + oy * dy)
+    aside = ahead * (F(1) - F(0.78) * body.caution)
+    back = ahead * (F(1) - F(0.28) * body.caution) + (F(0.5) - F(0.23) * body.caution)
+    return urgency * (aside * oy - back * ox), urgency * (F(0) - aside * ox - back * oy)
+
+
+@inlined
+def _choose_turn(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> None:
+    """It leaves the heading that the turn will give, and as much speed as then serves the wish."""
+    (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
+    dx = _off_the_wall(body, body.half_width, x, dx)
+    dy = _off_the_wall(body, body.half_height, y, dy)
+    turn, change = _turn_towards(body, rows, at, dx, dy)
+    hx, hy = turned(hx, hy, change)
+    use = fused(dx, hx, dy * hy) * (F(1) / root(fused(dx, dx, dy * dy) + F(1e-12)))
+    distance = least(load(rows[REACH], at), spread(body.step)) * positive(use)
+    store_pair(rows, COMMAND, at, distance, turn)
+    store_pair(rows, PREDICTED + 2, at, hx, hy)
+
+
+@inlined
+def _off_the_wall(body: Body, half: Real, place: Lanes, wish: Lanes) -> Lanes:
+    near = magnitude(place) > half - (body.radius + body.gap + F(2) * body.step)
+    return where(near, signed(most(magnitude(wish), spread(F(0.3))), F(0) - place), wish)
+
+
+@inlined
+def _turn_towards(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes]:
+    """The turn to command, and how far from the predicted heading that will leave the body."""
+    hx, hy = load_pair(rows, PREDICTED + 2, at)
+    decided = within(angle_between(hx, hy, dx, dy), body.turn)
+    if body.turn_acceleration == INSTANT:
+        store(rows[OWED], at, spread(F(0)))
+        return decided, decided
+    before = load(rows[OWED], at)
+    owed = within(before + decided, F(math.pi))
+    turn = within(_stoppable(owed, body.turn_acceleration), body.turn)
+    made = ramp(load(rows[WHEELS + 1], at), turn, body.turn_acceleration)[1]
+    store(rows[OWED], at, owed - made)
+    return turn, made - before
+
+
+@inlined
+def _room(body: Body, hx: Real, hy: Real, ox: Real, oy: Real) -> Real:
+    """Half of the way to a neighbour, who may take the other half."""
+    closing, apart = positive(ox * hx + oy * hy), root(ox * ox + oy * oy)
+    half = positive(apart - (F(2) * body.radius + body.gap)) * F(0.5)
+    return (half * apart + F(1e-12) * body.sight) / (closing + F(1e-12))  # `sight`, if not closing
+
+
+@inlined
+def _choose_distance(body: Body, rows: Reals, at: int, clear: Lanes) -> None:
+    (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
+    free = clear - load(rows[PENDING], at)
+    for half, place, heading in (body.half_width, x, hx), (body.half_height, y, hy):
+        to_wall = (half - body.radius - body.gap - magnitude(place)) / magnitude(heading)
+        free = where(place * heading > F(0), least(free, to_wall), free)
+    free = _stoppable(positive(free), body.acceleration)
+    store(rows[COMMAND], at, least(load(rows[COMMAND], at), free))
+
+
+@inlined
+def _stoppable(way: Lanes, acceleration: Real) -> Lanes:
+    """The speed that covers `way` in one tick of going on, and then braking to rest."""
+    if acceleration == INSTANT:
+        return way
+    return (way + way) / (root(magnitude(way) * (F(2) / acceleration) + F(1)) + F(1))

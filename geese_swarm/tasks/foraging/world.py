@@ -1,0 +1,192 @@
+"""The steps of foraging's world: food, signals and cues."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.streams import uniform
+from geese_swarm.core.task import Floats
+from geese_swarm.sim.body import Body, F, Real, Reals, huddled_start
+from geese_swarm.sim.crowd import Poses, store_pair
+from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
+from geese_swarm.sim.simd import WIDTH, append_lanes, fused, load, spread, store, where
+from geese_swarm.sim.tick import AT_X, AT_Y, ON, Agents
+from geese_swarm.tasks.foraging.table import CUES, DROPCUES, SENDSIGNALS, SIGNALS
+
+#: An agent's facts. The source's place is (0, 0) unless the agent is on it.
+CARRYING, AT_NEST, AT_SOURCE, SOURCE_X, SOURCE_Y = FACTS = range(5)
+LEFT, DELIVERED, TICKS_TO_SPARE, SENDERS, LAST_CUE = range(5)
+
+U = np.uint32
+
+
+class Constants(NamedTuple):
+    half_side: Real  # of a square that covers the arena
+    nest_radius: Real
+    source_distance: Real
+    source_radius: Real  # when full
+    signal_range: Real
+    signal_loss: Real
+    cue_size: Real
+    wander: Real
+    agents: int
+    food: int
+    cue_ticks: int
+    ticks: int
+
+
+class World(NamedTuple):
+    """What changes in an episode, apart from the agents."""
+
+    source: tuple[Real, Real]
+    counts: NDArray[np.int64]  # LEFT is food; LAST_CUE is the last tick on which any cue shows
+    delivered: Floats  # by each agent
+    senders: NDArray[np.int32]  # of a signal, in the tick before
+    signals: Reals  # where each of them stood, and the place that it told of
+    grid: Grid
+    cues: NDArray[np.int32]  # the last tick on which each cell's cue shows
+    cue_places: Reals
+
+
+@kernel
+def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
+    bearing = 2 * np.pi * uniform(~episode, -2)
+    side = 2 * (int(given.half_side / given.cue_size) + 1)
+    return huddled_start(body, given.agents, episode), World(
+        (F(given.source_distance * np.cos(bearing)), F(given.source_distance * np.sin(bearing))),
+        np.array([given.food, 0, 0, 0, -1]),
+        np.zeros(given.agents),
+        np.empty(given.agents, np.int32),
+        np.empty((given.agents, 4), np.float32),
+        new_grid(given.agents, given.half_side, given.signal_range),
+        np.full((side, side), -1, np.int32),
+        np.empty((side, side, 2), np.float32),
+    )
+
+
+@inlined
+def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
+    """Food changes hands here, since an agent reads its conditions after that."""
+    facts, radius, traders = agents.facts, source_radius(given, world), 0
+    for at in range(0, len(poses.x), WIDTH):
+        x, y = load(poses.x, at), load(poses.y, at)
+        dx, dy = x - world.source[0], y - world.source[1]
+        on_nest = fused(x, x, y * y) < given.nest_radius * given.nest_radius
+        on_source = fused(dx, dx, dy * dy) < radius * radius
+        store_pair(facts, AT_NEST, at, where(on_nest, F(1), F(0)), where(on_source, F(1), F(0)))
+        seen = where(on_source, world.source[0], F(0)), where(on_source, world.source[1], F(0))
+        store_pair(facts, SOURCE_X, at, *seen)
+        for kind in SIGNALS, CUES:
+            store(agents.beacons[kind, ON], at, spread(F(0)))
+        trading = where(load(facts[CARRYING], at) > F(0), on_nest, on_source)
+        traders = append_lanes(agents.scratch, traders, at, trading)
+    for agent in agents.scratch[:traders]:
+        if agent < len(poses.x):
+            _trade(given, world, tick, facts, U(agent))
+    if world.counts[SENDERS]:
+        _hear_signals(given, world, poses, agents)
+    if world.counts[LAST_CUE] >= tick:
+        _feel_cues(given, world, tick, poses, agents)
+
+
+@inlined
+def source_radius(given: Constants, world: World) -> Real:
+    return given.source_radius * np.sqrt(F(world.counts[LEFT]) / F(given.food))
+
+
+@inlined
+def _trade(given: Constants, world: World, tick: int, facts: Reals, agent: U) -> None:
+    if facts[CARRYING, agent]:
+        facts[CARRYING, agent] = 0
+        world.delivered[agent] += 1
+        world.counts[DELIVERED] += 1
+        world.counts[TICKS_TO_SPARE] += given.ticks - 1 - tick
+    elif world.counts[LEFT] > 0:
+        facts[CARRYING, agent] = 1
+        world.counts[LEFT] -= 1
+
+
+@inlined
+def _hear_signals(given: Constants, world: World, poses: Poses, agents: Agents) -> None:
+    grid, signals, heard = world.grid, world.signals, agents.beacons[SIGNALS]
+    heeding, listeners = _heeding(agents, SIGNALS), 0
+    senders = world.counts[SENDERS] if heeding else 0
+    for sender in range(senders):
+        add(grid, sender, signals[sender, 0], signals[sender, 1])
+    for number in range(heeding):  # most have no sender near, and this finds so without a branch
+        agent = agents.scratch[U(listeners)] = U(agents.scratch[number])
+        listeners += first_entry(grid, poses.x[agent], poses.y[agent]) != NOBODY
+    for number in range(listeners):
+        agent = U(agents.scratch[number])
+        x, y = poses.x[agent], poses.y[agent]
+        entry = first_entry(grid, x, y)
+        while entry != NOBODY:
+            signal = signals[U(entry >> 2)]
+            near = (signal[0] - x) ** 2 + (signal[1] - y) ** 2 < given.signal_range**2
+            if near & (world.senders[U(entry >> 2)] != agent):
+                heard[ON, agent] = uniform(agents.seed[agent], 0) >= given.signal_loss
+                heard[AT_X, agent], heard[AT_Y, agent] = signal[2], signal[3]
+                break
+            entry = grid.links[U(entry)]
+    for sender in range(senders):
+        empty_around(grid, sender)
+
+
+@inlined
+def _feel_cues(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
+    felt = agents.beacons[CUES]
+    for number in range(_heeding(agents, CUES)):
+        agent = U(agents.scratch[number])
+        row, column = _cell(given, world, poses.x[agent], poses.y[agent])
+        if world.cues[row, column] >= tick:
+            told = world.cue_places[row, column]
+            felt[ON, agent], felt[AT_X, agent], felt[AT_Y, agent] = 1, told[0], told[1]
+
+
+@inlined
+def _heeding(agents: Agents, kind: int) -> int:
+    count = 0
+    for at in range(0, len(agents.x), WIDTH):
+        count = append_lanes(agents.scratch, count, at, load(agents.heeds, at) & (1 << kind) != 0)
+    return count
+
+
+@inlined
+def _cell(given: Constants, world: World, x: Real, y: Real) -> tuple[U, U]:
+    middle, last = F(len(world.cues) // 2), F(len(world.cues) - 1)
+    column, row = x / given.cue_size + middle, y / given.cue_size + middle
+    return U(min(max(row, F(0)), last)), U(min(max(column, F(0)), last))
+
+
+@inlined
+def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> bool:
+    """Signals and cues pass on the place that their sender believes in, as real ones would."""
+    emitters = senders = 0
+    for at in range(0, len(poses.x), WIDTH):
+        emitters = append_lanes(agents.scratch, emitters, at, load(agents.emission[ON], at) > F(0))
+    for number in range(emitters):
+        agent = U(agents.scratch[number])
+        x, y = poses.x[agent], poses.y[agent]
+        if agents.state[agent] == SENDSIGNALS:
+            world.senders[senders], signal = agent, world.signals[senders]
+            signal[0], signal[1] = x, y
+            signal[2], signal[3] = agents.emission[AT_X, agent], agents.emission[AT_Y, agent]
+            senders += 1
+        elif agents.state[agent] == DROPCUES:
+            row, column = _cell(given, world, x, y)
+            world.cues[row, column] = world.counts[LAST_CUE] = tick + given.cue_ticks
+            told = world.cue_places[row, column]
+            told[0], told[1] = agents.emission[AT_X, agent], agents.emission[AT_Y, agent]
+    world.counts[SENDERS] = senders
+    return world.counts[DELIVERED] == given.food  # type: ignore[no-any-return]
+
+
+@inlined
+def score(given: Constants, world: World, poses: Poses, local: Floats) -> tuple[float, float]:
+    """The food delivered. Of two equal scores, the earlier deliveries are the fitter."""
+    for agent in range(len(local)):
+        local[agent] = world.delivered[agent]
+    delivered = float(world.counts[DELIVERED])
+    return delivered, delivered + world.counts[TICKS_TO_SPARE] / (given.ticks * given.food)
