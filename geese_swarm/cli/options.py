@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from geese_swarm.config import Config, parse_changes
+from geese_swarm.config.reads import refuse_idle
+from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet, load_fleet
 from geese_swarm.fleet.simulated import load_config_or_fleet
 
@@ -31,11 +33,18 @@ def configure(name: str, changes: list[str] | None, options: dict[str, Any]) -> 
     return load_config_or_fleet(name, _gathered(changes, options))
 
 
-def fleet_with(name: str, changes: list[str] | None, options: dict[str, Any]) -> Fleet:
-    """Likewise for a fleet's config."""
-    return load_fleet(name, _gathered(changes, options))
+def fleet_with(
+    name: str, changes: list[str] | None, options: dict[str, Any], fixed: bool = False
+) -> Fleet:
+    """Likewise for a fleet's config. `fixed` says that its robots will be given a program."""
+    fleet = load_fleet(name, _gathered(changes, options))
+    refuse_idle(fleet.config, "fleet", parse_changes(changes or []), fixed)
+    return fleet
 
 
 def _gathered(changes: list[str] | None, options: dict[str, Any]) -> dict[str, Any]:
     given = {path: value for path, value in options.items() if value is not None}
-    return parse_changes(changes or []) | given
+    changed = parse_changes(changes or [])
+    if twice := given.keys() & changed.keys():
+        raise UserError(f"{min(twice)} is given twice: by --set, and by an option of its own")
+    return changed | given

@@ -19,4 +19,5 @@ def command(
     seed: Seed = None,
 ) -> None:
     """Run a real robot's guard and robot node, as robot.launch.py does."""
-    run_plan(robot_plan(fleet_with(fleet_name, changes, {"seed": seed}), names, program, evolve))
+    fleet = fleet_with(fleet_name, changes, {"seed": seed}, fixed=bool(program and not evolve))
+    run_plan(robot_plan(fleet, names, program, evolve))

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from geese_swarm.config import Config, load_config
+from geese_swarm.config import Config
 from geese_swarm.config.reads import idle_settings
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import is_file, shipped, user_path
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 from geese_swarm.experiments.studies import swarms
 from geese_swarm.experiments.studies.requests import Requests
+from geese_swarm.fleet.simulated import load_config_or_fleet
 
 MAX_CELLS = 2000
 MAX_RUNS = 200_000
@@ -195,7 +196,9 @@ def _cells(
         for place, (preset, algorithm, *steps) in enumerate(points):
             swept = dict(zip(grid.sweep, steps, strict=True))
             chosen = {"algorithm": algorithm} if algorithm else {}
-            config = load_config(preset, changes, within=(grid.set | chosen | swept, folder))
+            config = load_config_or_fleet(
+                preset, changes, within=(grid.set | chosen | swept, folder)
+            )
             command = "swarm" if grid.command == "swarm" else "eval" if row.program else "study"
             method = Path(row.program).name if row.program else config.algorithm
             names = [row.label, preset * name_preset, method * name_algorithm, *own]

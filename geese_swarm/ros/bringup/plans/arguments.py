@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from geese_swarm.config import parse_changes
+from geese_swarm.config.reads import refuse_idle
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import user_path
 from geese_swarm.core.settings import Settings, validate
@@ -49,4 +50,9 @@ class FleetArguments(Settings):
     def load_fleet(self) -> Fleet:
         options = {"seed": self.seed, "swarm.ticks": self.ticks, "swarm.record": self.record}
         given = {path: value for path, value in options.items() if value is not None}
-        return load_fleet(self.fleet, changes_in(self.set) | given)
+        changes = changes_in(self.set)
+        if twice := given.keys() & changes.keys():
+            raise UserError(f"{min(twice)} is given twice: by set, and by an argument of its own")
+        fleet = load_fleet(self.fleet, changes | given)
+        refuse_idle(fleet.config, "fleet", changes, fixed=bool(self.program and not self.evolve))
+        return fleet
