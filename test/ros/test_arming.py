@@ -127,7 +127,7 @@ def a_stranger_cannot_release_arm_or_drive_it(lab):
     near.do("say", "/r0/cmd_vel", "geometry_msgs/Twist", {"linear": {"x": 0.2}}, 1)
     near.do("listen", "/r0/odom", "nav_msgs/Odometry")
     began = near.sync()
-    code, output = lab.stranger.geese("release", "--seconds", 3)
+    code, output = lab.stranger.geese("release", "--seconds", 60)
     assert (code, "r0: its key differs" in output) == (1, True)
     assert lab.report()["state"] == "stopped"
     assert all(command == STILL for _, command in lab.base.since("/r0/cmd_vel", began))

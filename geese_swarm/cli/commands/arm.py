@@ -29,6 +29,6 @@ def command(
         raise RunError(HELD)
 
     require_ros()
-    from geese_swarm.ros.floor import console, operator
+    from geese_swarm.ros.floor import link, operator
 
-    console.converse("geese_arm", partial(operator.arm, members, away, seconds))
+    link.converse("geese_arm", partial(operator.arm, members, away, seconds))

@@ -17,6 +17,6 @@ def command(
     grammar = fleet.config.make_task().grammar.hash
 
     require_ros()
-    from geese_swarm.ros.floor import console, doctor
+    from geese_swarm.ros.floor import doctor, link
 
-    console.converse("geese_doctor", partial(doctor.check, fleet, grammar, seconds))
+    link.converse("geese_doctor", partial(doctor.check, fleet, grammar, seconds))

@@ -11,6 +11,6 @@ def command(fleet_name: FleetName, names: RobotNames = None, seconds: Patience =
     members = [fleet.member(name) for name in names or fleet.names]
 
     require_ros()
-    from geese_swarm.ros.floor import console, operator
+    from geese_swarm.ros.floor import link, operator
 
-    console.converse("geese_place", partial(operator.place, members, seconds))
+    link.converse("geese_place", partial(operator.place, members, seconds))

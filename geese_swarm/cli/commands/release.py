@@ -16,6 +16,6 @@ def command(
             raise RunError(latch.fault)
 
     require_ros()
-    from geese_swarm.ros.floor import console, operator
+    from geese_swarm.ros.floor import link, operator
 
-    console.converse("geese_release", partial(operator.stop_or_release, "release", seconds))
+    link.converse("geese_release", partial(operator.stop_or_release, "release", seconds))

@@ -24,7 +24,7 @@ def command(
             print(latch.fault, file=sys.stderr)
 
     require_ros()
-    from geese_swarm.ros.floor import console, operator
+    from geese_swarm.ros.floor import link, operator
 
     try:
         key = fleet_key()
@@ -36,7 +36,7 @@ def command(
     except UserError as mistake:
         del os.environ["ROS_DOMAIN_ID"]
         with suppress(RunError):
-            console.converse("geese_stop", stop, key)
+            link.converse("geese_stop", stop, key)
         done = "The stop was given on this computer, to its arena, and in domain 0"
         raise UserError(f"{mistake}. {done}") from None
-    console.converse("geese_stop", stop, key)
+    link.converse("geese_stop", stop, key)

@@ -14,7 +14,7 @@ from geese_swarm.core.errors import RunError
 from geese_swarm.fleet.checkup import Endpoint, Survey, Traffic, examine
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.onboard.messages import Status
-from geese_swarm.ros.floor.console import Console, Steps
+from geese_swarm.ros.floor.link import OperatorLink, Steps
 from geese_swarm.ros.transport.wire import GOSSIP, LATCHED, listen
 from geese_swarm.safety.orders import REPORT
 
@@ -27,8 +27,8 @@ _STREAMS = {
 _STAMP = struct.Struct("<4xiI")  # how a serialised message with a header starts
 
 
-def check(fleet: Fleet, grammar: str, seconds: float, console: Console) -> Steps:
-    node, survey = console.node, Survey()
+def check(fleet: Fleet, grammar: str, seconds: float, link: OperatorLink) -> Steps:
+    node, survey = link.node, Survey()
     for member in fleet.members:
         on_status = partial(_on_status, survey, member.name)
         listen(node, member.topic("status"), Status, on_status, LATCHED)
@@ -36,11 +36,11 @@ def check(fleet: Fleet, grammar: str, seconds: float, console: Console) -> Steps
             if kind in _STREAMS:
                 on_reading = partial(_on_reading, survey.topics[topic])
                 node.create_subscription(_STREAMS[kind], topic, on_reading, GOSSIP, raw=True)
-    yield from console.wait(lambda: False, seconds)
+    yield from link.wait(lambda: False, seconds)
 
-    survey.ended, survey.reports = time.monotonic(), console.reports
-    survey.strangers = console.strangers
-    for name, skew in console.skews.items():
+    survey.ended, survey.reports = time.monotonic(), link.reports
+    survey.strangers = link.strangers
+    for name, skew in link.skews.items():
         survey.topics[f"/{name}/{REPORT}"].skew = skew
     for topic, _ in node.get_topic_names_and_types():
         traffic = survey.topics[topic]

@@ -1,4 +1,4 @@
-"""The operator's end of the network, for commands that say something and leave."""
+"""The operator's end of the network."""
 
 import os
 import secrets
@@ -18,11 +18,13 @@ from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, Outlet, listen
 from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Action, Heartbeat, Order, Report
 
+_FORGOTTEN = 5.0  # seconds
+
 Steps = Iterator[None]
 """A command's work. It yields whenever it waits, and messages arrive meanwhile."""
 
 
-class Console:
+class OperatorLink:
     """Hears the arena, and every guard that it can find."""
 
     def __init__(self, container: NodeContainer, name: str, key: bytes) -> None:
@@ -35,6 +37,10 @@ class Console:
         self.foreign_arena = False  # whether one with another key was heard
         #: How far each robot's clock is ahead of ours.
         self.skews: dict[str, float] = {}
+        #: When each robot's report, and each session's heartbeat, last came.
+        self.heard_at: dict[str, float] = {}
+        #: Takes each line that a command has for the operator.
+        self.say: Callable[[str], None] = print
         self._guards: set[str] = set()
         self._orders: Outlet[Order] = Outlet(self.node, ORDERS, RELIABLE)
         listen(self.node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT, self._on_any_beat)
@@ -52,7 +58,7 @@ class Console:
     def wait(self, condition: Callable[[], object], seconds: float) -> Steps:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            self._find_guards()
+            self.look()
             if condition():
                 return
             yield
@@ -68,7 +74,11 @@ class Console:
     def obeyed(self, order: Order, names: Iterable[str]) -> bool:
         return all(name in self.reports and self.reports[name].order == order.id for name in names)
 
-    def _find_guards(self) -> None:
+    def look(self) -> None:
+        """Find new guards, and forget what is no longer repeated."""
+        for latest in self.reports, self.heartbeats:
+            for name in [n for n in latest if time.monotonic() - self.heard_at[n] > _FORGOTTEN]:
+                del latest[name]
         for topic, kinds in self.node.get_topic_names_and_types():
             name, _, rest = topic[1:].partition("/")
             new = rest == REPORT and kinds == ["std_msgs/msg/String"] and name not in self._guards
@@ -79,6 +89,8 @@ class Console:
 
     def _on_report(self, name: str, report: Report) -> None:
         self.reports[name], self.skews[name] = report, report.clock - time.time()
+        self.heard_at[name] = time.monotonic()
+        self.hearsay.pop(name, None)
 
     def _on_any_report(self, name: str, data: bytes, sealed: bool) -> None:
         if not sealed and (report := Report.read(string_in(data))):
@@ -89,19 +101,25 @@ class Console:
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         self.heartbeats[heartbeat.session] = heartbeat
+        self.heard_at[heartbeat.session] = time.monotonic()
 
 
-def converse(name: str, command: Callable[[Console], Steps], key: bytes | None = None) -> None:
-    """Run a command to its end, in a node of that name."""
+def connect(name: str, interrupted: Flag, key: bytes | None) -> tuple[NodeContainer, OperatorLink]:
     domain_id()
     key = key or fleet_key()
-    interrupted = Flag()
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: interrupted.set())
     container = NodeContainer(interrupted)
     os.environ.update(floor_environment())
     container.connect(loopback=False)
-    steps = command(Console(container, name, key))
+    return container, OperatorLink(container, name, key)
+
+
+def converse(name: str, command: Callable[[OperatorLink], Steps], key: bytes | None = None) -> None:
+    """Run a command to its end, in a node of that name."""
+    interrupted = Flag()
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: interrupted.set())
+    container, link = connect(name, interrupted, key)
+    steps = command(link)
     outcome: Exception | None = RunError("interrupted")
 
     def step() -> None:
