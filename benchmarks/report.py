@@ -71,7 +71,7 @@ def marker_milliseconds(run: Run) -> float:
     scenes = [record.data for record in read_bag(run.folder / "bag", "/scene".__eq__)]
     painter, started = Painter(run.task), time.process_time()
     for data in scenes:
-        serialize_message(painter.paint(Scene.model_validate_json(string_in(data))))
+        painter.paint(Scene.model_validate_json(string_in(data)))
     return (time.process_time() - started) * 1000 / len(scenes)
 
 

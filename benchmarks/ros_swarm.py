@@ -63,7 +63,8 @@ class Swarm(NamedTuple):
 @contextmanager
 def swarm(*arguments: str) -> Iterator[Swarm]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "geese_swarm", "swarm", "demo", "--set=prune=0"]
+        command = [sys.executable, "-m", "geese_swarm", "swarm", "demo"]
+        command += ["--set=prune=0"] * ("--program" not in "".join(arguments))
         process = psutil.Popen([*command, *arguments, "--out", folder], stdout=subprocess.DEVNULL)
         try:
             yield Swarm(process, Path(folder))
@@ -160,7 +161,7 @@ def start() -> None:
             "-m",
             "geese_swarm.ros.bringup.process",
             "robots",
-            f"--folder={run.folder}",
+            f"--folder={run.folder}/robots",
             '--names=["robot_0"]',
         ]
         for turn in range(7):

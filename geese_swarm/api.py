@@ -61,4 +61,4 @@ def score(
         raise UserError(f"{len(team)} programs, but the task has {task.agents} agents")
     if episodes is not None and episodes < 1:
         raise UserError(f"episodes must be at least 1, not {episodes}")
-    return held_out_figures(task, team, config.seed, episodes or config.held_out)
+    return held_out_figures(config.real_task(task), team, config.seed, episodes or config.held_out)

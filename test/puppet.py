@@ -15,10 +15,13 @@ from queue import SimpleQueue
 import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import LaserScan, Range
 from stand_ins import Floor
+from std_srvs.srv import Trigger
 
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.flag import Flag
@@ -84,6 +87,35 @@ class Puppet:
     def wish(self, name, *speeds):
         mailbox = self.wishes[name][0] if name in self.wishes else Mailbox(name, "robot node")
         self.wishes[name] = mailbox, speeds
+
+    def call(self, service):
+        """Call a Trigger once it is there, and report its message."""
+        self._ask(service, Trigger, Trigger.Request(), lambda answer: emit(service, answer.message))
+
+    def parameter(self, node, name):
+        """Report a whole number that a node has, and whether it can be changed."""
+
+        def change(answer):
+            value = answer.values[0].integer_value
+            wish = SetParameters.Request(parameters=[Parameter(name, value=1).to_parameter_msg()])
+            self._ask(
+                f"{node}/set_parameters",
+                SetParameters,
+                wish,
+                lambda done: emit(node, {"value": value, "can_be_set": done.results[0].successful}),
+            )
+
+        request = GetParameters.Request(names=[name])
+        self._ask(f"{node}/get_parameters", GetParameters, request, change)
+
+    def _ask(self, service, kind, request, then):
+        client, pending = self.node.create_client(kind, service), [request]
+
+        def send():
+            if pending and client.service_is_ready():
+                client.call_async(pending.pop()).add_done_callback(lambda done: then(done.result()))
+
+        self.host.every(0.11, send)
 
     def mute(self, topic, muted=True):
         (self.muted.add if muted else self.muted.discard)(topic)

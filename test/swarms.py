@@ -1,6 +1,7 @@
 """Simulated swarms for tests: starting one as a user does, and reading what it leaves."""
 
 import json
+from collections import defaultdict
 
 import psutil
 from lab import PATIENCE, is_gone, until
@@ -49,6 +50,13 @@ class Swarm:
         assert all(map(is_gone, self._nodes))
         assert "Traceback" not in self.computer.log
         return code
+
+    def messages(self):
+        """Each topic's stamps and bytes, but for the one that no seed decides."""
+        topics = defaultdict(list)
+        for channel, stamp, data in read_bag(self.folder / "bag", "/diagnostics".__ne__):
+            topics[channel.topic].append((stamp, data))
+        return dict(topics)
 
     def texts(self, topic):
         records = read_bag(self.folder / "bag", topic.__eq__)

@@ -2,15 +2,22 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import yaml
-from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from pydantic import (
+    Field,
+    SerializeAsAny,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from geese_swarm.config.named_files import Files, bundle
 from geese_swarm.config.swarm import SwarmSettings
 from geese_swarm.core.errors import unknown
-from geese_swarm.core.settings import Settings, flattened, merged, nested, validate
+from geese_swarm.core.settings import Settings, explain, flattened, merged, nested, validate
 from geese_swarm.core.task import Task, TaskSettings
 from geese_swarm.evolution.agent import GeeseSettings
 from geese_swarm.evolution.algorithms import ALGORITHMS
@@ -23,11 +30,14 @@ from geese_swarm.evolution.teams.coevolution import CceSettings
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.tasks import task_class
 
+AnyTask = TypeVar("AnyTask", bound=Task)
+
 
 class Config(Settings):
     """Each group is defined beside the code that reads it."""
 
     task: SerializeAsAny[TaskSettings]
+    reality: dict[str, Any] = {}  # task settings: how the world differs from what robots are told
     algorithm: str = "geese"
     seed: int = Field(1, ge=0, lt=2**62)
     runs: int = Field(1, ge=1, le=100_000)  # run k has the seed `seed + k`
@@ -78,6 +88,44 @@ class Config(Settings):
     def run_seeds(self) -> Sequence[int]:
         return self.seeds or range(self.seed, self.seed + self.runs)
 
+    @field_validator("reality", mode="before")
+    @classmethod
+    def _typed_reality(cls, given: Any, info: ValidationInfo) -> Any:
+        if "task" in info.data and isinstance(given, Mapping | None):
+            return _typed(info.data["task"].model_dump(), given or {})
+        return given
+
+    @field_validator("swarm")
+    @classmethod
+    def _typed_events(cls, swarm: SwarmSettings, info: ValidationInfo) -> SwarmSettings:
+        if "task" not in info.data or "reality" not in info.data:
+            return swarm
+        world, events = info.data["task"].model_dump() | info.data["reality"], []
+        for event in sorted(swarm.events, key=lambda event: event.tick):
+            try:
+                changes = _typed(world, event.reality)
+            except ValueError as error:
+                raise ValueError(f"the event at tick {event.tick}: {error}") from None
+            events.append(event.model_copy(update={"reality": changes}))
+            world |= changes
+        return swarm.model_copy(update={"events": events})
+
+    @property
+    def robot_names(self) -> list[str]:
+        agents = cast(WorldSettings, self.task).agents
+        return self.swarm.names or [f"robot_{number}" for number in range(agents)]
+
+    def told(self) -> "Config":
+        """All that a robot may know."""
+        swarm = self.swarm.model_copy(update={"events": [], "genome_loss": 0.0})
+        return self.model_copy(update={"reality": {}, "swarm": swarm})
+
+    def real_task(self, told: AnyTask) -> AnyTask:
+        """The task as it really is. It gives held-out scores, and nothing trains on it."""
+        if not self.reality:
+            return told
+        return type(told)(told.Settings.model_validate(self.task.model_dump() | self.reality))
+
     @property
     def genome_range(self) -> float:
         given = self.swarm.genome_range
@@ -115,6 +163,17 @@ class Config(Settings):
 def overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """A later `seed` or `runs` takes the place of an earlier list of `seeds`."""
     return merged(base | {"seeds": []} if changes.keys() & {"seed", "runs"} else base, changes)
+
+
+def _typed(world: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Changes to a task's settings, each parsed by its own type."""
+    for name in {"name", "grammar"} & set(changes):
+        raise ValueError(f"the task's {name} is the same in every world")
+    try:
+        changed = task_class(world["name"]).Settings.model_validate(merged(world, changes))
+    except ValidationError as error:
+        raise ValueError(explain(error)) from None
+    return changed.model_dump(mode="json", include=set(changes))
 
 
 def with_changes(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The settings of a swarm on ROS."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -17,6 +17,14 @@ def _namespace(name: str) -> str:
 RobotName = Annotated[str, Field(max_length=64), AfterValidator(_namespace)]
 
 
+class Event(Settings):
+    """What befalls a swarm from a tick on. No robot is told."""
+
+    tick: int = Field(ge=0)
+    reality: dict[str, Any] = {}  # task settings
+    fail: list[str] = []  # robots, which then stand still and silent
+
+
 class SwarmSettings(Settings):
     """A swarm on ROS. `task.agents` is the number of robots."""
 
@@ -29,6 +37,8 @@ class SwarmSettings(Settings):
     genome_range: float | None = Field(None, ge=0)  # of neighbours; null: half the arena's width
     max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation
     announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
+    genome_loss: float = Field(0.0, ge=0, le=1)  # the share of announcements that a robot misses
+    events: list[Event] = Field([], max_length=1000)
     cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time
     timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
     loopback: bool = True

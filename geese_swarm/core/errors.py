@@ -28,6 +28,8 @@ def exits_cleanly() -> Iterator[None]:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            sys.exit(f"error: {error.strerror}; once there is room, go on with --resume")
         if error.errno not in _BAD_PATH or not error.filename:
             raise
         print(f"error: {error.filename}: {error.strerror}", file=sys.stderr)

@@ -46,10 +46,11 @@ def crown(
     held_out: int,
     prune: int = 20_000,
     workers: Workers = ONE_THREAD,
+    reality: Task | None = None,
 ) -> Champion:
     """Choose among the finalists on validation episodes, simplify the winner, and score it.
 
-    `prune` is the most episodes that simplifying may cost.
+    `prune` is the most episodes that simplifying may cost. Only the score is taken in `reality`.
     """
     validation = episodes_for(task, Use.VALIDATION, seed, VALIDATION_EPISODES)
 
@@ -59,7 +60,7 @@ def crown(
 
     winner = max(finalists, key=merit) if len(finalists) > 1 else finalists[0]
     team = pruned(task, [member.program for member in winner.members], seed, prune, workers)
-    figures = held_out_figures(task, team, seed, held_out, workers)
+    figures = held_out_figures(reality or task, team, seed, held_out, workers)
     bred = [member for member in winner.members if member.genome is not None]
     return Champion(
         task=task.settings.name,

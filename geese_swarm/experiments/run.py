@@ -50,8 +50,9 @@ def run_once(
 
     clock = time.thread_time if workers.threads == 1 else time.process_time
     started, curve = clock() - notes.get("cpu_seconds", 0), notes.setdefault("curve", [])
-    unseen = episodes_for(task, Use.HELD_OUT, seed, CURVE_EPISODES)
-    held_out = lru_cache(1)(lambda team: float(play(task, team, unseen, workers).score.mean()))
+    real = config.real_task(task)
+    unseen = episodes_for(real, Use.HELD_OUT, seed, CURVE_EPISODES)
+    held_out = lru_cache(1)(lambda team: float(play(real, team, unseen, workers).score.mean()))
     for _ in driver.generations():
         reached = int(search.progress * CURVE_POINTS + 1e-9)
         if reached >= notes.get("due", 0) and (finalists := search.finalists()):
@@ -67,7 +68,7 @@ def run_once(
             "allow longer or deeper genomes (genome.length, genome.wraps, genome.max_depth), "
             "and see that agents have neighbours and the budget is enough"
         )
-    champion = crown(task, finalists, seed, config.held_out, config.prune, workers)
+    champion = crown(task, finalists, seed, config.held_out, config.prune, workers, real)
     summary = RunSummary(
         **champion.model_dump(
             include={"seed", "train", "held_out", "programs", "rules", "details"}

@@ -9,6 +9,7 @@ import numpy as np
 from geese_swarm.config import Config
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.agent import Agent
+from geese_swarm.evolution.pool import State
 from geese_swarm.grammar import Genome
 from geese_swarm.onboard.checkpoint import Checkpoint, recover, save
 from geese_swarm.onboard.gossip import Offer
@@ -63,6 +64,13 @@ class Evolver:
             self._settle([offers[donor].sender for donor in adoption.donors])
         elif offers:
             self._settle(self.standing.donors)
+
+    def state(self) -> State:
+        return {"agent": self._agent.state(), "donors": self.standing.donors}
+
+    def restore(self, state: State) -> None:
+        self._agent.restore(state["agent"])
+        self._settle(state["donors"])
 
     def _settle(self, donors: list[str]) -> None:
         agent = self._agent

@@ -1,8 +1,8 @@
 """Who announces when, and which announcements a robot keeps."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,17 @@ class Gossip:
         self._strangers: dict[str, Offer] = {}
         self._spent = -1  # the latest lock-step tick whose offers have been used
         self.position: Point2D = (0.0, 0.0)
+        #: The robots, by number, whose announcements a simulated radio loses.
+        self.unheard: Collection[int] = ()
         self.received = self.dropped = 0
+
+    def state(self) -> dict[str, Any]:
+        """Between lock-step generations, where it holds no member's offer."""
+        return {"rng": self._rng.bit_generator.state, "counts": [self.received, self.dropped]}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._rng.bit_generator.state = state["rng"]
+        self.received, self.dropped = state["counts"]
 
     def has_turn(self, name: str, generation: int) -> bool:
         """Taking turns bounds what each robot receives, however large the swarm."""
@@ -75,7 +85,11 @@ class Gossip:
     def awaited(self, generation: int, tick: int) -> set[str]:
         """In lock-step: the robots whose announcement for this tick has not come yet."""
         come = {offer.sender for offer in self._offers.values() if offer.tick == tick}
-        due = {name for name in self._ranks if self.has_turn(name, generation)}
+        due = {
+            name
+            for name in self._ranks
+            if self.has_turn(name, generation) and self._gets_through(name)
+        }
         return due - come - {self.name}
 
     def take(self, tick: int = -1) -> list[Offer]:
@@ -89,9 +103,16 @@ class Gossip:
         return members + strangers[: room - len(members)]
 
     def _neighbours(self, offers: dict[str, Offer]) -> list[Offer]:
-        near = [offers[name] for name in sorted(offers) if self._in_range(offers[name])]
+        near = [
+            offers[name]
+            for name in sorted(offers)
+            if self._in_range(offers[name]) and self._gets_through(name)
+        ]
         offers.clear()
         return [near[at] for at in self._rng.permutation(len(near))]
+
+    def _gets_through(self, sender: str) -> bool:
+        return self._ranks.get(sender) not in self.unheard
 
     def _in_range(self, offer: Offer) -> bool:
         return math.dist(offer.position, self.position) < self._range

@@ -30,6 +30,7 @@ class Senses(Payload):
     facts: list[float] = []
     neighbours: list[Pose2D] = []
     beacons: dict[str, list[Point2D]] = {}  # the places that each kind points to
+    unheard: list[int] = []  # the robots, by number, whose announcements its radio misses now
 
 
 class Answer(Payload):
@@ -39,6 +40,7 @@ class Answer(Payload):
     state: Count
     emission: Point2D | None = None
     command: tuple[float, float] | None = None  # in simulation: the speed and the turn rate
+    notes: dict[str, str] = {}  # in lock-step: what else it sent or took, by topic, for the bag
 
 
 class Status(Payload):
@@ -89,23 +91,27 @@ class Scene(Payload):
     discs: list[Disc]
 
 
-class Traffic(Payload):
-    """`/traffic`: one tick's poses, commands and beacons, from the simulation to the recorder.
+class Progress(Payload):
+    """`/progress`, latched: from the arena, every few ticks and at the end of each episode."""
 
-    A recorder that heard each of those topics itself would halve the speed of a large swarm.
+    ticks: Count
+    scores: list[float]  # of the finished episodes
+    failed: list[str] = []  # the robots that `swarm.events` has stopped
+    lost: list[str] = []  # those that have fallen silent of themselves
+    finished: bool = False
+    error: str | None = None
+
+
+class Traffic(Payload):
+    """`/traffic`: all that the bag holds of one tick, from the simulation to the recorder.
+
+    A recorder that heard each topic itself would halve the speed of a large swarm.
     """
 
     tick: Count
     poses: list[Pose2D]
     commands: dict[int, tuple[float, float]]  # of the robots that gave one in this tick
     beacons: dict[int, dict[str, list[Point2D]]]
-
-
-class Progress(Payload):
-    """`/progress`, latched: from the arena, at the start, after each episode and at the end."""
-
-    ticks: Count
-    wall_seconds: float
-    scores: list[float]  # of the finished episodes
-    finished: bool = False
-    error: str | None = None
+    scene: Scene
+    progress: Progress | None
+    notes: dict[int, dict[str, str]]

@@ -58,9 +58,13 @@ class SwarmDisplay:
         with suppress(OSError):
             self._bar.stop()
 
-    def conclude(self, folder: Path, summary: SwarmSummary, champion: Champion | None) -> None:
+    def conclude(
+        self, folder: Path, summary: SwarmSummary, champion: Champion | None, lost: Sequence[str]
+    ) -> None:
         ending = "Finished" if summary.complete else "Stopped after"
         self._say(f"\n{ending} {summary.ticks:,} ticks in {summary.wall_seconds:.0f} s.")
+        if lost:
+            self._say(f"The run is not complete: {', '.join(lost)} stopped answering.")
         scores = " ".join(f"{episode.score:.3g}" for episode in summary.episodes)
         self._say(f"Episode scores: {scores or 'no episode was finished'}")
         if champion:

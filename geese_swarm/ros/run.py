@@ -1,18 +1,25 @@
 """A swarm's run, as each of its processes finds it in the run's folder."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple, cast
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.compiled import start_numba
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import read_text
 from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.experiments.warming import warm_control
+from geese_swarm.onboard.messages import Progress
+from geese_swarm.ros.transport.cdr import FRAME
 from geese_swarm.safety.member import MEMBERS, Member, read_members
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import CONFIG
+from geese_swarm.storage.resuming import BOOKMARK, hold
 from geese_swarm.tasks import task_class
+
+_LEAST_BOOKMARK_TICKS = 100
 
 
 class Run(NamedTuple):
@@ -24,11 +31,12 @@ class Run(NamedTuple):
     def open(cls, folder: Path) -> "Run":
         """The grammar was checked when the folder was made; only nodes that use it read it."""
         config = load_config(folder / CONFIG)
+        hold(folder)
         return cls(folder, config, cast(SwarmTask, task_class(config.task.name)(config.task)))
 
     @property
     def names(self) -> list[str]:
-        return self.config.swarm.names or [f"robot_{n}" for n in range(self.task.agents)]
+        return self.config.robot_names
 
     @property
     def members(self) -> list[Member]:
@@ -38,6 +46,26 @@ class Run(NamedTuple):
     @property
     def lockstep(self) -> bool:
         return self.config.swarm.mode == "lockstep"
+
+    @property
+    def frame(self) -> str:
+        return next((member.frame for member in self.members), FRAME)
+
+    @property
+    def has_learner(self) -> bool:
+        return self.config.algorithm != "geese" and not self.config.swarm.programs
+
+    @property
+    def bookmark_ticks(self) -> int:
+        """A lock-step run can be resumed from each multiple of this, which begins an episode."""
+        episode = self.task.settings.ticks
+        return math.ceil(_LEAST_BOOKMARK_TICKS / episode) * episode
+
+    def progress(self) -> Progress:
+        """As it was at the bookmark."""
+        file = self.folder / BOOKMARK
+        found = Progress.read(read_text(file, 1 << 30)) if file.exists() else None
+        return found or Progress(format=1, ticks=0, scores=[])
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, since that would hold up the first ticks."""

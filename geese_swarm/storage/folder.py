@@ -60,6 +60,7 @@ class RobotSummary(BaseModel):
     adoptions: int = 0
     simulations: int = 0
     program: str | None = None
+    failed: bool = False  # by `swarm.events`
 
 
 class SwarmSummary(BaseModel):
@@ -68,7 +69,7 @@ class SwarmSummary(BaseModel):
     wall_seconds: float
     episodes: list[EpisodeSummary]
     robots: list[RobotSummary]
-    complete: bool  # false if the run was stopped or failed
+    complete: bool  # false if the run was stopped, failed, or lost a robot
 
 
 def create_folder(out: Path | None, label: str) -> Path:

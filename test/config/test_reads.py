@@ -76,6 +76,7 @@ def test_an_idle_change_is_refused_with_the_reason(command, preset, changes, rea
     ("arguments", "message"),
     [
         ("eval demo none.txt --set episodes=5", "setting episodes would change nothing"),
+        ("swarm demo --set runs=3", "setting runs would change nothing"),
         ("evolve demo --set swarm.ticks=3", "setting swarm.ticks would change nothing"),
     ],
 )

@@ -11,16 +11,19 @@ pytestmark = pytest.mark.ros
 SMALL = {
     "task.agents": 4,
     "task.ticks": 20,
-    "teams.episodes": 2,
-    "swarm.generation_ticks": 10,
     "swarm.processes": 1,
     "prune": 0,
 }
+BRIEF = {"swarm.generation_ticks": 10}
 
 
 def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(computer):
     options = "flocking", "--algorithm=tl", "--ticks=400"
-    settings = SMALL | {"budget": 3000, "teams.encoding": "rotation", "teams.warm_up": 0}
+    settings = (
+        SMALL
+        | BRIEF
+        | {"teams.episodes": 2, "budget": 3000, "teams.encoding": "rotation", "teams.warm_up": 0}
+    )
     whole = Swarm(computer, "whole", *options, settings=settings)
     assert whole.end() == 0
     last = [whole.payloads(f"/robot_{n}/assignment")[-1] for n in range(4)]
@@ -38,7 +41,12 @@ def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(co
 
 def test_robots_go_on_without_the_learner_and_a_late_one_gets_its_assignment(computer):
     options = "demo", "--algorithm=ecce", f"--ticks={ENDLESS}", "--mode=realtime", "--no-record"
-    swarm = Swarm(computer, "run", *options, settings=SMALL | {"budget": 10**7, "task.ticks": 5})
+    swarm = Swarm(
+        computer,
+        "run",
+        *options,
+        settings=SMALL | {"teams.episodes": 2, "budget": 10**7, "task.ticks": 5},
+    )
     swarm.running()
     until((swarm.folder / "learner.npz").exists, "a checkpoint")
 
@@ -62,7 +70,7 @@ def test_robots_go_on_without_the_learner_and_a_late_one_gets_its_assignment(com
 
 def test_boids_evolve_on_board_too(computer):
     options = "cohesion", "--algorithm=geese", "--ticks=100", "--no-record"
-    swarm = Swarm(computer, "run", *options, settings=SMALL | {"geese.children": 6})
+    swarm = Swarm(computer, "run", *options, settings=SMALL | BRIEF | {"geese.children": 6})
     assert swarm.end() == 0
     assert all(robot["generations"] > 0 for robot in swarm.summary["robots"])
     assert json.loads((swarm.folder / "champion.json").read_text())["task"] == "boids"

@@ -14,7 +14,7 @@ from geese_swarm.storage.bag import read_bag
 
 pytest.importorskip("rclpy")
 
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import deserialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from geese_swarm.config import load_config
@@ -41,7 +41,7 @@ def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
         robots = {"robots": ["a", "b"], "poses": [(1.0, 2.0, 0.0), (-3.0, 0.5, 1.0)]}
         states = ["tonest", "randwalk"]
         scene = Scene(format=1, tick=5, episode=0, score=7.0, states=states, discs=discs, **robots)
-        data = serialize_message(painter.paint(scene, gifts))
+        data = painter.paint(scene, gifts)
         return deserialize_message(data, MarkerArray).markers
 
     kinds = "nest", "source", "signal", "signal", "cue", "cue", "load"
@@ -80,7 +80,7 @@ def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
             markers = deserialize_message(data, MarkerArray).markers
             stamp = markers[0].header.stamp
             shown[round((stamp.sec + stamp.nanosec / 1e9) / 0.2)] = markers
-    assert shown
+    assert list(shown) == list(range(0, 120, 2))
     for tick, markers in shown.items():
         drawn = places(markers, "robots/")
         assert len(drawn) == 3

@@ -47,7 +47,14 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
         ]
     counts = Counter(topic for topic, _ in messages)
     assert counts["/robot_5/pose"] == counts["/robot_5/cmd_sim"] == counts["/scene"] == 500
-    assert 500 <= counts["/clock"] < 600  # one a tick, and a slow tick's repeats
+    assert counts["/clock"] == counts["/tf"] == counts["/score"] == 500 and counts["/map"] == 1
+    last = dict(messages)
+    assert last["/score"].data == expected[-1]
+    room, frame = last["/map"], last["/tf"].transforms[5]
+    assert (room.data == 0).sum() * room.info.resolution**2 == pytest.approx(36)
+    assert (frame.header.frame_id, frame.child_frame_id) == ("map", "robot_5/base_link")
+    place = frame.transform.translation
+    assert [place.x, place.y] == swarm.payloads("/scene")[-1]["poses"][5][:2]
     assert counts["/robot_5/program"] == 1
     assert all(topic.count("robot_") <= 1 for topic in counts)  # none is for a pair of robots
     for kind in "/signals", "/cues":
@@ -60,7 +67,7 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
 @pytest.mark.ros
 def test_robots_evolve_alike_however_they_are_spread_over_processes(computer):
     options = "demo", "--robots=4", "--ticks=300", "--seed=3"
-    one = Swarm(computer, "one", *options, "--processes=1", "--no-record")
+    one = Swarm(computer, "one", *options, "--processes=1")
     assert one.end() == 0
     three = Swarm(computer, "three", *options, "--processes=3")
     assert three.end() == 0
@@ -69,6 +76,9 @@ def test_robots_evolve_alike_however_they_are_spread_over_processes(computer):
     assert (one.folder / "champion.json").read_text() == (
         three.folder / "champion.json"
     ).read_text()
+
+    assert one.messages() == three.messages()
+    assert [progress["ticks"] for progress in three.payloads("/progress")][:3] == [1, 10, 20]
 
     assert summary["ticks"] == 300 and len(summary["episodes"]) == 3 and summary["complete"]
     assert sum(robot["adoptions"] for robot in summary["robots"]) > 0
@@ -150,6 +160,7 @@ def test_sigterm_leaves_a_bag_a_summary_and_a_champion(computer):
         ("robots", signal.SIGKILL, "robot_0 was killed by signal 9"),
         ("robots", signal.SIGSTOP, "no answer from robot_0 for 8 s"),
         ("simulation", signal.SIGSTOP, "no word from the simulation"),
+        ("observer", signal.SIGSTOP, "no word from the observer"),
     ],
 )
 def test_a_node_that_dies_or_freezes_ends_the_run_by_name(computer, kind, number, message):
@@ -164,7 +175,7 @@ def test_a_node_that_dies_or_freezes_ends_the_run_by_name(computer, kind, number
 @pytest.mark.ros
 def test_no_node_outlives_a_command_that_is_killed(computer):
     options = "demo", "--robots=1", f"--ticks={ENDLESS}", "--no-record", f"--program={HAND_CODED}"
-    swarm = Swarm(computer, "run", *options)
+    swarm = Swarm(computer, "run", *options, settings={"task.ticks": 100})
     nodes = swarm.running()
     swarm.process.kill()
     for node in nodes:  # a parent with many threads, such as `ros2 launch`, dies with such a burst

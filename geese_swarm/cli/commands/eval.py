@@ -35,7 +35,9 @@ def command(
             config = config.model_copy(update={"seed": champion.seed})
         if "held_out" not in given:
             episodes = episodes or champion.held_out_episodes
-    figures = held_out_figures(task, team, config.seed, episodes or config.held_out)
+    figures = held_out_figures(
+        config.real_task(task), team, config.seed, episodes or config.held_out
+    )
     if as_json:
         print(json.dumps(figures))
     else:

@@ -123,7 +123,9 @@ def _run(job: Job, scratch: Path) -> JobResult:
         return result(swarm=swarm, champion=found)
     if job.team:
         fixed = Candidate(tuple(map(Member, job.team)), train=0.0)
-        champion = crown(task, [fixed], job.seed, config.held_out, prune=0)
+        champion = crown(
+            task, [fixed], job.seed, config.held_out, 0, reality=config.real_task(task)
+        )
         return result(champion=champion.model_copy(update={"train": None}))
     _warm_up(config, task)
     _forget_peak_memory()

@@ -116,7 +116,11 @@ class RunSection:
             self.replays.append(replay.packed())
         del replay  # the plots can then use its memory
         robots = [robot.name for robot in summary.robots]
-        self._add(swarm_curves(task, recording.history, config.seed, None if on_board else robots))
+        self._add(
+            swarm_curves(
+                config.real_task(task), recording.history, config.seed, None if on_board else robots
+            )
+        )
         if on_board and recording.adoptions:
             self.exchanges = exchange_plots(recording, robots)
             self.adoptions = list(recording.latest_adoptions)

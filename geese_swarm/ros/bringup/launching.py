@@ -5,14 +5,21 @@ them, and asks `geese_node`, which has them, for the plan.
 """
 
 import json
+import os
+import socket
 import subprocess
+import sys
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, Shutdown
+from launch.events import matches_action
+from launch.events.process import ShutdownProcess
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
@@ -35,6 +42,7 @@ SWARM_ARGUMENTS: Arguments = {
     "record": ("", "Whether to record a bag."),
     "rviz": ("false", "Whether to open RViz."),
     "out": ("", "An empty or new folder. Default: under runs/."),
+    "resume": ("false", "Whether to go on with the run in `out`."),
     "set": ("", "Other settings, as in 'swarm.genome_range=2 task.food=80'."),
 }
 
@@ -60,14 +68,20 @@ def describe(planner: str, arguments: Arguments, simulated: bool = False) -> Lau
 def _start(
     context: LaunchContext, planner: str, arguments: Arguments, simulated: bool
 ) -> list[Node]:
-    # Launch ignores a misspelt argument. One far from ours may be meant for an including file.
-    for name in (typed.partition(":=")[0] for typed in context.argv):
+    included = _is_included(context)
+    # Launch ignores a misspelt argument. One far from ours may be meant for launch itself.
+    for name in () if included else (typed.partition(":=")[0] for typed in context.argv):
         if name not in arguments and get_close_matches(name, arguments, cutoff=0.8):
             raise UserError(unknown("argument", name, arguments))
-    environment = {}
+    pushed = context.launch_configurations.get("ros_namespace", "").strip("/")
+    namespace = f"/{pushed}" if planner == "simulated_swarm" else "/"
+    if pushed and namespace == "/":
+        get_logger("geese_swarm").info(
+            f"a fleet stays out of the namespace /{pushed}, so that `geese stop` is heard"
+        )
+    group, environment = _Group(included, namespace), {}
     if simulated:
-        domain, claim = claim_domain()
-        context.extend_globals({f"geese_swarm_domain_{domain}": claim})  # held until launch ends
+        domain, group.claim = claim_domain(namespace=namespace.rstrip("/"))
         environment["ROS_DOMAIN_ID"] = str(domain)
     given = {name: context.launch_configurations[name] for name in arguments}
     executable = ExecutableInPackage("geese_node", "geese_swarm").perform(context)
@@ -77,27 +91,58 @@ def _start(
     if answer.returncode:
         raise UserError("nothing was started: see the error above")
     processes, planned = json.loads(answer.stdout)
-    return [_node(Process(*process), planned | environment) for process in processes]
+    return [group.add(Process(*process), planned | environment) for process in processes]
 
 
-def _node(process: Process, environment: dict[str, str]) -> Node:
-    return Node(
-        package=process.package or "geese_swarm",
-        executable=process.kind if process.package else "geese_node",
-        arguments=process.arguments if process.package else [process.kind, *process.arguments],
-        exec_name=process.kind,
-        additional_env=environment,
-        output="screen",
-        sigterm_timeout=str(GRACE),
-        respawn=process.on_exit == "restart",
-        respawn_max_retries=MAX_RESTARTS,
-        on_exit=partial(_ended, process) if process.on_exit == "end" else None,
-    )
+def _is_included(context: LaunchContext) -> bool:
+    """Launch does not say, so this looks for our file on the command line."""
+    file, typed = Path(context.locals.current_launch_file_path).resolve(), sys.argv[1:]
+    by_package = "geese_swarm" in typed and file.name in typed
+    return not by_package and str(file) not in map(os.path.realpath, typed)
 
 
-def _ended(process: Process, event: Any, context: LaunchContext) -> Shutdown | None:
-    if context.is_shutdown:
-        return None
-    if event.returncode:
-        raise RunError(obituary(process, event.returncode))  # so that launch exits with an error
-    return Shutdown(reason=f"{process.label} has finished")
+class _Group:
+    """The processes of one plan. When the plan ends they all do, and no others."""
+
+    def __init__(self, included: bool, namespace: str) -> None:
+        self._included, self._namespace = included, namespace
+        self._nodes: list[Node] = []
+        self._ended = False
+        self.claim: socket.socket | None = None
+
+    def add(self, process: Process, environment: dict[str, str]) -> Node:
+        ours = not process.package
+        moved = [(topic, self._namespace.rstrip("/") + topic) for topic in ("/markers", "/map")]
+        node = Node(
+            package=process.package or "geese_swarm",
+            executable="geese_node" if ours else process.kind,
+            arguments=[process.kind, *process.arguments] if ours else process.arguments,
+            exec_name=process.kind,
+            namespace=self._namespace,
+            remappings=moved if process.kind == "rviz2" else None,
+            additional_env=environment,
+            output="screen",
+            sigterm_timeout=str(GRACE),
+            respawn=process.on_exit == "restart",
+            respawn_max_retries=MAX_RESTARTS,
+            on_exit=partial(self._end, process) if process.on_exit == "end" else None,
+        )
+        self._nodes.append(node)
+        return node
+
+    def _end(self, process: Process, event: Any, context: LaunchContext) -> Any:
+        if context.is_shutdown or self._ended:
+            return None
+        self._ended = True
+        if not self._included:
+            if event.returncode:  # so that launch exits with an error
+                raise RunError(obituary(process, event.returncode))
+            return Shutdown(reason=f"{process.label} has finished")
+        if event.returncode:
+            get_logger("geese_swarm").error(obituary(process, event.returncode))
+        if self.claim:
+            self.claim.close()
+        return [
+            EmitEvent(event=ShutdownProcess(process_matcher=matches_action(node)))
+            for node in self._nodes
+        ]

@@ -55,6 +55,7 @@ def start(
         container.closing.enter_context(claim_domain(any_free=False)[1])
     run.warm_up()
     container.connect(run.config.swarm.loopback)
+    container.settings = run.config.by_path()
     Floor(container, run, digest(settings), Latch(state), arm and run.config.swarm.loopback)
 
 
@@ -78,7 +79,7 @@ class Floor:
 
         node = container.node("arena", health=self._health)
         join_fleet(container, node)
-        self._port = ArenaPort(node, run.task, run.names, run.config.seed)
+        self._port = ArenaPort(node, run)
         self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, RELIABLE)
         self._orders: Outlet[Order] | None = Outlet(node, ORDERS, RELIABLE) if arms else None
         listen(node, ORDERS, Order, self._on_order, RELIABLE, self._on_any_order)

@@ -1,7 +1,7 @@
 """A task's rules, applied to poses from a simulator or from the floor."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,9 @@ from rclpy.node import Node
 
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Floats
+from geese_swarm.experiments.reality import Reality
 from geese_swarm.onboard.messages import Answer, Progress, Scene, Senses
+from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
     LATCHED,
@@ -19,48 +21,62 @@ from geese_swarm.ros.transport.wire import (
     TickClock,
     listen,
 )
-from geese_swarm.sim.swarm import Intent, Percept, SwarmTask
+from geese_swarm.sim.swarm import Intent, Percept
+
+_REPORT_TICKS = 10  # between reports of progress in lock-step, where ticks are quick
+_SILENT_TICKS = 25  # without an answer, after which a robot counts as lost
 
 
 class ArenaPort:
     """Call `open_tick`, `tell` each robot, let answers come, and `close_tick`."""
 
     def __init__(
-        self,
-        node: Node,
-        task: SwarmTask,
-        names: Sequence[str],
-        seed: int,
-        on_answer: Callable[[int], None] = lambda robot: None,
+        self, node: Node, run: Run, on_answer: Callable[[int], None] = lambda robot: None
     ) -> None:
-        self._task, self._names, self._seed, self._on_answer = task, list(names), seed, on_answer
-        self.clock = TickClock(task.settings.period)
+        self._names, self._seed, self._on_answer = run.names, run.config.seed, on_answer
+        self._report_ticks = _REPORT_TICKS if run.lockstep else 1
+        self.clock = TickClock(run.task.settings.period)
+        before = run.progress()
         #: The tick that is open, or that opens next.
-        self.tick = 0
+        self.tick = self.first_tick = before.ticks
+        self.scores = before.scores
+        self.reality = Reality(run.config, run.task, self.tick)
         #: Each robot's latest answer, which may be for an earlier tick, and when it came.
-        self.answers: list[Answer | None] = [None] * len(names)
-        self.heard_at = [time.monotonic()] * len(names)
-        self.scores: list[float] = []
+        self.answers: list[Answer | None] = [None] * len(self._names)
+        self.heard_at = [time.monotonic()] * len(self._names)
         self.percepts: list[Percept] = []
-        self._began = self._latest = time.monotonic()
+        self._lost: list[str] = []
         self._new_episode()
 
-        self.senses: list[Outlet[Senses]] = [Outlet(node, f"/{n}/senses", RELIABLE) for n in names]
+        self.senses: list[Outlet[Senses]] = [
+            Outlet(node, f"/{name}/senses", RELIABLE) for name in self._names
+        ]
         self._scenes: Outlet[Scene] = Outlet(node, "/scene", STREAM)
         self._progress: Outlet[Progress] = Outlet(node, "/progress", LATCHED)
-        for robot, name in enumerate(names):
+        for robot, name in enumerate(self._names):
             listen(node, f"/{name}/intent", Answer, partial(self._receive, robot), BEST_EFFORT)
         self.report()
 
     @property
     def episode_begins(self) -> bool:
-        return self.tick % self._task.settings.ticks == 0
+        return self.tick % self.reality.task.settings.ticks == 0
+
+    @property
+    def report_is_due(self) -> bool:
+        first = self.tick == 1  # from which the run's time is counted
+        return first or self.episode_begins or self.tick % self._report_ticks == 0
+
+    @property
+    def is_observed(self) -> bool:
+        return bool(self._progress.publisher.get_subscription_count())
 
     def open_tick(self, poses: Floats) -> None:
         self.percepts = self.arena.sense(poses)
 
     def tell(self, robot: int) -> None:
         """Publish what a robot senses in this tick. Telling it twice does no harm."""
+        if robot in self.reality.failed:
+            return
         pose, neighbours, facts, beacons = self.percepts[robot]
         senses = Senses(
             format=1,
@@ -70,10 +86,11 @@ class ArenaPort:
             facts=list(facts),
             neighbours=list(map(tuple, neighbours.tolist())),
             beacons=dict(beacons),
+            unheard=self.reality.unheard(robot),
         )
         self.senses[robot].send(senses)
 
-    def close_tick(self, poses: Floats, moved: Floats, shown: list[int] | None = None) -> None:
+    def close_tick(self, poses: Floats, moved: Floats, shown: list[int] | None = None) -> Scene:
         """`poses` are those that the tick opened with, and `moved` those that it ends with.
 
         `shown` picks the robots for `/scene`, where some are off the floor.
@@ -85,46 +102,61 @@ class ArenaPort:
             for answer in self.answers
         ]
         self.arena.hear(poses, intents)
-        score, states = self.arena.score(moved), self._task.states
+        score, states = self.arena.score(moved), self.reality.task.states
+        robots = range(len(self._names)) if shown is None else shown
+        answers = [self.answers[robot] for robot in robots]
         scene = Scene(
             format=1,
             tick=self.tick,
             episode=len(self.scores),
             score=float(score),
-            robots=self._names,
-            poses=list(map(tuple, np.round(moved, 3).tolist())),
-            states=[states[answer.state if answer else 0] for answer in self.answers],
+            robots=[self._names[robot] for robot in robots],
+            poses=list(map(tuple, np.round(moved[robots], 3).tolist())),
+            states=[states[answer.state if answer else 0] for answer in answers],
             discs=self.arena.scenery(moved),
         )
-        if shown is not None:
-            scene.robots = [scene.robots[robot] for robot in shown]
-            scene.poses = [scene.poses[robot] for robot in shown]
-            scene.states = [scene.states[robot] for robot in shown]
         self._scenes.send(scene)
-        self._latest = time.monotonic()
-        if not self.tick:  # the first tick lasts as long as the nodes take to start
-            self._began = self._latest
-        self.tick += 1
-        if self.episode_begins:
-            self.scores.append(float(score))
-            self._new_episode()
-            self.report()
+        self._lost = [
+            self._names[robot]
+            for robot, answer in zip(robots, answers, strict=True)
+            if self.tick - (answer.tick if answer else self.first_tick) >= _SILENT_TICKS
+            and robot not in self.reality.failed
+        ]
+        self._advance(float(score))
+        return scene
 
-    def report(self, finished: bool = False, error: str | None = None) -> None:
-        progress = Progress(
+    def progress(self, finished: bool = False, error: str | None = None) -> Progress:
+        return Progress(
             format=1,
             ticks=self.tick,
-            wall_seconds=self._latest - self._began,
             scores=self.scores,
+            failed=[self._names[robot] for robot in sorted(self.reality.failed)],
+            lost=self._lost,
             finished=finished,
             error=error,
         )
-        self._progress.send(progress)
+
+    def report(self, finished: bool = False, error: str | None = None) -> None:
+        self._progress.send(self.progress(finished, error))
+
+    def _advance(self, score: float) -> None:
+        self.tick += 1
+        self.reality.reach(self.tick)
+        for robot in self.reality.failed:
+            self.answers[robot] = None
+        if self.episode_begins:
+            self.scores.append(score)
+            self._new_episode()
+        elif self.arena.task is not self.reality.task:
+            self.arena.change(self.reality.task)
+        if self.report_is_due or self.tick == self.first_tick + 1:
+            self.report()
 
     def _new_episode(self) -> None:
-        self.arena = self._task.arena(int(episodes(Use.LIVE, self._seed, 1, len(self.scores))[0]))
+        self.episode = int(episodes(Use.LIVE, self._seed, 1, len(self.scores))[0])
+        self.arena = self.reality.task.arena(self.episode)
 
     def _receive(self, robot: int, answer: Answer) -> None:
-        if answer.state < len(self._task.states):
+        if answer.state < len(self.reality.task.states) and robot not in self.reality.failed:
             self.answers[robot], self.heard_at[robot] = answer, time.monotonic()
             self._on_answer(robot)

@@ -12,9 +12,9 @@ from geese_swarm.onboard.messages import Assignment, Learning
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.handshake import join_fleet
-from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, Outlet, TickClock
+from geese_swarm.ros.transport.wire import LATCHED, Outlet, TickClock
+from geese_swarm.storage.resuming import LEARNER, keep_learner
 
-CHECKPOINT = "learner.npz"
 #: The share of a lock-step run over which learning is spread. The rest shows what was learnt.
 _LEARNING_SHARE = 0.7
 
@@ -22,6 +22,7 @@ _LEARNING_SHARE = 0.7
 def start(container: NodeContainer, folder: Path) -> None:
     run = Run.open(folder)
     container.connect(run.config.swarm.loopback)
+    container.settings = run.config.by_path()
     LearnerNode(container, run)
 
 
@@ -30,10 +31,11 @@ class LearnerNode:
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
         self._swarm, self._lockstep = run.config.swarm, run.lockstep
+        self._folder, self._bookmark_ticks = run.folder, run.bookmark_ticks
         self._grammar = run.task.grammar.hash
         self._clock = TickClock(run.task.settings.period)
         self._background = Background(1.0 if run.lockstep else run.config.swarm.cpu_share)
-        self._learner = Learner(run.task, run.config, run.folder / CHECKPOINT)
+        self._learner = Learner(run.task, run.config, run.folder / LEARNER)
         self._job: Future[None] | None = None
         self._due = self._working_for = -1  # ticks
         self._assigned = 0  # the generation of the team that was sent
@@ -46,7 +48,7 @@ class LearnerNode:
         ]
         self._learning: Outlet[Learning] = Outlet(node, "/learning", LATCHED)
         if run.lockstep:
-            node.create_subscription(Clock, "/clock", self._on_clock, BEST_EFFORT)
+            node.create_subscription(Clock, "/clock", self._on_clock, LATCHED)
         else:
             self._publish()
         container.every(0.01, self._keep_going)
@@ -64,10 +66,16 @@ class LearnerNode:
             return
         if self._lockstep and self._due > self._working_for:
             self._working_for = self._due
-            share = (self._due + 1) / (_LEARNING_SHARE * self._swarm.ticks)
-            self._job = self._background.submit(partial(self._learner.learn_until, share))
+            self._job = self._background.submit(partial(self._learn, self._due))
         elif not self._lockstep and not self._learner.finished:
             self._job = self._background.submit(self._learner.learn_a_little)
+
+    def _learn(self, tick: int) -> None:
+        """The share that is due at this tick. A run that resumes before the next starts from it."""
+        self._learner.learn_until((tick + 1) / (_LEARNING_SHARE * self._swarm.ticks))
+        step, last = self._bookmark_ticks, tick + self._swarm.generation_ticks
+        for bookmark in range(tick - tick % step + step, last + 1, step):
+            keep_learner(self._folder, bookmark)
 
     def _publish(self) -> None:
         learner = self._learner

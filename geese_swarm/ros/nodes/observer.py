@@ -3,28 +3,21 @@
 The run ends when this process does.
 """
 
-import math
 import time
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 
 from geese_swarm.core.payload import string_in
-from geese_swarm.core.words import ProgramError
-from geese_swarm.evolution.search import Candidate, Member
-from geese_swarm.experiments.crowning import crown
+from geese_swarm.experiments.swarm_results import swarm_champion
 from geese_swarm.onboard.messages import Progress, Scene, Status
 from geese_swarm.reporting.display import SwarmDisplay
-from geese_swarm.ros.bringup.plan import START_UP
-from geese_swarm.ros.nodes.markers import MarkerPort
+from geese_swarm.ros.nodes.views import LiveViews
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.handshake import join_fleet
-from geese_swarm.ros.transport.wire import BEST_EFFORT, GOSSIP, LATCHED, listen, subscribe
-from geese_swarm.storage.champion import Champion
+from geese_swarm.ros.transport.wire import BEST_EFFORT, EVERY_CHANGE, LATCHED, listen, subscribe
 from geese_swarm.storage.folder import (
     CHAMPION,
     SUMMARY,
@@ -34,96 +27,89 @@ from geese_swarm.storage.folder import (
     write_json,
 )
 
-_PATIENCE = 2.0  # seconds to wait for the last reports
-_MOST_FINALISTS = 16
+_PATIENCE, _LONG_PATIENCE = 2.0, 10.0  # seconds to wait for the last reports; of a whole simulation
 
 
-def start(container: NodeContainer, folder: Path, simulated: bool = False) -> None:
+def start(container: NodeContainer, folder: Path) -> None:
     run = Run.open(folder)
     container.connect(run.config.swarm.loopback)
-    Observer(container, run, simulated)
+    container.settings = run.config.by_path()
+    Observer(container, run)
 
 
 class Observer:
-    def __init__(self, container: NodeContainer, run: Run, watches_simulation: bool) -> None:
-        self._container, self._run = container, run
-        self._progress = Progress(format=1, ticks=0, wall_seconds=0.0, scores=[])
+    def __init__(self, container: NodeContainer, run: Run) -> None:
+        self._container, self._run, self._simulated = container, run, not run.members
+        self._progress = self._bookmark = run.progress()
+        self._earlier = SwarmSummary.model_validate_json((run.folder / SUMMARY).read_bytes())
+        self._wall_seconds = self._earlier.wall_seconds
         self._statuses: dict[str, Status] = {}
         self._scene = b""  # only the one on show is ever parsed
-        self._tick = 0
-        self._pulse_at = time.monotonic() + START_UP
+        self._progress_at = 0.0
         self._disk_fault = ""
         self._display = SwarmDisplay(run.config.swarm.ticks, run.task.minimised)
 
-        self.node = node = container.node("observer", health=lambda: Health(error=self._disk_fault))
-        if run.members:
+        node = container.node("observer", health=lambda: Health(error=self._disk_fault))
+        if self._simulated:  # the simulation names any other node that freezes
+            container.expect(node, "simulation", run.config.swarm.timeout)
+        else:
             join_fleet(container, node)
-        listen(node, "/progress", Progress, self._on_progress, LATCHED)
+        self._views = LiveViews(node, run)
         subscribe(node, String, "/scene", self._on_scene, BEST_EFFORT)
-        if watches_simulation:
-            node.create_subscription(
-                DiagnosticArray, "/diagnostics", self._on_pulse, GOSSIP, raw=True
-            )
-            container.every(1.0, self._check_pulse)
         for name in run.names:
-            listen(
-                node, f"/{name}/status", Status, partial(self._statuses.__setitem__, name), LATCHED
-            )
-        MarkerPort(node, run, self._statuses)
+            listen(node, f"/{name}/status", Status, partial(self._on_status, name), LATCHED)
+        # Last, because a simulation starts as soon as it has found this.
+        listen(node, "/progress", Progress, self._on_progress, EVERY_CHANGE)
         container.every(0.25, self._show)
-        container.lingering.append(
-            lambda seconds: seconds < _PATIENCE and not self._has_last_reports()
-        )
+        container.lingering.append(self._awaits_reports)
         container.closing.callback(self._conclude)
 
-    @property
-    def _complete(self) -> bool:
-        return self._progress.ticks == self._run.config.swarm.ticks
-
     def _on_progress(self, progress: Progress) -> None:
-        for number in range(len(self._progress.scores), len(progress.scores)):
+        before, self._progress, now = self._progress, progress, time.monotonic()
+        # The first tick lasts as long as the nodes take to start.
+        if progress.ticks > before.ticks > self._bookmark.ticks:
+            self._wall_seconds += now - self._progress_at
+        if progress.ticks > before.ticks:
+            self._progress_at = now
+        for number in range(len(before.scores), len(progress.scores)):
             self._display.episode_ended(number, progress.scores[number])
-        self._progress = progress
-        self._write_summary()
+        if len(progress.scores) > len(before.scores):
+            self._write_summary(complete=False)
         if progress.finished:
             self._container.stop(progress.error)
 
     def _on_scene(self, data: bytes) -> None:
-        self._scene, self._pulse_at = data, time.monotonic()
+        self._scene = data
+        self._views.show_scene(data)
 
-    def _on_pulse(self, data: bytes) -> None:
-        if b"/simulation\0" in data:
-            self._pulse_at = time.monotonic()
-
-    def _check_pulse(self) -> None:
-        """The simulation names any other node that freezes."""
-        patience = self._run.config.swarm.timeout
-        if time.monotonic() - self._pulse_at > patience:
-            self._container.stop(f"no word from the simulation for {patience:g} s")
+    def _on_status(self, robot: str, status: Status) -> None:
+        self._statuses[robot] = status
+        self._views.show_status(robot, status)
 
     def _show(self) -> None:
         if scene := Scene.read(string_in(self._scene)):
-            self._tick = scene.tick + 1
-            self._display.update(self._tick, scene.score, list(self._statuses.values()))
+            self._display.update(scene.tick + 1, scene.score, list(self._statuses.values()))
 
-    def _has_last_reports(self) -> bool:
-        ticks = [status.tick + 1 for status in self._statuses.values()]
-        everyone = len(ticks) == len(self._run.names)
-        return self._progress.finished and everyone and min(ticks) >= self._progress.ticks
+    def _unreported(self) -> list[str]:
+        """The working robots whose report of the last tick has not come."""
+        progress, statuses = self._progress, self._statuses
+        done = {name for name in statuses if statuses[name].tick + 1 >= progress.ticks}
+        done.update(progress.failed, progress.lost)
+        return [name for name in self._run.names if name not in done]
 
-    def _write_summary(self) -> SwarmSummary:
+    def _awaits_reports(self, seconds: float) -> bool:
+        whole = self._simulated and self._progress.ticks == self._run.config.swarm.ticks
+        patient = seconds < (_LONG_PATIENCE if whole else _PATIENCE)
+        return patient and (not self._progress.finished or bool(self._unreported()))
+
+    def _write_summary(self, complete: bool) -> SwarmSummary:
         progress = self._progress
-        reported = set(RobotSummary.model_fields)
         summary = SwarmSummary(
-            ticks=max(progress.ticks, self._tick),
-            wall_seconds=progress.wall_seconds,
+            ticks=progress.ticks,
+            wall_seconds=self._wall_seconds,
             episodes=[EpisodeSummary(score=score) for score in progress.scores],
-            robots=[
-                RobotSummary(name=name, **(status.model_dump(include=reported) if status else {}))
-                for name in self._run.names
-                for status in [self._statuses.get(name)]
-            ],
-            complete=self._complete,
+            robots=list(map(self._robot_summary, self._earlier.robots)),
+            complete=complete,
         )
         try:
             write_json(self._run.folder / SUMMARY, summary)
@@ -132,12 +118,22 @@ class Observer:
             self._disk_fault = f"cannot write {SUMMARY}: {error.strerror}"
         return summary
 
+    def _robot_summary(self, earlier: RobotSummary) -> RobotSummary:
+        name, values = earlier.name, earlier.model_dump()
+        if name in self._statuses and name not in self._bookmark.failed:
+            values |= self._statuses[name].model_dump(include=set(values))
+        return RobotSummary(**values | {"failed": name in self._progress.failed})
+
     def _conclude(self) -> None:
-        run = self._run
-        summary = self._write_summary()
+        run, progress = self._run, self._progress
+        whole = progress.ticks == run.config.swarm.ticks
+        lost = progress.lost + (self._unreported() if whole and self._simulated else [])
+        summary = self._write_summary(complete=whole and not lost)
         self._display.close()
-        champion = self._champion()
-        self._display.conclude(run.folder, summary, champion)
+        with self._container.busy():
+            # Nobody wants to wait for pruning after Ctrl-C.
+            champion = swarm_champion(run.config, run.task, self._statuses, progress.failed, whole)
+        self._display.conclude(run.folder, summary, champion, lost)
         try:
             if champion:
                 write_json(run.folder / CHAMPION, champion)
@@ -145,43 +141,3 @@ class Observer:
             self._disk_fault = f"cannot write {CHAMPION}: {error.strerror}"
         if self._disk_fault:
             self._container.stop(self._disk_fault)
-
-    def _champion(self) -> Champion | None:
-        config, finalists = self._run.config, self._finalists()
-        if not finalists:
-            return None
-        # Nobody wants to wait for pruning after Ctrl-C, nor to have their own program pruned.
-        prune = config.prune if self._complete and not config.swarm.programs else 0
-        champion = crown(self._run.task, finalists, config.seed, config.held_out, prune)
-        if champion.train is not None and math.isnan(champion.train):
-            champion.train = None
-        return champion
-
-    def _finalists(self) -> list[Candidate]:
-        """Under GEESE each robot's program is a candidate; otherwise they make one team."""
-        config, task = self._run.config, self._run.task
-        members = {name: member for name in self._run.names if (member := self._member(name))}
-        estimates = {name: self._statuses[name].train for name in members}
-        trains = {name: math.nan if train is None else train for name, train in estimates.items()}
-        if config.algorithm == "geese" and not config.swarm.programs:
-            distinct = {members[name].program: name for name in members}.values()
-            ranked = sorted(
-                distinct, key=lambda name: estimates[name] or 0.0, reverse=not task.minimised
-            )
-            return [Candidate((members[name],), trains[name]) for name in ranked[:_MOST_FINALISTS]]
-        team = tuple(map(Member, config.swarm.programs)) or tuple(members.values())
-        if not config.swarm.programs and len(team) < len(self._run.names):
-            return []
-        uniform = len({member.program for member in team}) == 1
-        return [Candidate(team[:1] if uniform else team, next(iter(trains.values()), math.nan))]
-
-    def _member(self, name: str) -> Member | None:
-        """What the robot runs, with its genome if it has one."""
-        status, task = self._statuses.get(name), self._run.task
-        if not status or not status.program:
-            return None
-        try:
-            task.compile(status.program)
-        except ProgramError:
-            return None
-        return Member(status.program, np.array(status.codons, np.int32) if status.codons else None)

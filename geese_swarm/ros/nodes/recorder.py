@@ -1,9 +1,7 @@
-"""The recorder node: writes the bag. On the floor, commands are the guards' wishes."""
+"""The recorder node of a fleet, and what it shares with a simulation's."""
 
-import struct
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,23 +9,15 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseArray, PoseStamped, Twist
 from rclpy.qos import QoSProfile
-from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
-from visualization_msgs.msg import MarkerArray
 
-from geese_swarm.onboard.messages import Traffic
+from geese_swarm.core.payload import string_in
+from geese_swarm.onboard.messages import Scene, Senses, Status
+from geese_swarm.ros.nodes.views import Messages, Views
 from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport import cdr, packer
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.traffic import traffic_messages, traffic_topics
-from geese_swarm.ros.transport.wire import (
-    EVERY_CHANGE,
-    GOSSIP,
-    LATCHED,
-    RECORDER_LEAD,
-    STREAM,
-    TickClock,
-    listen,
-)
+from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, WISH
 from geese_swarm.safety.seals import without_seal
 from geese_swarm.storage.bag import BagWriter, Channel
@@ -36,30 +26,41 @@ from geese_swarm.storage.folder import BAG
 Topic = tuple[str, Any, QoSProfile]
 
 _FLUSH_PERIOD = 1.0  # seconds: about the most that a crash can lose
-_QUIET, _LONGEST_DRAIN = 0.5, 5.0
-_STAMP = struct.Struct("<4xiI")  # a serialised Clock
 
 
-def start(container: NodeContainer, folder: Path, floor: bool = False) -> None:
+def start(container: NodeContainer, folder: Path) -> None:
     run = Run.open(folder)
     container.connect(run.config.swarm.loopback)
-    if floor:
-        recorder = Recorder(container, run.folder, drains=False)
-        for topic in floor_topics(run):
-            recorder.record(*topic)
-    else:
-        SimulationRecorder(container, run)
+    container.settings = run.config.by_path()
+    recorder = Recorder(container, run)
+    recorder.write_all(recorder.views.of_room(recorder.now()))
+    for topic in *robot_topics(run), *floor_topics(run):
+        recorder.record(*topic)
+    for name in run.names if run.task.beacons else ():
+        _record_beacons(recorder, name, run.task.beacons)
 
 
-def swarm_topics(run: Run) -> Iterator[Topic]:
-    """The topics that every swarm has, simulated or not."""
-    yield "/scene", String, STREAM
-    yield "/progress", String, EVERY_CHANGE
+def _record_beacons(recorder: "Recorder", robot: str, kinds: Sequence[str]) -> None:
+    def hear(data: bytes) -> None:
+        senses = Senses.read(string_in(without_seal(data)))
+        for kind in kinds:
+            if senses and kind in senses.beacons:
+                places = cdr.pose_array(recorder.now(), senses.beacons[kind], recorder.views.frame)
+                recorder.take(f"/{robot}/{kind}", places)
+
+    for kind in kinds:
+        recorder.add(f"/{robot}/{kind}", PoseArray)
+    recorder.node.create_subscription(String, f"/{robot}/senses", hear, GOSSIP, raw=True)
+
+
+def robot_topics(run: Run) -> Iterator[Topic]:
+    """What the robots and the learner say now and then."""
     yield "/genomes", String, GOSSIP
-    yield "/markers", MarkerArray, STREAM
-    yield "/diagnostics", DiagnosticArray, GOSSIP
-    for name in run.names:
-        yield from ((f"/{name}/{topic}", String, EVERY_CHANGE) for topic in ("program", "status"))
+    latched = ["program", "status"]
+    if run.has_learner:
+        yield "/learning", String, EVERY_CHANGE
+        latched.append("assignment")
+    yield from ((f"/{n}/{topic}", String, EVERY_CHANGE) for n in run.names for topic in latched)
 
 
 def floor_topics(run: Run) -> Iterator[Topic]:
@@ -67,119 +68,83 @@ def floor_topics(run: Run) -> Iterator[Topic]:
 
     Streams are best effort, so that the recorder never asks the Wi-Fi for anything twice.
     """
-    for topic, kind, qos in swarm_topics(run):
-        yield topic, kind, GOSSIP if qos is STREAM else qos
-    yield from ((topic, String, GOSSIP) for topic in (ORDERS, HEARTBEAT))
+    yield "/progress", String, EVERY_CHANGE
+    yield from ((topic, String, GOSSIP) for topic in ("/scene", ORDERS, HEARTBEAT))
     for name in run.names:
         yield f"/{name}/pose", PoseStamped, GOSSIP
-        yield from ((f"/{name}/{kind}", PoseArray, GOSSIP) for kind in run.task.beacons)
         yield f"/{name}/{WISH}", Twist, GOSSIP
         yield f"/{name}/{REPORT}", String, GOSSIP
-        if run.config.algorithm != "geese":
-            yield f"/{name}/assignment", String, EVERY_CHANGE
 
 
 class Recorder:
-    """Stamps messages with its own clock. If the disk fails it says so, and the swarm goes on."""
-
-    def __init__(self, container: NodeContainer, folder: Path, drains: bool = True) -> None:
-        """If it `drains`, it ends only when the topics fall quiet, which real robots' never do."""
-        self.node = container.node("recorder", health=self._health)
-        self._error = ""
-        self._messages = 0
-        self._heard_at = time.monotonic()
-        self._bag: BagWriter | None = None
-        try:
-            self._bag = BagWriter(folder / BAG)
-        except OSError as error:
-            self._error = f"recording stopped: {error.strerror}"
-        container.every(_FLUSH_PERIOD, partial(self._attempt, BagWriter.flush))
-        if drains:
-            container.lingering.append(self._draining)
-        container.closing.callback(self._attempt, BagWriter.close)
-
-    def record(self, topic: str, kind: Any, qos: QoSProfile) -> Any:
-        write = partial(self._write, self._channel(topic, kind, qos is EVERY_CHANGE))
-        return self.node.create_subscription(kind, topic, write, qos, raw=True)
-
-    def _channel(self, topic: str, kind: Any, latched: bool = False) -> Channel:
-        package = kind.__module__.partition(".")[0]
-        channel = Channel(topic, f"{package}/msg/{kind.__name__}", latched)
-        self._attempt(BagWriter.add, channel)
-        return channel
-
-    def _time_of(self, channel: Channel, data: bytes) -> int:
-        return time.time_ns()
-
-    def _write(self, channel: Channel, data: bytes) -> None:
-        data = without_seal(data)  # so that every tool reads the bag, and no robot obeys it
-        self._messages += 1
-        if channel.topic != "/diagnostics":
-            self._heard_at = time.monotonic()
-        self._attempt(BagWriter.write, channel, self._time_of(channel, data), data)
-
-    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
-        if self._bag is None:
-            return
-        try:
-            action(self._bag, *arguments)
-        except OSError as error:
-            self._error = f"recording stopped: {error.strerror}"
-            with suppress(OSError):
-                self._bag.abandon()
-            self._bag = None
-
-    def _draining(self, seconds: float) -> bool:
-        quiet = min(seconds, time.monotonic() - self._heard_at)
-        return quiet < _QUIET and seconds < _LONGEST_DRAIN
-
-    def _health(self) -> Health:
-        return Health({"messages": self._messages}, error=self._error)
-
-
-class SimulationRecorder(Recorder):
-    """Stamps messages with simulated time, and tells the simulation how far it has got."""
+    """Stamps messages with its own clock. If the disk fails it says so, and the fleet goes on."""
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
-        super().__init__(container, run.folder)
-        self._clock = TickClock(run.task.settings.period)
-        self._now = 0
-        topics = [("/clock", Clock, STREAM), *swarm_topics(run)]
-        self._names = run.names
-        kinds = traffic_topics(run.task)
-        self._channels = [
-            {topic: self._channel(f"/{name}/{topic}", kind) for topic, kind in kinds.items()}
-            for name in run.names
-        ]
-        subscriptions = [(self.record(*topic), topic[2]) for topic in topics]
-        self._unmatched = [subscription for subscription, qos in subscriptions if qos is not GOSSIP]
-        self._unmatched.append(listen(self.node, "/traffic", Traffic, self._on_traffic, STREAM))
-        if run.config.algorithm != "geese":
-            self.record("/learning", String, EVERY_CHANGE)
-            for name in run.names:
-                self.record(f"/{name}/assignment", String, EVERY_CHANGE)
-        self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
-        container.every(0.1, self._check_matches)
+        self.node = container.node("recorder", health=self._health)
+        self.views = Views(run)
+        self.error = ""
+        self._messages = 0
+        self._channels: dict[str, Channel] = {"/tf": Channel("/tf", "tf2_msgs/msg/TFMessage")}
+        self._bag: BagWriter | None = None
+        try:
+            self._bag = BagWriter(run.folder / BAG)
+        except OSError as error:
+            self._fail(error)
+        for topic, kind in (self.views.streams | self.views.latched).items():
+            self.add(topic, kind, topic in self.views.latched)
+        self.record("/diagnostics", DiagnosticArray, GOSSIP)
+        container.every(_FLUSH_PERIOD, self.flush)
+        container.closing.callback(self._attempt, BagWriter.close)
 
-    def _check_matches(self) -> None:
-        """The simulation holds its first tick until we can hear every topic."""
-        if self._unmatched:
-            self._unmatched = [each for each in self._unmatched if not each.get_publisher_count()]
-            if not self._unmatched:
-                self._recorded.publish(Clock())
+    def now(self) -> int:
+        return time.time_ns()
 
-    def _on_traffic(self, traffic: Traffic) -> None:
-        stamp = traffic.tick * self._clock.period_ns
-        for robot, channels in enumerate(self._channels[: len(traffic.poses)]):
-            messages = traffic_messages(traffic, robot, self._names[robot], stamp)
-            for topic in filter(messages.get, channels):
-                self._attempt(BagWriter.write, channels[topic], stamp, messages[topic])
-            self._messages += len(messages)
-        if traffic.tick % (RECORDER_LEAD // 4) == 0:
-            self._recorded.publish(Clock(clock=self._clock.stamp(traffic.tick)))
+    def add(self, topic: str, kind: Any, latched: bool = False) -> None:
+        package = kind.__module__.partition(".")[0]
+        self._channels[topic] = Channel(topic, f"{package}/msg/{kind.__name__}", latched)
+        self._attempt(BagWriter.add, self._channels[topic])
 
-    def _time_of(self, channel: Channel, data: bytes) -> int:
-        if channel.topic == "/clock":
-            seconds, nanoseconds = _STAMP.unpack_from(data)
-            self._now = max(seconds * 10**9 + nanoseconds, 0)
-        return self._now
+    def record(self, topic: str, kind: Any, qos: QoSProfile) -> None:
+        self.add(topic, kind, qos is EVERY_CHANGE)
+        self.node.create_subscription(kind, topic, partial(self._hear, topic), qos, raw=True)
+
+    def take(self, topic: str, data: bytes) -> None:
+        """Write a message, and the views that follow from it."""
+        self.write_all({topic: data} | self.views_of(topic, data))
+
+    def views_of(self, topic: str, data: bytes) -> Messages:
+        if topic == "/scene" and (scene := Scene.read(string_in(data))):
+            frames = packer.transforms(self.now(), self.views.frame, scene.robots, scene.poses)
+            return {"/tf": frames, **self.views.of_scene(scene)}
+        if topic.endswith("/status") and (status := Status.read(string_in(data))):
+            return self.views.of_status(topic.split("/")[1], status)
+        return {}
+
+    def write_all(self, messages: Messages) -> None:
+        now = self.now()
+        for topic, data in messages.items():
+            self.write(self._channels[topic], now, data)
+
+    def write(self, channel: Channel, nanoseconds: int, data: bytes) -> None:
+        self._messages += 1
+        self._attempt(BagWriter.write, channel, nanoseconds, data)
+
+    def flush(self) -> None:
+        self._attempt(BagWriter.flush)
+
+    def _hear(self, topic: str, data: bytes) -> None:
+        self.take(topic, without_seal(data))  # so that every tool reads it, and no robot obeys it
+
+    def _attempt(self, action: Callable[..., object], *arguments: object) -> None:
+        if self._bag:
+            try:
+                action(self._bag, *arguments)
+            except OSError as error:
+                self._bag.abandon()
+                self._fail(error)
+
+    def _fail(self, error: OSError) -> None:
+        self._bag, self.error = None, f"recording stopped: {error.strerror}"
+
+    def _health(self) -> Health:
+        return Health({"messages": self._messages}, error=self.error)

@@ -8,13 +8,13 @@ from geese_swarm.ros.robot.assembly import Assembly
 from geese_swarm.ros.robot.drives import SimulatedDrive
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.storage.folder import ROBOTS
 
 
-def start(container: NodeContainer, folder: Path, names: Json[list[str]]) -> None:
-    run = Run.open(folder)._replace(folder=folder / ROBOTS)
+def start(container: NodeContainer, folder: Path, names: Json[list[str]], tick: int = 0) -> None:
+    """`folder` is the robots' own, whose config holds only what they are told."""
+    run = Run.open(folder)
     run.warm_up()
     container.connect(run.config.swarm.loopback)
-    assembly = Assembly(container, run)
+    assembly = Assembly(container, run, tick)
     for name in names:
-        assembly.add(container.node("robot", name), name, SimulatedDrive())
+        assembly.add(container.node("robot", name), name, SimulatedDrive(run.task.settings.period))

@@ -7,20 +7,17 @@ from pathlib import Path
 import numpy as np
 from rosgraph_msgs.msg import Clock
 
-from geese_swarm.core.streams import Use, episodes
-from geese_swarm.onboard.messages import Traffic
+from geese_swarm.onboard.messages import Progress, Scene, Traffic
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
+from geese_swarm.ros.nodes.throttle import Throttle
 from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport import packer
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.traffic import TrafficMirror
-from geese_swarm.ros.transport.wire import (
-    LATCHED,
-    RECORDER_LEAD,
-    STREAM,
-    Outlet,
-)
+from geese_swarm.ros.transport.wire import BACKLOG, LATCHED, RECORDER_LEAD, Outlet
 from geese_swarm.sim.drive import Bodies
+from geese_swarm.storage.resuming import save_bookmark
 
 _REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
 _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
@@ -30,6 +27,7 @@ def start(container: NodeContainer, folder: Path) -> None:
     run = Run.open(folder)
     run.warm_up()
     container.connect(run.config.swarm.loopback)
+    container.settings = run.config.by_path()
     Simulation(container, run)
 
 
@@ -37,43 +35,52 @@ class Simulation:
     """The first tick waits for every robot. In lock-step, so does each tick after it."""
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
-        self._container, self._task, self._swarm = container, run.task, run.config.swarm
+        self._container, self._run, self._swarm = container, run, run.config.swarm
         self._names, self._lockstep = run.names, run.lockstep
-        self._seed = run.config.seed
-        self._node = node = container.node("simulation", health=self._health)
-        self._port = ArenaPort(node, run.task, run.names, run.config.seed, self._obey)
-        self._bodies = self._new_bodies()
-        self._commands = np.zeros((len(run.names), 2))
-        self._command_ticks = [-1] * len(run.names)
-        self._waiting = set(range(len(run.names)))
+        node = container.node("simulation", health=self._health)
+        self._port = port = ArenaPort(node, run, self._obey)
+        self._bodies = Bodies(port.reality.task, port.arena.start, port.episode)
+        self._commands = np.zeros((len(self._names), 2))
+        self._command_ticks = np.full(len(self._names), -_COMMAND_LIFE)
+        self._waiting: set[int] = set()
         self._open = self._finished = False
-        self._recorded = -1  # the recorder's latest tick
-        self._advanced_at = self._told_at = time.monotonic()
+        self._recorded = -1  # the first tick that the recorder lacks
+        self._bookmark: Progress | None = None  # saved once the bag has got that far
+        self._advanced_at = self._told_at = container.awake()
         self._missed = self._slow = 0  # answers, in real time
         self._error: str | None = None
 
-        self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", STREAM)
-        self._clock = node.create_publisher(Clock, "/clock", STREAM)
-        self._mirror = TrafficMirror(container, node, run.task, run.names)
+        self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", BACKLOG)
+        self._clock = node.create_publisher(Clock, "/clock", LATCHED)
+        self._mirror = TrafficMirror(container, node, run.task, self._names)
+        self._throttle = Throttle(node, self._go_on, lambda: port.tick + self._open)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
+        container.expect(node, "observer", self._swarm.timeout)
         container.every(0.1, self._watch)
         if not run.lockstep:
             container.every(run.task.settings.period, self._keep_time)
         container.on_stop.append(self._finish)
 
-    def _new_bodies(self) -> Bodies:
-        (episode,) = episodes(Use.LIVE, self._seed, 1, len(self._port.scores)).tolist()
-        return Bodies(self._task, self._port.arena.start, episode)
+    @property
+    def _waits(self) -> bool:
+        """Whether this tick lasts as long as the other nodes need."""
+        return self._lockstep or self._port.tick == self._port.first_tick
 
-    def _open_tick(self) -> None:
-        self._open = True
-        self._waiting = set(range(len(self._names)))
-        self._port.open_tick(self._bodies.measured)
-        self._tell()
+    def _go_on(self) -> None:
+        port = self._port
+        if self._open or self._finished or self._holding_up():
+            return
+        if port.tick >= self._swarm.ticks:
+            self._finish()
+        elif self._throttle.allows(port.tick):
+            self._open, self._advanced_at = True, self._container.awake()
+            self._waiting = set(range(len(self._names))) - port.reality.failed
+            port.open_tick(self._bodies.measured)
+            self._clock.publish(packer.clock(port.tick * port.clock.period_ns))
+            self._tell()
 
     def _tell(self) -> None:
-        self._told_at = time.monotonic()
-        self._clock.publish(Clock(clock=self._port.clock.stamp(self._port.tick)))
+        self._told_at = self._container.awake()
         for robot in sorted(self._waiting):
             self._port.tell(robot)
 
@@ -84,79 +91,102 @@ class Simulation:
         self._commands[robot], self._command_ticks[robot] = answer.command, tick
         if robot in self._waiting and answer.tick == tick:
             self._waiting.remove(robot)
-            self._advanced_at = time.monotonic()
+            self._advanced_at = self._container.awake()
             if self._lockstep and not self._waiting:
                 self._close_tick()
-            elif tick and not self._lockstep:
-                self._slow += self._advanced_at - self._told_at > self._task.settings.period / 10
+            elif not self._waits:
+                self._slow += (
+                    self._advanced_at - self._told_at > self._run.task.settings.period / 10
+                )
 
     def _keep_time(self) -> None:
-        if self._open and (self._port.tick or not self._waiting):
+        if self._open and not (self._waits and self._waiting):
             self._missed += len(self._waiting)
-            self._commands[np.array(self._command_ticks) <= self._port.tick - _COMMAND_LIFE] = 0
             self._close_tick()
 
     def _close_tick(self) -> None:
-        task, port = self._task, self._port
-        measured = self._bodies.measured
-        self._bodies.move(task, self._commands)
+        port, bodies = self._port, self._bodies
+        tick, answers, poses = port.tick, port.answers[:], bodies.measured
+        if self._lockstep and tick % self._run.bookmark_ticks == 0:  # each robot has saved its part
+            self._bookmark = port.progress()
+        self._commands[self._command_ticks <= tick - _COMMAND_LIFE] = 0
+        self._commands[list(port.reality.failed)] = 0
+        bodies.move(port.reality.task, self._commands)
+        scene = port.close_tick(poses, bodies.poses)
         if self._swarm.record or self._mirror.watched:
-            self._report_traffic()
-        port.close_tick(measured, self._bodies.poses)
+            notes = {n: each.notes for n, each in enumerate(answers) if each and each.notes}
+            self._report_traffic(scene, notes)
         if port.episode_begins:
-            self._bodies = self._new_bodies()
+            self._bodies = Bodies(port.reality.task, port.arena.start, port.episode)
         self._open = False
-        if port.tick == self._swarm.ticks:
-            self._finish()
-        self._open_if_free()
+        self._waiting.clear()
+        if port.episode_begins and not self._lockstep:
+            self._bookmark = port.progress()
+        if not self._throttle.allows(port.tick):
+            port.report()
+        self._keep_bookmark()
+        self._go_on()
 
-    def _report_traffic(self) -> None:
-        port, commands = self._port, enumerate(self._commands.tolist())
+    def _report_traffic(self, scene: Scene, notes: dict[int, dict[str, str]]) -> None:
+        port, commands = self._port, self._commands.tolist()
+        last = port.tick == self._swarm.ticks
         traffic = Traffic(
             format=1,
-            tick=port.tick,
+            tick=scene.tick,
             poses=[percept.pose for percept in port.percepts],
-            commands={n: (v, w) for n, (v, w) in commands if self._command_ticks[n] == port.tick},
+            commands={
+                n: (commands[n][0], commands[n][1])
+                for n in np.flatnonzero(self._command_ticks == scene.tick).tolist()
+            },
             beacons={n: dict(each.beacons) for n, each in enumerate(port.percepts) if each.beacons},
+            scene=scene,
+            progress=port.progress(last) if last or port.report_is_due else None,
+            notes=notes,
         )
         self._traffic.send(traffic)
         self._mirror.publish(traffic)
 
-    def _open_if_free(self) -> None:
-        if not (self._open or self._finished or self._holding_up()):
-            self._open_tick()
+    def _keep_bookmark(self) -> None:
+        mark, follows_bag = self._bookmark, self._swarm.record and self._lockstep
+        if mark and not (follows_bag and self._recorded <= mark.ticks):
+            self._bookmark = None
+            save_bookmark(self._run.folder, mark.model_dump_json(), mark.ticks)
 
     def _holding_up(self) -> list[str]:
         """The nodes that the next tick, or the end of this one, is waiting for."""
-        tick = self._port.tick
+        port, first = self._port, self._port.tick == self._port.first_tick
         if self._open:
             return [self._names[robot] for robot in sorted(self._waiting)]
-        lead = RECORDER_LEAD if self._recorded >= 0 else 0
-        if self._swarm.record and (self._lockstep or not tick) and tick > self._recorded + lead:
+        lead = 0 if first or port.tick >= self._swarm.ticks else RECORDER_LEAD
+        if self._swarm.record and self._waits and port.tick > self._recorded + lead:
             return ["the recorder"]
-        outlets = zip(self._names, self._port.senses, strict=True) if not tick else []
-        return [name for name, to in outlets if not to.publisher.get_subscription_count()]
+        outlets = zip(self._names, port.senses, strict=True) if first else []
+        deaf = [name for name, to in outlets if not to.publisher.get_subscription_count()]
+        return deaf or ["the observer"] * (first and not port.is_observed)
 
     def _on_recorded(self, message: Clock) -> None:
         self._recorded = self._port.clock.tick(message.clock)
-        self._advanced_at = time.monotonic()
-        self._open_if_free()
+        self._advanced_at = self._container.awake()
+        self._keep_bookmark()
+        self._go_on()
 
     def _watch(self) -> None:
-        if self._finished or (self._port.tick and not self._lockstep):
+        self._go_on()
+        now, patience = self._container.awake(), self._swarm.timeout
+        if self._finished or not self._waits or not self._holding_up():
+            self._advanced_at = now
             return
-        now = time.monotonic()
-        patience = self._swarm.timeout if self._port.tick else max(self._swarm.timeout, START_UP)
+        if self._port.tick == self._port.first_tick:
+            patience = max(patience, START_UP)
         if now - self._advanced_at > patience:
-            self._error = self._blame(now, patience)
+            self._error = self._blame(patience)
             self._finish()
         elif self._open and now - max(self._advanced_at, self._told_at) > _REPEAT_AFTER:
             self._tell()
-        self._open_if_free()
 
-    def _blame(self, now: float, patience: float) -> str:
+    def _blame(self, patience: float) -> str:
         """A robot that is only waiting for another keeps repeating its last answer."""
-        waiting = self._holding_up()
+        waiting, now = self._holding_up(), time.monotonic()
         heard_at = dict(zip(self._names, self._port.heard_at, strict=True))
         silent = [name for name in waiting if now - heard_at.get(name, -math.inf) > patience / 2]
         who = ", ".join(silent) or "the node that the robots are waiting for"
@@ -174,4 +204,5 @@ class Simulation:
             "missed_answers": self._missed,
             "slow_answers": self._slow,
         }
-        return Health(figures, error=self._error or "")
+        paused = "" if self._throttle.allows(self._port.tick) else "paused"
+        return Health(figures, paused, self._error or "")

@@ -21,9 +21,10 @@ _EAR_PERIOD = 0.025  # seconds between looks at `/genomes`, in real time
 class Assembly:
     """The robots of one process. They share a thread for evolution, and an ear on `/genomes`."""
 
-    def __init__(self, container: NodeContainer, run: Run) -> None:
+    def __init__(self, container: NodeContainer, run: Run, first_tick: int = 0) -> None:
         """Checkpoints go into the run's folder."""
-        self._container, self._run = container, run
+        self._container, self._run, self._first_tick = container, run, first_tick
+        container.settings = run.config.by_path()
         self._background = Background(run.config.swarm.cpu_share)
         self._evolving: list[EvolvedPrograms] = []
 
@@ -31,7 +32,7 @@ class Assembly:
         """`genome` is the one to start from, if the robot has no checkpoint."""
         number = self._run.names.index(name)
         source = self._source(node, name, number, genome)
-        clock = self._clock(number, source, drive)
+        clock = self._clock(name, number, source, drive)
         RobotNode(self._container, node, self._run, number, clock, source, drive)
 
     def _source(self, node: Node, name: str, number: int, genome: Genome | None) -> ProgramSource:
@@ -50,11 +51,12 @@ class Assembly:
         )
         return self._evolving[-1]
 
-    def _clock(self, number: int, source: ProgramSource, drive: Drive) -> Clock:
-        run, ticks = self._run, self._run.config.swarm.generation_ticks
+    def _clock(self, name: str, number: int, source: ProgramSource, drive: Drive) -> Clock:
+        run = self._run
         if run.lockstep:
-            return LockstepClock(self._container, source, drive, ticks)
-        period, phase = ticks * run.task.settings.period, (number + 1) / len(run.names)
+            return LockstepClock(self._container, source, drive, run, name, self._first_tick)
+        period = run.config.swarm.generation_ticks * run.task.settings.period
+        phase = (number + 1) / len(run.names)
         return RealTimeClock(self._container, source, drive, self._background, period, phase)
 
     def _listen(self, node: Node) -> None:

@@ -2,25 +2,46 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
+from typing import Protocol
 
 from geese_swarm.core.background import Background
+from geese_swarm.core.payload import Payload
+from geese_swarm.evolution.pool import State
 from geese_swarm.ros.robot.drives import Drive
 from geese_swarm.ros.robot.program_sources import ProgramSource
+from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
+from geese_swarm.storage.checkpoint import load_state, save_state
+from geese_swarm.storage.resuming import state_file
 
 _REPEAT_AFTER = 1.0  # seconds
 
 
+class Robot(Protocol):
+    """What a clock calls."""
+
+    def take_program(self) -> None: ...
+    def act(self) -> None: ...
+    def state(self) -> State: ...
+    def restore(self, state: State) -> None: ...
+
+
 class Clock(ABC):
     @abstractmethod
-    def start(self, take_program: Callable[[], None], act: Callable[[], None]) -> None:
-        """It calls `take_program` after a generation, and `act` when a wait may be over."""
+    def start(self, robot: Robot) -> None: ...
 
     def ready(self, tick: int) -> bool:
-        """Whether the robot may act on this tick."""
+        """Whether the robot may act on this tick. If not, it is told when the wait may be over."""
         return True
+
+    def note(self, topic: str, message: Payload | str) -> None:  # noqa: B027
+        """The robot has sent or taken this."""
+
+    def notes(self) -> dict[str, str]:
+        """What was noted since the last call, where a bag must have it at its very tick."""
+        return {}
 
 
 class RealTimeClock(Clock):
@@ -42,15 +63,16 @@ class RealTimeClock(Clock):
         self._job: Future[None] | None = None
         container.every(min(period / 4, 0.5), self._keep_time)
 
-    def start(self, take_program: Callable[[], None], act: Callable[[], None]) -> None:
-        self._take_program = self._source.on_news = take_program
+    def start(self, robot: Robot) -> None:
+        self._robot, self._source.on_news = robot, robot.take_program
+        robot.take_program()
 
     def _keep_time(self) -> None:
         if self._job and self._job.done():
             self._job.result()
             self._job = None
-            self._take_program()
-        if time.monotonic() >= self._due and (pose := self._drive.pose):
+            self._robot.take_program()
+        if time.monotonic() >= self._due and self._drive.running and (pose := self._drive.pose):
             self._due = max(self._due + self._period, time.monotonic())
             self._generation += 1
             self._source.announce(self._generation, (pose.x, pose.y))
@@ -65,18 +87,43 @@ class LockstepClock(Clock):
     """
 
     def __init__(
-        self, container: NodeContainer, source: ProgramSource, drive: Drive, generation_ticks: int
+        self,
+        container: NodeContainer,
+        source: ProgramSource,
+        drive: Drive,
+        run: Run,
+        name: str,
+        first_tick: int,
     ) -> None:
         self._container, self._source, self._drive = container, source, drive
-        self._generation_ticks = generation_ticks
+        self._generation_ticks = run.config.swarm.generation_ticks
+        self._bookmark_ticks, self._saved = run.bookmark_ticks, first_tick
+        self._state_file = partial(state_file, run.folder, name=name)
         self._announced: int | None = None  # the tick, while it lasts
         self._announced_at = 0.0
+        self._notes: dict[str, str] = {}
         container.every(_REPEAT_AFTER, self._repeat)
 
-    def start(self, take_program: Callable[[], None], act: Callable[[], None]) -> None:
-        self._take_program, self._source.on_news = take_program, act
+    def start(self, robot: Robot) -> None:
+        self._robot, self._source.on_news = robot, robot.act
+        if (file := self._state_file(self._saved)).exists():
+            robot.restore(load_state(file))
+        robot.take_program()
+        if self._saved:  # the bag has heard all this before
+            self._notes.clear()
+
+    def note(self, topic: str, message: Payload | str) -> None:
+        self._notes[topic] = message if isinstance(message, str) else message.model_dump_json()
+
+    def notes(self) -> dict[str, str]:
+        notes, self._notes = self._notes, {}
+        return notes
 
     def ready(self, tick: int) -> bool:
+        if tick > self._saved and tick % self._bookmark_ticks == 0:
+            self._saved, file = tick, self._state_file(tick)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            save_state(file, self._robot.state())
         if tick % self._generation_ticks:
             self._announced = None
             return True
@@ -85,7 +132,9 @@ class LockstepClock(Clock):
         if self._source.waits(tick) or self._container.stopping:
             return False
         self._source.generation(tick)()
-        self._take_program()
+        for topic, message in self._source.messages().items():
+            self.note(topic, message)
+        self._robot.take_program()
         return True
 
     def _announce(self, tick: int) -> None:

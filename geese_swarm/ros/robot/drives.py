@@ -1,5 +1,6 @@
 """Where a robot's pose comes from, and where its speeds go."""
 
+import time
 from abc import ABC, abstractmethod
 
 from geometry_msgs.msg import Twist
@@ -14,10 +15,17 @@ from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.swarm import Pose
 
+_STILL_TICKS = 10
+
 
 class Drive(ABC):
     pose: Pose | None = None
     _blocked = False
+
+    @property
+    def running(self) -> bool:
+        """False while the robot's own time stands still."""
+        return True
 
     def locate(self, senses: Senses) -> None:  # noqa: B027
         """A tick begins."""
@@ -38,7 +46,16 @@ class Drive(ABC):
 class SimulatedDrive(Drive):
     """It publishes nothing that a base could obey."""
 
+    def __init__(self, period: float) -> None:
+        self._patience, self._located_at = _STILL_TICKS * period, 0.0
+
+    @property
+    def running(self) -> bool:
+        """Its simulation may be paused, or may have failed it."""
+        return time.monotonic() - self._located_at < self._patience
+
     def locate(self, senses: Senses) -> None:
+        self._located_at = time.monotonic()
         self.pose = Pose(*senses.pose) if senses.pose else None
 
     def follow(self, command: Command, senses: Senses) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import numpy as np
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from geese_swarm.evolution.pool import State
 from geese_swarm.onboard.controller import Controller
 from geese_swarm.onboard.messages import Answer, Senses, Status
 from geese_swarm.ros.robot.clocks import Clock
@@ -41,22 +42,29 @@ class RobotNode:
         self._programs = node.create_publisher(String, "program", LATCHED)
         self._statuses: Outlet[Status] = Outlet(node, "status", LATCHED)
         listen(node, "senses", Senses, self._on_senses, BEST_EFFORT)
-        clock.start(self._take_program, self._act)
         container.monitor(node, self._health)
         container.on_stop += self._report, drive.halt
-        self._take_program()
+        clock.start(self)
 
-    def _take_program(self) -> None:
+    def state(self) -> State:
+        """All that it carries from one episode into the next."""
+        return {"source": self._source.state()}
+
+    def restore(self, state: State) -> None:
+        self._source.restore(state["source"])
+
+    def take_program(self) -> None:
         if self._controller.run(program := self._source.program()):
             self._programs.publish(String(data=program))
+            self._clock.note("program", str(program))
         self._report()
 
     def _report(self) -> None:
         grammar, program = self._task.grammar.hash, self._controller.program
         figures = self._source.figures()
-        self._statuses.send(
-            Status(format=1, tick=self._tick, grammar=grammar, program=program, **figures)
-        )
+        status = Status(format=1, tick=self._tick, grammar=grammar, program=program, **figures)
+        self._statuses.send(status)
+        self._clock.note("status", status)
 
     def _on_senses(self, senses: Senses) -> None:
         if len(senses.facts) != self._task.fact_count:
@@ -67,9 +75,10 @@ class RobotNode:
         if not lost:
             self._senses, self._tick = senses, senses.tick
             self._drive.locate(senses)
-            self._act()
+            self._source.miss(senses.unheard)
+            self.act()
 
-    def _act(self) -> None:
+    def act(self) -> None:
         senses, pose = self._senses, self._drive.pose
         if senses is None or pose is None or not self._clock.ready(senses.tick):
             return
@@ -86,6 +95,7 @@ class RobotNode:
             state=intent.state,
             emission=intent.emission,
             command=self._drive.follow(command, senses),
+            notes=self._clock.notes(),
         )
         self._answers.send(self._answer)
 

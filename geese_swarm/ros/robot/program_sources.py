@@ -6,7 +6,8 @@ from typing import Any
 
 from rclpy.node import Node
 
-from geese_swarm.core.payload import Point2D, string_in
+from geese_swarm.core.payload import Payload, Point2D, string_in
+from geese_swarm.evolution.pool import State
 from geese_swarm.onboard.evolver import Evolver
 from geese_swarm.onboard.gossip import Gossip
 from geese_swarm.onboard.messages import Announcement, Assignment, Learning
@@ -39,6 +40,19 @@ class ProgramSource:
         """A generation's work, which another thread may do."""
         return lambda: None
 
+    def miss(self, senders: list[int]) -> None:
+        """From now on, these robots' announcements do not get through."""
+
+    def messages(self) -> dict[str, Payload]:
+        """What it sent or took in the latest generation, by topic."""
+        return {}
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:
+        pass
+
     def figures(self) -> dict[str, Any]:
         """Its fields of the robot's Status."""
         return {}
@@ -58,18 +72,37 @@ class AssignedPrograms(ProgramSource):
         self._received = self._dropped = self._adoptions = self._generation = 0
         listen(node, "assignment", Assignment, self._on_assignment, LATCHED)
         listen(node, "/learning", Learning, self._on_learning, LATCHED)
-        self._waiting = False
+        self._waiting = self._restored = False
 
     def program(self) -> str | None:
-        if self._assignment:
+        if self._assignment and not self._restored:  # or it would be taken before its tick
             self._adoptions += self._assignment.program != self._program
             self._program, self._generation = self._assignment.program, self._assignment.generation
+        self._restored = False
         return self._program
 
     def waits(self, tick: int) -> bool:
         learning, assigned = self._learning, self._assignment.generation if self._assignment else 0
         self._waiting = not learning or learning.tick < tick or learning.generation != assigned
         return self._waiting
+
+    def messages(self) -> dict[str, Payload]:
+        new = self._assignment and self._assignment.generation != self._generation
+        taken = {"assignment": self._assignment if new else None, "/learning": self._learning}
+        return {topic: message for topic, message in taken.items() if message}
+
+    def state(self) -> State:
+        return {
+            "assignment": self._assignment and self._assignment.model_dump(),
+            "taken": [self._program, self._generation],
+            "counts": [self._received, self._dropped, self._adoptions],
+        }
+
+    def restore(self, state: State) -> None:
+        self._assignment = state["assignment"] and Assignment(**state["assignment"])
+        self._program, self._generation = state["taken"]
+        self._received, self._dropped, self._adoptions = state["counts"]
+        self._restored = True
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -129,6 +162,19 @@ class EvolvedPrograms(ProgramSource):
 
     def waits(self, tick: int) -> bool:
         return bool(self._awaited)
+
+    def miss(self, senders: list[int]) -> None:
+        self._gossip.unheard = senders
+
+    def messages(self) -> dict[str, Payload]:
+        return {"/genomes": self._announcement} if self._announcement else {}
+
+    def state(self) -> State:
+        return {"gossip": self._gossip.state(), "evolver": self._evolver.state()}
+
+    def restore(self, state: State) -> None:
+        self._gossip.restore(state["gossip"])
+        self._evolver.restore(state["evolver"])
 
     def generation(self, tick: int = -1) -> Callable[[], None]:
         return partial(self._evolver.step, self._gossip.take(tick)) if tick else lambda: None

@@ -24,8 +24,8 @@ def pose_stamped(nanoseconds: int, placement: Sequence[float], frame: str = FRAM
     return _padded(_header(nanoseconds, frame), 8) + _pose(*placement)
 
 
-def pose_array(nanoseconds: int, places: Sequence[Point2D]) -> bytes:
-    start = _padded(_header(nanoseconds, FRAME), 4) + struct.pack("<I", len(places))
+def pose_array(nanoseconds: int, places: Sequence[Point2D], frame: str = FRAME) -> bytes:
+    start = _padded(_header(nanoseconds, frame), 4) + struct.pack("<I", len(places))
     return _padded(start, 8 if places else 4) + b"".join(_pose(x, y, 0.0) for x, y in places)
 
 

@@ -1,9 +1,11 @@
 """One process's nodes: their context, their executor, their diagnostics and their end."""
 
 import os
+import sys
+import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import rclpy
@@ -16,11 +18,16 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
 from geese_swarm.core.errors import RunError
+from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.network import loopback_environment
+from geese_swarm.ros.transport.parameters import Parameters
+from geese_swarm.ros.transport.wire import GOSSIP
 
 _WATCH_PERIOD, _DIAGNOSTICS_PERIOD = 0.05, 1.0
 _LAST_WORDS = 0.2  # seconds for the final messages to leave
+_LONGEST_GAP = 1.0  # seconds without a callback, beyond which the process was not running
+_NAMESPACE = "__ns:="
 
 
 class Health(NamedTuple):
@@ -29,11 +36,34 @@ class Health(NamedTuple):
     error: str = ""
 
 
+class _Node(Node):
+    """Under a namespace, the whole swarm moves there: its absolute topics too."""
+
+    def __init__(self, name: str, root: str, **options: Any) -> None:
+        self._root = ""  # rclpy's own topics stay where they are
+        super().__init__(name, **options)
+        self._root = root
+
+    def create_publisher(self, kind: Any, topic: str, *others: Any, **options: Any) -> Any:
+        return super().create_publisher(kind, self._moved(topic), *others, **options)
+
+    def create_subscription(self, kind: Any, topic: str, *others: Any, **options: Any) -> Any:
+        return super().create_subscription(kind, self._moved(topic), *others, **options)
+
+    def _moved(self, topic: str) -> str:
+        return self._root + topic if topic.startswith("/") else topic
+
+
 class NodeContainer:
     """Call `connect`, make nodes, then `run`. Everything that it calls runs on one thread."""
 
     def __init__(self, interrupted: Flag) -> None:
         self._interrupted = interrupted
+        self._root = ""
+        self._watched_at = time.monotonic()
+        self._suspended = 0.0  # seconds
+        #: What the nodes show as parameters, by dotted path.
+        self.settings: Mapping[str, object] = {}
         self._nodes: dict[Node, Callable[[], Health]] = {}
         self._error: str | None = None
         self._stopped_at: float | None = None
@@ -50,20 +80,34 @@ class NodeContainer:
     def stopping(self) -> bool:
         return self._interrupted.is_set()
 
+    def awake(self) -> float:
+        """Monotonic seconds, less those of Ctrl-Z. By this clock a peer's silence is judged."""
+        now = time.monotonic()
+        self._suspended += max(now - self._watched_at - _LONGEST_GAP, 0)
+        self._watched_at = now
+        return now - self._suspended
+
     def connect(self, loopback: bool) -> None:
         if loopback:
             os.environ.update(loopback_environment())
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        arguments = sys.argv[:]
+        while pushed := [at for at, word in enumerate(arguments) if word.startswith(_NAMESPACE)]:
+            # Left to ROS, the rule would replace each robot's own namespace.
+            self._root = arguments.pop(pushed[0]).removeprefix(_NAMESPACE).rstrip("/")
+            del arguments[pushed[0] - 1]
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         self._executor = EventsExecutor()
 
     def node(self, name: str, namespace: str = "", health: Callable[[], Health] = Health) -> Node:
-        """A node without the services that nothing here uses: a swarm would have thousands."""
-        node = Node(
+        """Each node keeps its own time, whatever `use_sim_time` a parent launch file has set."""
+        unused = "start_type_description_service", "use_sim_time"
+        node = _Node(
             name,
-            namespace=namespace,
+            self._root,
+            namespace=f"{self._root}/{namespace}".rstrip("/"),
             enable_rosout=not self._nodes,
             start_parameter_services=False,
-            parameter_overrides=[Parameter("start_type_description_service", value=False)],
+            parameter_overrides=[Parameter(switch, value=False) for switch in unused],
         )
         self._nodes[node] = health
         return node
@@ -82,6 +126,39 @@ class NodeContainer:
             )
         self._timed[seconds].append(callback)
 
+    def expect(self, node: Node, peer: str, patience: float) -> None:
+        """Stop with an error if the node of that name freezes."""
+        name, due = f"{self._root}/{peer}\0".encode(), self.awake() + max(patience, START_UP)
+
+        def hear(data: bytes) -> None:
+            nonlocal due
+            if name in data:
+                due = self.awake() + patience + _DIAGNOSTICS_PERIOD
+
+        def check() -> None:
+            if self.awake() > due:
+                self.stop(f"no word from the {peer} for {patience:g} s")
+
+        node.create_subscription(DiagnosticArray, "/diagnostics", hear, GOSSIP, raw=True)
+        self.every(_DIAGNOSTICS_PERIOD, check)
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        """Around long work, so that those who `expect` us know that we have not frozen."""
+        done = threading.Event()
+
+        def pulse() -> None:
+            while not done.wait(_DIAGNOSTICS_PERIOD):
+                self._diagnose()
+
+        thread = threading.Thread(target=pulse)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
     def stop(self, error: str | None = None) -> None:
         self._error = self._error or error
         self._interrupted.set()
@@ -92,6 +169,10 @@ class NodeContainer:
         self._diagnostics = next(iter(self._nodes)).create_publisher(
             DiagnosticArray, "/diagnostics", 10
         )
+        parameters = Parameters(list(self._nodes), self.settings)
+        parameters.serve_one()
+        self.every(_WATCH_PERIOD, parameters.serve_one)
+        self.every(_DIAGNOSTICS_PERIOD, parameters.look)
         self.every(_WATCH_PERIOD, self._watch)
         self.every(_DIAGNOSTICS_PERIOD, self._diagnose)
         for node in self._nodes:
@@ -110,6 +191,7 @@ class NodeContainer:
             raise RunError(self._error)
 
     def _watch(self) -> None:
+        self.awake()
         if self.stopping and not self._ended.done():
             seconds = time.monotonic() - self._begin_to_stop()
             if not any(needs_time(seconds) for needs_time in self.lingering):

@@ -61,7 +61,7 @@ def domain_id() -> int:
     return int(text)
 
 
-def claim_domain(any_free: bool = True) -> tuple[int, socket.socket]:
+def claim_domain(any_free: bool = True, namespace: str = "") -> tuple[int, socket.socket]:
     """A ROS domain with no other swarm of this computer in it, held until the socket is closed.
 
     Two swarms in one domain would steer each other's robots.
@@ -70,7 +70,9 @@ def claim_domain(any_free: bool = True) -> tuple[int, socket.socket]:
     for domain in [domain_id()] if chosen else _DOMAINS:
         claim = socket.socket(socket.AF_UNIX)
         try:
-            claim.bind(f"\0geese_swarm/domain/{domain}")  # an abstract name dies with its process
+            claim.bind(
+                f"\0geese_swarm/domain/{domain}{namespace}"[:100]
+            )  # it dies with its process
         except OSError:
             claim.close()
             continue

@@ -2,8 +2,8 @@
 
 import math
 import struct
-import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from builtin_interfaces.msg import Time
@@ -15,13 +15,15 @@ from std_msgs.msg import String
 from geese_swarm.core.payload import Payload, Pose2D, string_in
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.cdr import FRAME as FRAME
+from geese_swarm.ros.transport.polling import Polled
 from geese_swarm.safety.seals import Inbox, Seals, without_seal
 
 #: How many ticks a lock-step run may lead its recorder by.
 RECORDER_LEAD = 100
 
-#: Reliable and deep, so that the recorder misses nothing.
-STREAM = QoSProfile(depth=4 * RECORDER_LEAD)
+#: Reliable, deep and kept, so that the recorder misses nothing, however late it is matched.
+BACKLOG = QoSProfile(depth=2 * RECORDER_LEAD, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STREAM = QoSProfile(depth=RECORDER_LEAD)
 #: Controllers want the newest, from any kind of publisher, and never wait for a resend.
 BEST_EFFORT = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
 #: A guard hears only the last reading: one that had queued would pass for fresh.
@@ -131,22 +133,9 @@ def rationed(
     seconds: float,
     peek: Peek | None = None,
 ) -> Callable[[], None]:
-    """Subscribe to strings that anyone may flood. Each call of the result reads for `seconds`.
-
-    An executor would queue an event for every message, ahead of all else and without bound.
-    Here, what there is no time for falls out of the subscription's history.
-    """
+    """Subscribe to strings that anyone may flood. Each call of the result reads for `seconds`."""
     subscription = subscribe(node, String, topic, callback, GOSSIP, peek)
-    node._subscriptions.remove(subscription)  # rclpy has no public way to hide it from executors
-
-    def read() -> None:
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and (
-            taken := subscription.handle.take_message(String, True)
-        ):
-            subscription.callback(taken[0])
-
-    return read
+    return partial(Polled(node, subscription).read, seconds)
 
 
 class TickClock:

@@ -6,7 +6,8 @@ from pathlib import Path
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
-from geese_swarm.ros.bringup.plans.simulated_swarm import companions, prepare
+from geese_swarm.ros.bringup.plans.preparation import prepare
+from geese_swarm.ros.bringup.plans.simulated_swarm import companions
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.network import claim_domain, floor_environment
 from geese_swarm.safety.key import fleet_key
@@ -42,7 +43,5 @@ def arena_processes(
         node_process("the arena", "arena", folder=folder, state=state, settings=settings, arm=arm),
     ]
     if run.config.swarm.record:
-        processes.append(
-            node_process("the recorder", "recorder", "carry_on", folder=folder, floor=True)
-        )
+        processes.append(node_process("the recorder", "recorder", "carry_on", folder=folder))
     return processes + companions(run, rviz)

@@ -84,5 +84,10 @@ def robot_processes(
     if codons:
         # A checkpoint of its own, so that an older one neither overrides the champion nor is lost.
         folder /= f"from-{hashlib.sha256(json.dumps(codons).encode()).hexdigest()[:8]}"
-    options = {"folder": folder, "name": name, "config": config.model_dump_json(), "codons": codons}
+    options = {
+        "folder": folder,
+        "name": name,
+        "config": config.told().model_dump_json(),
+        "codons": codons,
+    }
     return [*processes, node_process(f"{name}'s robot node", "robot", "restart", **options)]

@@ -15,5 +15,6 @@ def rviz_process(run: Run) -> Process:
     layout = yaml.safe_load(read_text(shipped("config") / LAYOUT))
     span = max(run.task.settings.width, run.task.settings.height)
     layout["Visualization Manager"]["Views"]["Current"]["Scale"] = _PIXELS_ACROSS / span
+    layout["Visualization Manager"]["Global Options"]["Fixed Frame"] = run.frame
     write_atomically(run.folder / LAYOUT, yaml.safe_dump(layout, sort_keys=False))
     return Process("RViz", "rviz2", ["-d", str(run.folder / LAYOUT)], "carry_on", package="rviz2")

@@ -1,0 +1,93 @@
+"""What people's tools show of a swarm, made from its `/scene` and its robots' statuses.
+
+The recorder makes its own for the bag, so that nothing in a bag depends on who was quicker.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from nav_msgs.msg import OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import Float64
+from visualization_msgs.msg import MarkerArray
+
+from geese_swarm.core.payload import string_in
+from geese_swarm.onboard.messages import Scene, Status
+from geese_swarm.ros.nodes.markers import Painter
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport import packer
+from geese_swarm.ros.transport.wire import LATCHED, RELIABLE
+
+_ADOPTION_TICKS = 12  # for which an adoption is drawn
+_MAP_CELLS = 200  # along the longer wall
+
+Messages = dict[str, bytes]  # by topic
+
+
+class Views:
+    def __init__(self, run: Run) -> None:
+        self._task, self.frame = run.task, run.frame
+        self._painter = Painter(run.task, self.frame)
+        ticks = run.config.swarm.marker_ticks
+        self._stride = ticks if run.lockstep else min(ticks, 1)
+        #: Each robot's status, as it was when it last adopted a genome.
+        self._adopted: dict[str, Status] = {}
+        #: The type of each topic that changes with every scene, and of each latched one.
+        self.streams: dict[str, Any] = {"/markers": MarkerArray, "/score": Float64}
+        self.latched: dict[str, Any] = {f"/{name}/train": Float64 for name in run.names}
+        self.latched["/map"] = OccupancyGrid
+
+    def of_room(self, nanoseconds: int = 0) -> Messages:
+        world = self._task.settings
+        size = max(world.width, world.height) / _MAP_CELLS
+        free = np.zeros((round(world.height / size), round(world.width / size)), np.int8)
+        origin = -world.width / 2 - size, -world.height / 2 - size, 0.0
+        cells = np.pad(free, 1, constant_values=100)
+        return {"/map": packer.occupancy_grid(nanoseconds, self.frame, cells, size, origin)}
+
+    def of_status(self, robot: str, status: Status) -> Messages:
+        if robot not in self._adopted or self._adopted[robot].adoptions != status.adoptions:
+            self._adopted[robot] = status
+        return {} if status.train is None else {f"/{robot}/train": packer.float64(status.train)}
+
+    def of_scene(self, scene: Scene, markers: bool = True) -> Messages:
+        messages = {"/score": packer.float64(scene.score)}
+        if markers and self._stride and scene.tick % self._stride == 0:
+            messages["/markers"] = self._painter.paint(scene, self._gifts(scene.tick))
+        return messages
+
+    def _gifts(self, tick: int) -> Iterator[tuple[str, str]]:
+        for robot, status in self._adopted.items():
+            if 0 <= tick - status.tick < max(_ADOPTION_TICKS, self._stride):
+                yield from ((donor, robot) for donor in status.donors)
+
+
+class LiveViews:
+    """Works only while someone listens, and skips scenes rather than make the swarm wait."""
+
+    def __init__(self, node: Node, run: Run) -> None:
+        self._node, self._views = node, Views(run)
+        self._publishers = {
+            topic: node.create_publisher(kind, topic, qos)
+            for kinds, qos in ((self._views.streams, RELIABLE), (self._views.latched, LATCHED))
+            for topic, kind in kinds.items()
+        }
+        self._begun = False
+
+    def show_status(self, robot: str, status: Status) -> None:
+        self._publish(self._views.of_status(robot, status))
+
+    def show_scene(self, data: bytes) -> None:
+        if not self._begun:
+            self._begun = True
+            # A real robot's localisation would take our map for that of its map server.
+            if self._node.count_publishers(self._publishers["/map"].topic_name) <= 1:
+                self._publish(self._views.of_room())
+        wanted = {t for t in self._views.streams if self._publishers[t].get_subscription_count()}
+        if wanted and (scene := Scene.read(string_in(data))):
+            self._publish(self._views.of_scene(scene, "/markers" in wanted))
+
+    def _publish(self, messages: Messages) -> None:
+        for topic, data in messages.items():
+            self._publishers[topic].publish(data)
