@@ -144,8 +144,8 @@ class Puppet:
         """Stand in for that robot's robot node."""
         self.do("wish", name, speed, turn_rate)
 
-    def bases(self, members, stamped=(), posts=()):
-        self.do("bases", [member.model_dump() for member in members], stamped, posts)
+    def bases(self, members, stamped=(), posts=(), **options):
+        self.do("bases", [member.model_dump() for member in members], stamped, posts, options)
 
     def since(self, topic, moment):
         return [(when, value) for when, value in self.heard[topic] if when > moment]

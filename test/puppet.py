@@ -12,13 +12,13 @@ from functools import partial
 from importlib import import_module
 from queue import SimpleQueue
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
+from sensor_faults import FAULTS
 from sensor_msgs.msg import LaserScan, Range
 from stand_ins import Floor
 from std_srvs.srv import Trigger
@@ -67,7 +67,7 @@ class Puppet:
         self.publishers, self.sayings, self.said_at, self.muted = {}, {}, {}, set()
         self.floor, self.origins, self.fixes = None, {}, {}
         self.steps, self.stepped_at = 0, time.monotonic()
-        self.rng = np.random.default_rng(1)
+        self.faults = {}
         self.lines, self.wishes, self.tape = SimpleQueue(), {}, []
         join_fleet(host, self.node)  # with its computer's key
         threading.Thread(target=self._read, daemon=True).start()
@@ -165,9 +165,9 @@ class Puppet:
         self.tape.append((publisher, data))
         emit("recorded", topic)
 
-    def bases(self, members, stamped=(), posts=()):
+    def bases(self, members, stamped, posts, options):
         """Stand in for these robots' drivers. Those named in `stamped` read TwistStamped."""
-        self.floor = Floor([Member.model_validate(member) for member in members], posts)
+        self.floor = Floor([Member.model_validate(member) for member in members], posts, **options)
         for robot, member in enumerate(self.floor.members):
             self.origins[robot] = member.start
             kind = TwistStamped if member.name in stamped else Twist
@@ -178,8 +178,19 @@ class Puppet:
         """Put a robot down somewhere, and restart its driver: odometry counts from there."""
         self.floor.poses[robot] = self.origins[robot] = pose
 
+    def spoil(self, topic, fault):
+        """Make a sensor lie in one of the ways of FAULTS, or with None, mend it."""
+        self.faults[topic] = fault and partial(FAULTS[fault], {})
+
+    def _advance(self):
+        # If this process is kept waiting, so is its world: no sensor could have told the guard.
+        now = time.monotonic()
+        seconds, self.stepped_at = min(now - self.stepped_at, 2 * STEP), now
+        self.floor.advance(seconds)
+
     def _obey(self, robot, topic, message):
         twist = getattr(message, "twist", message)
+        self._advance()
         self.floor.commands[robot] = command = twist.linear.x, twist.angular.z
         emit(topic, command)
 
@@ -200,54 +211,38 @@ class Puppet:
         for name, (mailbox, speeds) in self.wishes.items():
             if self.steps % 4 == 0 and self._speaks(f"/{name}/cmd_wish"):
                 mailbox.send("guard", WISH, SPEEDS.pack(*speeds))
-        now = time.monotonic()
-        # If this process is kept waiting, so is its world: no sensor could have told the guard.
-        seconds, self.stepped_at = min(now - self.stepped_at, 2 * STEP), now
         if floor := self.floor:
-            floor.advance(seconds)
-            for robot, member in enumerate(floor.members):
-                self._locate(robot, member)
+            self._advance()
+            for robot, (member, pose) in enumerate(zip(floor.members, floor.seen(), strict=True)):
+                self._locate(robot, member, tuple(pose.tolist()))
                 for ranger in member.profile.ranging:
-                    if self.steps % (2 if ranger.type == "Range" else 4) == 0:
-                        self._sense(member.topic(ranger.topic), self._range(robot, ranger), ranger)
+                    kind = Range if ranger.type == "Range" else LaserScan
+                    if self.steps % (2 if kind is Range or floor.radii[robot] < 0.05 else 4) == 0:
+                        self._sense(
+                            member.topic(ranger.topic), kind(**floor.reading(robot, ranger))
+                        )
             truth = {"poses": floor.poses.tolist(), "driven": floor.driven.tolist()}
             emit("truth", truth | {"least_gap": floor.least_gap})
 
-    def _locate(self, robot, member):
-        pose, source = tuple(self.floor.poses[robot].tolist()), member.topic(member.pose_topic)
-        seen = compose(member.centre, pose)
+    def _locate(self, robot, member, pose):
+        seen, source = compose(member.centre, pose), member.topic(member.pose_topic)
         if member.pose == "mocap":
             put_pose2d((message := PoseStamped()).pose, seen)
-            self._publish(source, self._stamped(message), ONLY_BEST_EFFORT)
+            message.pose.position.z = 0.15
+            self._sense(source, message)
             return
         put_pose2d((message := Odometry()).pose.pose, compose(inverse(self.origins[robot]), pose))
-        self._sense(member.topic(member.profile.odometry.topic), message, member.profile.odometry)
+        self._sense(member.topic(member.profile.odometry.topic), message)
         if member.pose == "amcl" and math.dist(self.fixes.get(robot, (99, 99)), pose[:2]) > 0.25:
             self.fixes[robot] = pose[:2]
             put_pose2d((message := PoseWithCovarianceStamped()).pose.pose, seen)
-            self._publish(source, self._stamped(message), QoSProfile(depth=1, durability=1))
+            self._sense(source, message, QoSProfile(depth=1, durability=1))
 
-    def _range(self, robot, ranger):
-        if ranger.type == "Range":  # a Thymio's reads -1 when the way is clear
-            distance = float(self.floor.ranges(robot, ranger.at, [-0.15, 0, 0.15]).min())
-            distance = distance if distance < 0.14 else -1.0
-            return Range(field_of_view=0.3, min_range=0.0215, max_range=0.14, range=distance)
-        # As TurtleBot3's lidars: any number of beams, from any angle, with gaps of three kinds.
-        count, first = int(self.rng.integers(200, 260)), float(self.rng.uniform(-3, 1))
-        ranges = self.floor.ranges(robot, ranger.at, first + np.arange(count) * math.tau / count)
-        gaps = self.rng.random(count) < 0.1
-        ranges[gaps] = self.rng.choice([0.0, math.nan, math.inf], gaps.sum())
-        return LaserScan(
-            angle_min=first, angle_increment=math.tau / count, range_max=8.0, ranges=ranges.tolist()
-        )
-
-    def _sense(self, topic, message, sensor):
-        qos = QOS["reliable"] if sensor.reliable else ONLY_BEST_EFFORT
-        self._publish(topic, self._stamped(message), qos)
-
-    def _stamped(self, message):
+    def _sense(self, topic, message, qos=ONLY_BEST_EFFORT):
         message.header.stamp = self.node.get_clock().now().to_msg()
-        return message
+        if fault := self.faults.get(topic):
+            fault(message)
+        self._publish(topic, message, qos)
 
     def _publish(self, topic, message, qos):
         """It seals what a fleet's nodes do: JSON, and /NAME/pose."""

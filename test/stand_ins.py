@@ -1,15 +1,21 @@
-"""Stand-ins for real bases: they keep their last velocity, brake slowly, and pass through anything.
+"""Stand-ins for real bases: late, sluggish and noisy. They keep their last velocity, and pass
+through anything.
 
 Nothing here stops a collision or shares code with the guard, so `least_gap` judges the guard alone.
 """
 
 import json
 import math
+from collections import deque
 
 import numpy as np
 import yaml
 
-ACCELERATION = 1.5  # m/s^2
+#: Options of `Floor`, for the worst bases that a guard must cope with untold.
+SLUGGISH = {"max_acceleration": 1.0, "max_turn_acceleration": 4.0}
+NOISY = {"pose_noise": 0.01, "heading_noise": 0.02, "slip": 0.03}
+#: Where a Waffle's lidar sees its own posts: bearing and range.
+OWN_POSTS = [(0.75, 0.17), (-0.75, 0.17), (2.4, 0.17), (-2.4, 0.17)]
 
 
 def write_fleet(folder, count=1, profile="turtlebot3_burger", size=4.0, spread=0.6, **more):
@@ -39,31 +45,110 @@ def make_fleet(folder, *arguments, **options):
 
 
 class Floor:
-    """The truth about a fleet. Each of `posts` is an obstacle: x, y and radius."""
+    """The truth about a fleet. Each of `posts` is an obstacle: x, y and radius.
 
-    def __init__(self, members, posts=()):
-        self.members = members
+    The other options are the task's settings of those names.
+    """
+
+    def __init__(
+        self,
+        members,
+        posts=(),
+        delay=0.0,
+        max_acceleration=1.5,
+        max_turn_acceleration=None,
+        slip=0.0,
+        pose_noise=0.0,
+        heading_noise=0.0,
+        seed=1,
+    ):
+        self.members, self.delay, self.rng = members, delay, np.random.default_rng(seed)
         self.poses = np.array([member.start for member in self.members])
         self.commands = np.zeros((len(self.poses), 2))
-        self.speeds = np.zeros(len(self.poses))
+        self.speeds = np.zeros((len(self.poses), 2))
         self.driven = np.zeros(len(self.poses))
         self.radii = np.array([member.profile.radius for member in self.members])
-        self.steps = np.array([member.profile.speed_step or 1e-9 for member in self.members])
         self.posts = np.array(posts, float).reshape(-1, 3)
         limits = self.members[0].limits
         self.half = np.array([limits.half_width, limits.half_height])
         self.least_gap = math.inf
+        self._accelerations = np.array([max_acceleration or 1e9, max_turn_acceleration or 1e9])
+        self._gains = self.rng.normal(1, slip, (len(self.poses), 2)).clip(
+            1 - 2 * slip, 1 + 2 * slip
+        )
+        self._noise = np.array([pose_noise, pose_noise, heading_noise])
+        self._clock, self._in_flight, self._wanted = 0.0, deque(), self.commands.copy()
 
     def advance(self, seconds):
-        wanted = np.trunc(self.commands[:, 0] / self.steps + 1e-9) * self.steps
-        change = ACCELERATION * seconds
-        self.speeds += np.clip(wanted - self.speeds, -change, change)
-        turn, distance = self.commands[:, 1] * seconds, self.speeds * seconds
-        self.poses[:, 0] += distance * np.cos(self.poses[:, 2] + turn / 2)
-        self.poses[:, 1] += distance * np.sin(self.poses[:, 2] + turn / 2)
-        self.poses[:, 2] += turn
-        self.driven += abs(distance)
+        """`commands` were sent as these seconds began."""
+        # As a TurtleBot3 does, they round commands down to hundredths.
+        rounded = np.trunc(self.commands * 100 + np.copysign(1e-6, self.commands)) / 100
+        self._in_flight.append((self._clock + self.delay, rounded))
+        end = self._clock + seconds
+        while self._in_flight and self._in_flight[0][0] < end - 1e-9:
+            due, wanted = self._in_flight.popleft()
+            self._roll(due)
+            self._wanted = wanted
+        self._roll(end)
         self.least_gap = min(self.least_gap, self.gap())
+
+    def _roll(self, until):
+        seconds, self._clock = until - self._clock, until
+        if seconds < 1e-9:
+            return
+        missing = self._wanted - self.speeds
+        change = missing.clip(-self._accelerations * seconds, self._accelerations * seconds)
+        ramping = abs(change) / self._accelerations
+        ahead, turn = ((self.speeds + change) * seconds - change * ramping / 2).T
+        self.speeds += change
+        rim = 0.65 * self.radii  # from the centre to a wheel
+        left, right = (
+            (ahead - turn * rim) * self._gains[:, 0],
+            (ahead + turn * rim) * self._gains[:, 1],
+        )
+        ahead, turn = (left + right) / 2, (right - left) / (2 * rim)
+        self.poses[:, 0] += ahead * np.cos(self.poses[:, 2] + turn / 2)
+        self.poses[:, 1] += ahead * np.sin(self.poses[:, 2] + turn / 2)
+        self.poses[:, 2] += turn
+        self.driven += abs(ahead)
+
+    def seen(self):
+        """The poses, as a tracker gives them."""
+        return self.poses + self.rng.normal(size=self.poses.shape) * self._noise
+
+    def reading(self, robot, ranger):
+        """The fields of a range sensor's message, as that kind of robot's driver fills them."""
+        if ranger.type == "Range":  # a Thymio's reads -1 when the way is clear
+            distance = float(self.ranges(robot, ranger.at, [-0.15, 0, 0.15]).min())
+            distance = (
+                max(distance + self.rng.normal(0, 0.001), 0.0215) if distance < 0.14 else -1.0
+            )
+            return {"field_of_view": 0.3, "min_range": 0.0215, "max_range": 0.14, "range": distance}
+        if self.radii[robot] < 0.05:
+            return self._epuck_scan(robot)
+        # An LDS-02: any number of beams, from any angle, with gaps of three kinds. It is blind
+        # nearer than 0.16 m, and does not say so.
+        count, first = int(self.rng.integers(200, 260)), float(self.rng.uniform(-3, 1))
+        angles = first + np.arange(count) * math.tau / count
+        ranges = self.ranges(robot, ranger.at, angles)
+        for bearing, distance in OWN_POSTS if self.radii[robot] > 0.2 else ():
+            ranges[np.cos(angles - bearing) > 0.999] = distance
+        ranges += self.rng.normal(0, 0.003, count)
+        ranges[ranges < 0.16] = 0.0
+        gaps = self.rng.random(count) < 0.1
+        ranges[gaps] = self.rng.choice([0.0, math.nan, math.inf], gaps.sum())
+        return _scan(first, math.tau / count, ranges, 0.0, 100.0)
+
+    def _epuck_scan(self, robot):
+        """Eight infrared sensors that see 25 mm, and a ranger ahead. Near is below `range_min`."""
+        ranges = np.zeros(21)
+        for beam in 0, 4, 7, 9, 11, 13, 16, 20:
+            angles = np.radians(15 * beam - 150 + np.array([-7.5, 0, 7.5]))
+            distance = self.ranges(robot, (0, 0, 0), angles).min()
+            ranges[beam] = max(distance, 0.0351) if distance < 0.06 else 0.035
+        ahead = self.ranges(robot, (0.035, 0, 0), np.radians([-12.5, -6, 0, 6, 12.5])).min()
+        ranges[10] = 0.035 + (round(ahead + self.rng.normal(0, 0.002), 3) if ahead < 2 else 8.19)
+        return _scan(math.radians(-150), math.radians(15), ranges, 0.08, 1.035)
 
     def gap(self):
         """The least clearance between any robot and a wall, a post or another robot."""
@@ -92,6 +177,11 @@ class Floor:
 
     def _discs(self):
         return np.concatenate([np.column_stack([self.poses[:, :2], self.radii]), self.posts])
+
+
+def _scan(first, step, ranges, nearest, farthest):
+    spans = {"range_min": nearest, "range_max": farthest}
+    return {"angle_min": first, "angle_increment": step, "ranges": ranges.tolist()} | spans
 
 
 def write_champion(folder, task, codons, program="in randwalk do 1.0 randwalk;"):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from geese_swarm.safety.guard import STALE
 from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.member import Member
+from geese_swarm.safety.motion import DISAGREES
 from geese_swarm.safety.orders import REPORT, WISH, Report
 
 SLOWEST_RATE = 4.0  # Hz. One lost message of a slower sensor goes stale.
@@ -152,6 +153,8 @@ def _nodes(member: Member, grammar: str, survey: Survey) -> Iterator[Finding]:
         yield Finding("it holds a stop", "when the floor is safe, run geese release")
     elif report.unready:
         yield Finding(f"its guard is not ready: {report.unready}", "see docs/safety.md")
+    elif report.reason.startswith(DISAGREES):
+        yield Finding(f"its guard stopped it: {report.reason}", "see to that, then run geese arm")
     if theirs is None:
         yield Finding(f"missing topic: no robot node reports on {member.topic('status')}", launch)
     elif theirs != grammar:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from pydantic import Field, field_validator
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
-from geese_swarm.safety.guard import STALE, Limits
+from geese_swarm.safety.guard import BRAKING, STALE, TURN_BRAKING, Limits
 from geese_swarm.safety.member import Member, PoseSource
 from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
 from geese_swarm.sim.settings import WorldSettings
@@ -104,7 +104,7 @@ def load_fleet(name: str | Path, changes: Mapping[str, Any] | None = None) -> Fl
     try:
         profiles = [_profile(robot, file, path.parent) for robot in file.robots]
         config = _config(file, profiles, path.parent, changes or {})
-        limits = Limits.of(config.task, file.guard.margin, file.guard.reaction)
+        limits = _limits(config.task, profiles, file.guard)
         members = tuple(
             _member(robot, file, profile, limits)
             for robot, profile in zip(file.robots, profiles, strict=True)
@@ -144,10 +144,33 @@ def _config(
         "task.max_speed": min(profile.max_speed for profile in profiles),
         "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
     }
-    config = load_config(file.config, {**changes, **fitted}, within=(own, folder))
+    dynamics = {f"task.{name}": value for name, value in _dynamics(profiles).items() if value}
+    config = load_config(file.config, {**changes, **fitted}, within=(dynamics | own, folder))
     if config.task.period > STALE * 0.75:  # type: ignore[attr-defined]
         raise UserError(f"task.period must be at most {STALE * 0.75:g} s, or commands go stale")
     return config
+
+
+def _dynamics(bases: Sequence[Any]) -> dict[str, Any]:
+    """The worst of each, from profiles or a task's settings."""
+    flaws = "delay", "slip", "pose_noise", "heading_noise"
+    return {name: max(getattr(base, name) for base in bases) for name in flaws} | {
+        name: min(filter(None, (getattr(base, name) for base in bases)), default=None)
+        for name in ("max_acceleration", "max_turn_acceleration")
+    }
+
+
+def _limits(world: Any, profiles: list[Profile], guard: _Guard) -> Limits:
+    """Settings can make the guard allow for worse bases than the profiles', and never better."""
+    worst = _dynamics([world, *profiles])
+    return Limits(
+        *(world.max_speed, world.max_turn_rate, world.robot_radius),
+        *(world.width / 2, world.height / 2),
+        margin=guard.margin,
+        reaction=max(guard.reaction, worst["delay"]),
+        braking=min(worst["max_acceleration"] or BRAKING, BRAKING),
+        turn_braking=min(worst["max_turn_acceleration"] or TURN_BRAKING, TURN_BRAKING),
+    )
 
 
 def _member(robot: _Robot, file: _File, profile: Profile, limits: Limits) -> Member:

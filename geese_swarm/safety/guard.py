@@ -1,13 +1,12 @@
-"""The last word on a robot's speeds. It knows no genome, no ROS and no clock of its own.
-
-`restrain` is the geometry, which also runs in simulation. `Guard` adds what a real robot needs:
-arming, and deadlines on every input.
-"""
+"""The last word on a robot's speeds. It knows no genome, no ROS and no clock of its own."""
 
 import math
-from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from geese_swarm.safety.motion import Odometer, PoseWatch, Travel
+from geese_swarm.safety.profile import Ranger
+from geese_swarm.safety.ranging import Rangefinder, Scan
 
 #: Seconds between a real guard's verdicts.
 PERIOD = 0.05
@@ -20,6 +19,10 @@ OPERATOR_STALE = 1.5
 UNHEARD = 0.7
 #: How old a pose, and a scan, may already be as it arrives. A lidar takes 0.2 s to go round.
 POSE_DELAY, SCAN_DELAY = 0.1, 0.25
+#: A base is taken to brake this slowly, in m/s2 and rad/s2, unless it is known to be slower.
+BRAKING, TURN_BRAKING = 1.0, 4.0
+#: Slower speeds are not commanded. A base may not answer them, so no pose could be checked by them.
+CREEP = 0.015
 
 FENCE, ROBOT, OBSTACLE = "at the fence", "near another robot", "near an obstacle"
 
@@ -38,18 +41,9 @@ class Limits(NamedTuple):
     half_width: float
     half_height: float
     margin: float  # the clearance that is never given up
-    reaction: float  # the longest that a verdict may stay in force, braking included
-
-    @classmethod
-    def of(cls, world: Any, margin: float, reaction: float) -> "Limits":
-        """`world` has the fields of a swarm task's settings."""
-        sizes = world.robot_radius, world.width / 2, world.height / 2
-        return cls(world.max_speed, world.max_turn_rate, *sizes, margin, reaction)
-
-    @classmethod
-    def simulated(cls, world: Any) -> "Limits":
-        """For bodies that are sensed without delay, and obey for exactly one tick."""
-        return cls.of(world, 0.05 * world.max_speed * world.period, world.period)
+    reaction: float  # the longest that a base may take to answer a command
+    braking: float = BRAKING
+    turn_braking: float = TURN_BRAKING
 
 
 class Verdict(NamedTuple):
@@ -58,37 +52,30 @@ class Verdict(NamedTuple):
     reason: str = ""  # why the robot is held back; clamping to its limits needs none
 
 
-def restrain(
-    limits: Limits,
-    command: Sequence[float],
-    pose: Sequence[float],
-    neighbours: Iterable[Sequence[float]],
-) -> Verdict:
-    """As much of (speed, turn rate) as is safe now. Each neighbour's row starts with x and y."""
-    if not math.isfinite(sum(command) + sum(pose)):
-        return Verdict(0.0, 0.0, "the command or the pose is not finite")
-    hazards = _around(limits, pose, [(other[0], other[1], 0.0) for other in neighbours], 0.0)
-    return _slowed(limits, _clamped(limits, command), hazards, 0.0, 0.0)
-
-
 def _clamped(limits: Limits, command: Sequence[float]) -> Verdict:
     speed = min(max(command[0], -limits.max_speed), limits.max_speed)
     return Verdict(speed, min(max(command[1], -limits.max_turn_rate), limits.max_turn_rate))
 
 
 def _around(
-    limits: Limits, pose: Sequence[float], others: Iterable[Sequence[float]], travelled: float
+    limits: Limits,
+    pose: Sequence[float],
+    others: Iterable[Sequence[float]],
+    noise: float,
+    reach: float,
 ) -> list[Hazard]:
     """The walls and robots in reach. Each of `others` is (x, y, how far it may have strayed)."""
     x, y, heading = pose
-    reach = limits.max_speed * limits.reaction
-    kept = limits.radius + limits.margin + travelled
+    kept = limits.radius + limits.margin + noise
     right, top = limits.half_width - kept, limits.half_height - kept
     hazards = [
         (wall - heading, room, FENCE)
         for wall, room in zip(_WALLS, (right - x, top - y, right + x, top + y), strict=True)
         if room < reach
     ]
+    # A heading that is a little out would let a robot edge on through the fence.
+    crossed = [(bearing, room) for bearing, room, _ in hazards if room < -limits.margin / 2]
+    hazards += [(bearing + side, room, FENCE) for bearing, room in crossed for side in (-0.4, 0.4)]
     for other_x, other_y, strayed in others:
         dx, dy = other_x - x, other_y - y
         room = (math.hypot(dx, dy) - kept - limits.radius - strayed) / 2  # the rest is the other's
@@ -97,22 +84,22 @@ def _around(
     return hazards
 
 
-def _slowed(
-    limits: Limits, verdict: Verdict, hazards: Iterable[Hazard], right: float, left: float
-) -> Verdict:
-    """Slow enough for every heading that the robot may have before the next verdict.
+def _slowed(verdict: Verdict, hazards: Iterable[Hazard], travel: Travel, seconds: float) -> Verdict:
+    """Slow enough to go on for `seconds` after `travel`, whichever way the robot then faces.
 
-    It may have turned `right` and `left` since the hazards were sensed. Turning is never
-    restrained, nor is moving away, so a robot cannot be trapped.
+    Turning is never restrained, nor is moving away, so a robot cannot be trapped.
     """
     speed, turn_rate, reason = verdict
-    turn = turn_rate * limits.reaction
-    right, left = right + max(-turn, 0.0), left + max(turn, 0.0)
+    turn = turn_rate * seconds
+    right, left = travel.right + max(-turn, 0.0), travel.left + max(turn, 0.0)
     course, spread = (left - right) / 2 + (math.pi if speed < 0 else 0.0), (left + right) / 2
+    onward, contrary = (travel.back, travel.forward) if speed < 0 else travel[:2]
     for bearing, room, what in hazards:
-        closing = math.cos(max(abs(math.remainder(bearing - course, math.tau)) - spread, 0.0))
+        angle = abs(math.remainder(bearing - course, math.tau))
+        closing = math.cos(max(angle - spread, 0.0))
         if closing > 1e-9:
-            allowed = max(room, 0.0) / (closing * limits.reaction)
+            room -= contrary * max(-math.cos(min(angle + spread, math.pi)), 0.0)
+            allowed = max(room / closing - onward, 0.0) / seconds
             if allowed < abs(speed):
                 speed, reason = math.copysign(allowed, speed), what
     return Verdict(speed, turn_rate, reason)
@@ -121,23 +108,28 @@ def _slowed(
 class Guard:
     """One real robot's guard. `now` is always the local monotonic time, never a peer's stamp."""
 
-    def __init__(self, limits: Limits, ranging: Sequence[str] = (), stopped: bool = False) -> None:
-        """`ranging` names the range sensors, all of which must stay fresh."""
+    def __init__(self, limits: Limits, ranging: Sequence[Ranger] = ()) -> None:
         self.limits = limits
-        self.armed = False
-        self.stopped = stopped
+        self.armed = self.stopped = False
         #: A reason to hold still that only the guard's node knows of.
         self.veto = ""
+        #: Why the pose source has no pose to give, if it knows.
+        self.lost = ""
         self._command: Sequence[float] = (0.0, 0.0)
-        self._pose: Sequence[float] = (0.0, 0.0, 0.0)
         self._others: Sequence[Sequence[float]] = ()
-        self._echoes: dict[str, Sequence[tuple[float, float]]] = dict.fromkeys(ranging, ())
-        self._heard: dict[str, float] = {}
-        self._issued: deque[tuple[float, Verdict]] = deque()
+        self._odometer = odometer = Odometer(limits.braking, limits.turn_braking)
+        self._watch = PoseWatch(odometer, limits.reaction + POSE_DELAY)
+        self._rangefinders = {
+            ranger.topic: Rangefinder(ranger, odometer, limits.reaction + SCAN_DELAY)
+            for ranger in ranging
+        }
+        self._commanded = self._heartbeat = self._decided = -math.inf
         self._unheard = False
-        self._unseen = 0.0  # metres commanded since the pose last changed
 
     def arm(self) -> None:
+        """Arming also says that the operator has seen to whatever was wrong with the pose."""
+        if self._watch.fault:
+            self._watch.trust(self._decided)
         self.armed = not self.stopped
 
     def disarm(self) -> None:
@@ -151,60 +143,55 @@ class Guard:
         self.stopped = False
 
     def hear_command(self, now: float, speed: float, turn_rate: float) -> None:
-        self._command, self._heard["command"] = (speed, turn_rate), now
+        self._command, self._commanded = (speed, turn_rate), now
 
-    def hear_pose(self, now: float, pose: Sequence[float]) -> None:
-        if math.isfinite(sum(pose)):
-            if tuple(pose) != tuple(self._pose):
-                self._unseen = 0.0
-            self._pose, self._heard["pose"] = pose, now
+    def hear_pose(self, now: float, pose: Sequence[float], odometry: Sequence[float] = ()) -> bool:
+        """Whether the pose is believed. Give `odometry` too if the pose is reckoned from it."""
+        if not math.isfinite(sum(pose)):
+            return False
+        # Anyone may move a robot that is not armed, and the watchdog stops that of a late guard.
+        in_charge = self.armed and not self.veto and now - self._decided < STALE
+        self._watch.hear(now, pose, odometry, in_charge)
+        if self._watch.fault and not self._watch.frozen:
+            self.armed = False
+        return not self._watch.fault
 
-    def hear_echoes(self, now: float, sensor: str, echoes: Sequence[tuple[float, float]]) -> None:
-        """Each echo is a bearing and a distance from the robot's centre."""
-        self._echoes[sensor], self._heard[sensor] = echoes, now
+    def hear_scan(self, now: float, topic: str, scan: Scan) -> None:
+        self._rangefinders[topic].hear(now, scan)
 
     def hear_operator(self, now: float, others: Sequence[Sequence[float]], age: float = 0) -> None:
         """Each other robot is (x, y, the seconds since it was there). `age` is this robot's."""
-        self._others, self._heard["heartbeat"], self._unheard = others, now, age > UNHEARD
+        self._others, self._heartbeat, self._unheard = others, now, age > UNHEARD
 
     def objection(self, now: float) -> str:
         """Why the robot may not move at all, or nothing."""
         if self.stopped:
             return "stopped by the operator"
-        if not self.armed:
-            return "disarmed"
+        if self._watch.fault or not self.armed:
+            return self._watch.fault or "disarmed"
         if not all(map(math.isfinite, self._command)):
             return "the command is not finite"
         return (
             self.veto
             or self.blindness(now)
-            or self._silence(now, ["heartbeat"])
+            or _silence("heartbeat", now - self._heartbeat, OPERATOR_STALE)
             or ("the arena does not hear it" if self._unheard else "")
-            or self._silence(now, ["command"])
+            or _silence("command", now - self._commanded)
         )
 
     def blindness(self, now: float) -> str:
         """Which of the robot's own senses is missing, or nothing."""
-        return self._silence(now, ["pose", *self._echoes])
-
-    def _silence(self, now: float, names: Iterable[str]) -> str:
-        for name in names:
-            if name not in self._heard:
-                return f"no {name} yet"
-            if now - self._heard[name] > (OPERATOR_STALE if name == "heartbeat" else STALE):
-                return f"stale {name}"
-        return ""
+        for topic, sensor in self._rangefinders.items():
+            if silence := _silence(topic, now - sensor.heard):
+                return f"stale {topic}: {sensor.fault}" if sensor.fault else self.lost or silence
+        return self.lost or _silence("pose", now - self._watch.heard)
 
     def verdict(self, now: float) -> Verdict:
         """What to send to the base. Ask every PERIOD, and after each command."""
-        if self._issued:
-            began, last = self._issued[-1]
-            self._unseen += abs(last.speed) * (now - began)
+        self._odometer.advance(now)
         objection = self.objection(now)
         verdict = Verdict(0.0, 0.0, objection) if objection else self._restrained(now)
-        self._issued.append((now, verdict))
-        while len(self._issued) > 1 and self._issued[1][0] < now - STALE - SCAN_DELAY:
-            self._issued.popleft()
+        self._odometer.command, self._decided = verdict[:2], now
         return verdict
 
     def blocks(self, verdict: Verdict) -> bool:
@@ -213,35 +200,36 @@ class Guard:
         return verdict.reason in (FENCE, ROBOT, OBSTACLE) and abs(verdict.speed) < abs(asked) / 4
 
     def _restrained(self, now: float) -> Verdict:
-        limits = self.limits
+        limits, watch = self.limits, self._watch
+        seconds = 2 * PERIOD + limits.max_speed / (2 * limits.braking)
+        stride = limits.max_speed * seconds
         # A robot that the operator does not hear stops too, so it cannot stray without bound.
-        since, longest = now - self._heard["heartbeat"], OPERATOR_STALE + limits.reaction
+        since, longest = now - self._heartbeat, OPERATOR_STALE + limits.reaction
         others = [
-            (x, y, limits.max_speed * min(age + since + POSE_DELAY, longest))
-            for x, y, age in self._others
+            (x, y, limits.max_speed * min(age + since, longest)) for x, y, age in self._others
         ]
-        travelled, right, left = self._moved(self._heard["pose"] - POSE_DELAY, now)
-        hazards = _around(limits, self._pose, others, travelled)
-        verdict = _slowed(limits, _clamped(limits, self._command), hazards, right, left)
-        if self._unseen > limits.max_speed * STALE:  # a tracker that repeats its last sighting
-            verdict = Verdict(0.0, verdict.turn_rate, "the pose does not follow the commands")
-        for sensor, echoes in self._echoes.items():
-            travelled, right, left = self._moved(self._heard[sensor] - SCAN_DELAY, now)
-            kept = limits.radius + limits.margin + travelled
-            reach = kept + limits.max_speed * limits.reaction
-            hazards = [(at, far - kept, OBSTACLE) for at, far in echoes if far < reach]
-            verdict = _slowed(limits, verdict, hazards, right, left)
-        return verdict
+        travel = self._braked(watch.unseen(now), seconds)
+        hazards = _around(
+            limits, watch.pose, others, 2 * watch.check.noise, stride + sum(travel[:2])
+        )
+        verdict = _slowed(_clamped(limits, self._command), hazards, travel, seconds)
+        for sensor in self._rangefinders.values():
+            # What it let into a blind zone would vanish, so that counts as part of the body.
+            kept = max(limits.radius, sensor.blind) + limits.margin
+            travel = Travel.between(sensor.answered, self._odometer.advance(now))
+            travel = self._braked(travel, seconds)
+            near = sensor.echoes[sensor.echoes[:, 1] < kept + stride + sum(travel[:2])]
+            hazards = [(bearing, far - kept, OBSTACLE) for bearing, far in near.tolist()]
+            verdict = _slowed(verdict, hazards, travel, seconds)
+        return verdict._replace(speed=0.0) if abs(verdict.speed) < CREEP else verdict
 
-    def _moved(self, since: float, now: float) -> tuple[float, float, float]:
-        """How far the robot was told to go, to turn right, and to turn left."""
-        travelled = right = left = 0.0
-        for began, (speed, turn_rate, _) in reversed(self._issued):
-            seconds = now - max(began, since)
-            travelled += abs(speed) * seconds
-            right += max(-turn_rate, 0.0) * seconds
-            left += max(turn_rate, 0.0) * seconds
-            if began <= since:
-                break
-            now = began
-        return travelled, right, left
+    def _braked(self, travel: Travel, seconds: float) -> Travel:
+        """With what the base's momentum adds: until it is at rest, and of turning, in `seconds`."""
+        forward, back, left, right = (max(ramp.speed, 0.0) for ramp in self._odometer.ramps)
+        braking = 2 * self.limits.braking
+        more = forward**2 / braking, back**2 / braking, left * seconds / 2, right * seconds / 2
+        return Travel(*map(sum, zip(travel, more, strict=True)))
+
+
+def _silence(name: str, age: float, longest: float = STALE) -> str:
+    return f"no {name} yet" if age == math.inf else f"stale {name}" if age > longest else ""

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from geese_swarm.core.files import read_text, write_atomically
+from geese_swarm.safety.member import Member
 from geese_swarm.safety.profile import Pose2D
 
 #: Metres that odometry may move between two readings, beyond what the robot can drive.
@@ -15,6 +16,11 @@ _LEAP = 0.1
 _UNSEEN_SECONDS, _UNSEEN_METRES = 1.0, 0.4
 #: Metres that a robot may drive with no word from AMCL, which by default speaks every 0.25.
 _UNFIXED = 1.0
+#: Metres and radians by which a robot may miss its start pose, and a pose may differ from the last.
+_PLACED, _JUMP = (0.3, 0.6), (0.5, 1.5)
+_MOST_TILT, _MOST_HEIGHT = 0.5, 3.0
+_UNITS = {"millimetres": 1000, "centimetres": 100, "inches": 39.37, "feet": 3.281}
+_NO_FIX = "no fix from AMCL: give it an initial pose"
 
 
 def compose(frame: Pose2D, pose: Pose2D) -> Pose2D:
@@ -35,14 +41,24 @@ def _restarted(before: Pose2D, after: Pose2D, driven: float) -> bool:
     return moved > _LEAP + driven or (math.hypot(*after[:2]) < 0.02 and (moved > 0.05 or spun))
 
 
+def _near(one: Pose2D, other: Pose2D, within: tuple[float, float]) -> bool:
+    turn = abs(math.remainder(one[2] - other[2], math.tau))
+    return math.dist(one[:2], other[:2]) <= within[0] and turn <= within[1]
+
+
+def _text(pose: Pose2D) -> str:
+    return f"[{', '.join(f'{value:.2f}' for value in pose)}]"
+
+
 class OdometryOrigin(BaseModel):
-    """What dead reckoning must remember across a restart of the guard."""
+    """What a pose source must remember across a restart of the guard."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
     start: Pose2D
     anchor: Pose2D | None  # odometry's origin in the arena; None when the robot is lost
     odometry: Pose2D
+    unfixed: float = 0.0  # metres driven since AMCL's last fix
 
     def resemble(self, other: object) -> bool:
         """Whether only the jitter of a robot at rest tells them apart."""
@@ -103,35 +119,128 @@ class DeadReckoning:
         return anchor and compose(anchor, odometry)
 
 
-class Amcl:
+class _Absolute:
+    """A source with a frame of its own. It is believed from the moment that it shows the robot on
+    its start pose, or where the robot was last known to be, and for as long as it does not jump.
+    """
+
+    def __init__(self, member: Member, saved: OdometryOrigin | None) -> None:
+        self._member, self._into_arena = member, inverse(member.centre)
+        self.bearings = saved if saved and saved.anchor and saved.start == member.start else None
+        self.trouble = ""
+        self._heard = -math.inf
+        self._quoted: Pose2D | None = None  # in `trouble`, which noise must not keep changing
+
+    def place(self) -> None:
+        """Only the source can say where the robot stands."""
+
+    def _believe(self, now: float, bearings: OdometryOrigin) -> Pose2D | None:
+        start, pose = self._member.start, _pose_in(bearings)
+        jump = _JUMP if now - self._heard < 0.2 else (_JUMP[0], math.pi)
+        self._heard = now
+        known = self.bearings and _near(pose, _pose_in(self.bearings), jump)
+        if known or _near(pose, start, _PLACED):
+            self.bearings, self.trouble = bearings, ""
+            return pose
+        if not (self._quoted and _near(pose, self._quoted, _PLACED)):
+            self._quoted = pose
+        was = f"where it was, {_text(_pose_in(self.bearings))}, nor " if self.bearings else ""
+        self.trouble = (
+            f"the pose {_text(self._quoted)} is not {was}its start pose, {_text(start)}: "
+            "put it there; if it is there, check arena.centre and whose pose this is"
+        )
+        return None
+
+
+def _pose_in(bearings: OdometryOrigin) -> Pose2D:
+    assert bearings.anchor
+    return compose(bearings.anchor, bearings.odometry)
+
+
+class MotionCapture(_Absolute):
+    def hear(self, now: float, seen: Pose2D, height: float, tilt: float) -> Pose2D | None:
+        """`tilt` is the angle between the body's z axis and the tracker's."""
+        start, (x, y, _) = self._member.start, seen
+        expected = compose(self._member.centre, start)[:2]
+        upright = tilt <= _MOST_TILT and abs(height) <= _MOST_HEIGHT
+        # A Y-up body that faces along x does not lean. Its height shows as a step to the left.
+        miss = math.dist((x, -height), expected)
+        lifted = y > 0.03 and miss < min(_PLACED[0], math.dist((x, y), expected) - 0.05)
+        if upright and (self.bearings or not lifted):
+            bearings = OdometryOrigin(start=start, anchor=self._into_arena, odometry=seen)
+            if pose := self._believe(now, bearings):
+                return pose
+
+        def fits(*place: float) -> bool:
+            return math.dist(place, expected) < min(_PLACED[0], math.hypot(*expected) / 2)
+
+        units = [name for name, scale in _UNITS.items() if fits(x / scale, y / scale)]
+        y_up = lifted or any(fits(*at) for at in [(x, -height), (x, height), (height, x)])
+        if units or (abs(height) > _MOST_HEIGHT and not y_up):
+            unit = units[0] if units else "millimetres"
+            self.trouble = f"the pose seems to be in {unit}: set the tracker to metres"
+        elif y_up or not upright:
+            cause = "seems to be Y-up" if y_up else "is not upright, as if it were Y-up"
+            self.trouble = f"the pose {cause}: set the tracker, and the rigid body, to Z-up"
+        return None
+
+
+class Amcl(_Absolute):
     """AMCL's fixes, which come late and only after motion, carried forward by odometry."""
 
-    def __init__(self) -> None:
+    def __init__(self, member: Member, saved: OdometryOrigin | None = None) -> None:
+        super().__init__(member, saved)
         self._trail: deque[tuple[float, Pose2D]] = deque(maxlen=200)
         self._fix: tuple[float, Pose2D] | None = None  # until odometry is there to pair it with
-        self._anchor: Pose2D | None = None
-        self._unfixed = 0.0
+        self._taken: Pose2D | None = None  # the last fix that was
+        self._reckoned = self.bearings  # whether it is believed or not
+        self._doubt, self._disputed = "", 0
+        self.trouble = _NO_FIX
 
-    @property
-    def trouble(self) -> str:
-        if self._anchor is None:
-            return "no fix from AMCL: give it an initial pose"
-        return f"no fix from AMCL in the last {_UNFIXED:g} m" if self._unfixed > _UNFIXED else ""
-
-    def hear_fix(self, stamp: float, pose: Pose2D) -> None:
-        self._fix = stamp, pose
+    def hear_fix(self, stamp: float, seen: Pose2D) -> None:
+        self._fix = stamp, compose(self._into_arena, seen)
 
     def hear_odometry(self, now: float, stamp: float, odometry: Pose2D) -> Pose2D | None:
-        if self._trail:
-            before = self._trail[-1][1]
-            self._unfixed += math.dist(before[:2], odometry[:2])
-            if _restarted(before, odometry, _UNSEEN_METRES):
+        anchor, unfixed = None, 0.0
+        if before := self._reckoned:
+            unfixed = before.unfixed + math.dist(before.odometry[:2], odometry[:2])
+            if _restarted(before.odometry, odometry, _UNSEEN_METRES):
                 self._trail.clear()
-                self._anchor = None
+            else:
+                anchor = before.anchor
         self._trail.append((stamp, odometry))
-        if self._fix:
-            # Both stamps are from the robot's own sensors. They pair readings, and judge no age.
-            (taken, fix), self._fix = self._fix, None
-            _, then = min(self._trail, key=lambda reading: abs(reading[0] - taken))
-            self._anchor, self._unfixed = compose(fix, inverse(then)), 0.0
-        return None if self.trouble or not self._anchor else compose(self._anchor, odometry)
+        if self._fix and (fixed := self._anchor_by(*self._fix, anchor, unfixed)):
+            anchor, unfixed, self._doubt, self._disputed = fixed, 0.0, "", 0
+        elif self._fix and self._disputed >= 2:  # there is no telling which of the two lies
+            anchor = None
+        self._fix = None
+        self._reckoned = OdometryOrigin(
+            start=self._member.start, anchor=anchor, odometry=odometry, unfixed=unfixed
+        )
+        if anchor and unfixed <= _UNFIXED:
+            return self._believe(now, self._reckoned)
+        self.trouble = f"no fix from AMCL in the last {_UNFIXED:g} m" if anchor else _NO_FIX
+        self.trouble += self._doubt
+        return None
+
+    def _anchor_by(
+        self, stamp: float, fix: Pose2D, anchor: Pose2D | None, unfixed: float
+    ) -> Pose2D | None:
+        """Odometry's origin by this fix, or None if the fix is not to be used."""
+        # Both stamps are from the robot's own sensors. They pair readings, and judge no age.
+        paired, then = min(self._trail, key=lambda reading: abs(reading[0] - stamp))
+        if abs(paired - stamp) > 0.25:  # such as a latched fix, from before this guard started
+            if anchor or not _near(then, (0.0, 0.0, 0.0), (0.05, 0.2)):
+                self._doubt = "; the last is too old, or its clock is not odometry's"
+                return None
+        elif anchor:
+            repeated = self._taken and _near(fix, self._taken, (0.03, 0.03)) and unfixed > 0.005
+            recent = self._trail[-min(len(self._trail), 20)][1]
+            moving = not _near(recent, self._trail[-1][1], (0.02, 0.1))
+            agrees = _near(fix, compose(anchor, then), (0.15 + 0.3 * unfixed, 0.5))
+            if repeated or (moving and not agrees):
+                self._disputed += not repeated
+                self._doubt = "; its fixes do not agree with odometry"
+                return None
+        self._taken = fix
+        return compose(fix, inverse(then))

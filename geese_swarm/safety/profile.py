@@ -1,9 +1,10 @@
 """A kind of robot: its size, its limits, and the topics of its driver."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import is_file, shipped, user_path
@@ -21,25 +22,55 @@ def _topic(name: str) -> str:
 Topic = Annotated[str, Field(max_length=200, pattern="^/?[^/]"), AfterValidator(_topic)]
 
 
-class Sensor(Settings):
+class _Driver(Settings):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_idle_settings(cls, given: Any) -> Any:
+        """Profiles and run folders of release 0.1 hold two settings that change nothing."""
+        if not isinstance(given, Mapping):
+            return given
+        return {name: it for name, it in given.items() if name not in ("reliable", "speed_step")}
+
+
+class Sensor(_Driver):
     topic: Topic
-    reliable: bool = True  # as the driver publishes; the guard hears either kind
 
 
 class Ranger(Sensor):
     type: Literal["LaserScan", "Range"] = "LaserScan"
     at: Pose2D = (0.0, 0.0, 0.0)  # on the robot, from the midpoint of its wheels
+    blind: float | None = Field(None, ge=0, le=2)  # None: each message's nearest range
+    clear: tuple[float, ...] = Field((), max_length=8)  # ranges that mean "nothing there"
+    #: The box (x0, y0, x1, y1) on the robot in which an echo is of the robot itself.
+    body: tuple[float, float, float, float] | None = None
 
 
-class Profile(Settings):
+class Profile(_Driver):
     radius: float = Field(gt=0, le=2)  # of the circle that it sweeps as it turns on the spot
     max_speed: float = Field(gt=0, le=2)
     max_turn_rate: float = Field(gt=0, le=20)
-    speed_step: float = Field(0.0, ge=0)  # the base rounds speeds down to a multiple of this
+    # As the task's settings of these names. None: no limit.
+    delay: float = Field(0.0, ge=0, le=2)
+    max_acceleration: float | None = Field(None, ge=0.05)
+    max_turn_acceleration: float | None = Field(None, ge=0.2)
+    slip: float = Field(0.0, ge=0, le=0.3)
+    pose_noise: float = Field(0.0, ge=0, le=0.03)
+    heading_noise: float = Field(0.0, ge=0, le=0.1)
     command_topic: Topic = "cmd_vel"
     command_type: Literal["detect", "Twist", "TwistStamped"] = "detect"
     odometry: Sensor = Sensor(topic="odom")
     ranging: tuple[Ranger, ...] = Field((), max_length=32)
+
+    @model_validator(mode="after")
+    def _sees_itself_within_its_radius(self) -> "Profile":
+        for ranger in self.ranging:
+            x0, y0, x1, y1 = ranger.body or (0, 0, 1e-9, 1e-9)
+            if not (-self.radius <= x0 < x1 <= self.radius >= y1 > y0 >= -self.radius):
+                raise ValueError(
+                    f"the body of {ranger.topic} should be [x0, y0, x1, y1], from its lower corner "
+                    f"to its upper, within the radius of {self.radius:g}"
+                )
+        return self
 
 
 def find(kind: str, name: str, folder: Path) -> Path:

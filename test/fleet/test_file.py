@@ -30,8 +30,8 @@ def test_the_shipped_fleets_load(name):
 @pytest.mark.parametrize(
     ("profile", "body"),
     {
-        "turtlebot3_burger": (0.105, 0.22, 2.84),
-        "turtlebot3_waffle": (0.22, 0.26, 1.82),
+        "turtlebot3_burger": (0.124, 0.22, 2.84),
+        "turtlebot3_waffle": (0.238, 0.26, 1.82),
         "create3": (0.164, 0.306, 1.9),
         "epuck2": (0.035, 0.15, 5.3),
         "thymio2": (0.08, 0.17, 3.7),
@@ -79,7 +79,7 @@ def test_a_file_as_windows_saves_it_is_the_same_fleet(tmp_path):
         ("[1, 0, 0]", "[1, 0]", "robots.0.start"),
         ("[1, 0, 0]", "[nan, 0, 0]", "finite"),
         ("[1, 0, 0]", "[3.95, 0, 0]", "ada starts outside the arena"),
-        ("[1, 0, 0]", "[-1, 0.4, 0]", "ada and no start less than 0.21 m apart"),
+        ("[1, 0, 0]", "[-1, 0.4, 0]", "ada and no start less than 0.248 m apart"),
         ("width: 8", "width: 2.5", "source_distance must be less than half"),
         ("name: no,", "name: no, pose_topic: a,", "should be mocap or amcl"),
         ("name: no,", "name: no, pose: mocap, pose_topic: /ada/odom,", "from one topic"),

@@ -72,6 +72,9 @@ class Bench:
     def report(self, name, after=None, **wanted):
         return self.puppet.next(f"/{name}/guard", lambda r: wanted.items() <= r.items(), after)[1]
 
+    def hear(self, name, field, words):
+        return self.puppet.next(f"/{name}/guard", lambda report: words in report[field])[1]
+
     def drive(self, name):
         """Have it go round in a small circle."""
         self.wish(name, 0.1, 1.0)
@@ -155,9 +158,60 @@ def test_a_robot_whose_odometry_restarts_is_lost_until_it_is_placed(bench):
     bench.puppet.next("/thymio/cmd_vel", STILL.__eq__)
     until(lambda: bench.true_pose("thymio") == bench.true_pose("thymio"), "it to halt")
     bench.puppet.do("carry", 4, [0, 0, 1])
-    assert "geese place" in bench.report("thymio", reason="stale pose")["unready"]
+    assert "geese place" in bench.hear("thymio", "reason", "lost")["unready"]
     assert bench.order("place", "thymio")["state"] == "disarmed"
     assert bench.report("thymio", unready="")["pose"] == pytest.approx([0, 0, 1], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "topic"),
+    [("epuck", "/vrpn_mocap/epuck/pose"), ("create", "/create/odom")],
+)
+def test_a_pose_that_freezes_but_for_its_noise_stops_the_base(bench, name, topic):
+    bench.drive(name)
+    bench.puppet.do("spoil", topic, "frozen")
+    start = bench.true_pose(name)
+    report = bench.hear(name, "reason", "does not follow the commands: it stands still")
+    assert (report["speed"], report["turn_rate"]) == (0, 0)
+    assert math.dist(start[:2], bench.true_pose(name)[:2]) < 0.2
+    bench.puppet.do("spoil", topic, None)
+    if name == "create":  # only a tracker is right again by itself
+        bench.wish(name, 0.0, 0.0)
+        bench.puppet.do("carry", 2, ROBOTS[name][2])
+        bench.puppet.sync()
+        bench.order("place", name)
+    bench.drive(name)
+
+
+def test_sensors_that_lie_are_refused_at_arming_and_found_by_the_doctor(bench):
+    fleet, tracker = bench.computer.folder / "fleet.yaml", "/vrpn_mocap/epuck/pose"
+    bench.drive("burger")
+    bench.puppet.do("spoil", "/burger/scan", "only_nan")
+    bench.report("burger", reason="stale scan: it measures nothing", speed=0)
+    bench.wish("epuck", 0.0, 0.0)
+    for fault, cause in [("shifted", "centre"), ("millimetres", "millimetres"), ("y_up", "Y-up")]:
+        bench.puppet.do("spoil", tracker, fault)
+        bench.hear("epuck", "unready", cause)
+    for command in ["arm", fleet, "burger", "epuck"], ["doctor", fleet]:
+        code, output = bench.computer.geese(*command, "--seconds", 6)
+        assert (code, "Y-up" in output, "it measures nothing" in output) == (1, True, True), output
+    for name, topic in ("burger", "/burger/scan"), ("epuck", tracker):
+        bench.puppet.do("spoil", topic, None)
+        bench.report(name, unready="")
+
+
+def test_a_restarted_guard_does_not_go_back_to_amcl_s_latched_fix(bench):
+    bench.drive("waffle")
+    bench.puppet.do("mute", "/waffle/amcl_pose")
+    bench.wish("waffle", 0.15, 0.0)
+    start = bench.true_pose("waffle")
+    until(lambda: math.dist(start[:2], bench.true_pose("waffle")[:2]) > 0.3, "it to leave its fix")
+    bench.guards["waffle"]["guard"].kill()
+    bench.guards["waffle"]["guard"].wait()
+    bench.guards["waffle"] |= bench.computer.guard(bench.fleet, "waffle", ["guard"])
+    believed = bench.report("waffle", state="disarmed", order="", unready="")["pose"]
+    assert math.dist(believed[:2], bench.true_pose("waffle")[:2]) < 0.03
+    bench.puppet.do("mute", "/waffle/amcl_pose", False)
 
 
 def test_any_text_on_the_orders_topic_is_a_stop(bench):

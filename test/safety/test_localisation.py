@@ -3,10 +3,12 @@ import math
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from stand_ins import make_fleet
 
 from geese_swarm.safety.localisation import (
     Amcl,
     DeadReckoning,
+    MotionCapture,
     compose,
     inverse,
     read_origin,
@@ -74,18 +76,95 @@ def test_a_new_start_pose_in_the_fleet_file_needs_placing():
     assert reckoning.hear_odometry(0.0, 0.0, (0.4, 0.0, 0.0)) is None
 
 
-def test_amcl_s_late_fix_is_carried_forward_by_odometry():
-    amcl = Amcl()
-    for step in range(5):
-        assert amcl.hear_odometry(0.0, 100.0 + step, (0.1 * step, 0.0, 0.0)) is None
-    amcl.hear_fix(102.0, START)
-    assert amcl.hear_odometry(0.0, 105.0, (0.5, 0.0, 0.0)) == pytest.approx((1, 2.3, START[2]))
+@pytest.fixture(scope="module")
+def member(tmp_path_factory):
+    robots = [{"name": "ada", "start": list(START)}]
+    return make_fleet(tmp_path_factory.mktemp("fleet"), size=12, robots=robots).members[0]
 
 
-def test_amcl_s_latched_fix_serves_until_the_robot_has_gone_a_metre():
-    amcl = Amcl()
-    amcl.hear_fix(0.0, START)
-    found = [amcl.hear_odometry(0.0, 100.0 + step, (0.3 * step, 0.0, 0.0)) for step in range(5)]
-    assert found[3] == pytest.approx((1, 2.9, START[2]))
-    assert found[4] is None
+def drive(amcl, first, last):
+    """Straight on at 0.2 m/s, from and to these tenths of a second. Returns the last pose."""
+    steps = range(first, last + 1)
+    return [amcl.hear_odometry(step / 10, step / 10, (step / 50, 0.0, 0.0)) for step in steps][-1]
+
+
+def fixed(member):
+    amcl = Amcl(member)
+    amcl.hear_fix(-99.0, START)  # latched, and the robot has not moved since its driver started
+    assert drive(amcl, 0, 0) == pytest.approx(START)
+    return amcl
+
+
+def test_amcl_s_late_fix_is_carried_forward_by_odometry(member):
+    amcl = fixed(member)
+    drive(amcl, 1, 20)
+    amcl.hear_fix(1.5, (1.05, 2.3, START[2]))
+    assert drive(amcl, 21, 25) == pytest.approx((1.05, 2.5, START[2]))
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_without_a_new_fix_the_robot_goes_a_metre(member, repeats):
+    amcl = fixed(member)
+    for step in range(12, 49, 12):
+        assert drive(amcl, step - 11, step) == pytest.approx((1, 2 + step / 50, START[2]))
+        if repeats:
+            amcl.hear_fix(step / 10, START)
+    assert drive(amcl, 49, 60) is None
     assert "no fix from AMCL" in amcl.trouble
+
+
+def test_two_fixes_in_a_row_that_odometry_belies_stop_the_robot(member):
+    amcl = fixed(member)
+    for step in 12, 24:
+        assert drive(amcl, step - 11, step) == pytest.approx((1, 2 + step / 50, START[2]))
+        amcl.hear_fix(step / 10, (1.0, 2.0 - step / 50, START[2]))
+    assert drive(amcl, 25, 25) is None
+    assert "do not agree with odometry" in amcl.trouble
+
+
+def test_a_restarted_guard_does_not_take_an_old_latched_fix_for_a_new_one(member):
+    before = fixed(member)
+    drive(before, 1, 40)
+    again, forgetful = Amcl(member, before.bearings), Amcl(member)
+    for amcl in again, forgetful:
+        amcl.hear_fix(0.0, START)
+    assert drive(forgetful, 41, 41) is None
+    assert "too old" in forgetful.trouble
+    assert drive(again, 41, 41) == pytest.approx((1, 2.82, START[2]))
+    assert drive(again, 42, 52) is None
+
+
+@pytest.mark.parametrize(
+    ("seen", "height", "tilt", "cause"),
+    [
+        ((1.0, 0.15, 0.0), -2.0, 1.57, "Y-up"),
+        ((1.0, 0.15, 0.0), -2.0, 0.0, "Y-up"),
+        ((2.0, 0.15, 0.0), 1.0, 0.0, "Y-up"),
+        (START, 0.15, 1.57, "not upright"),
+        ((1000.0, 2000.0, START[2]), 150.0, 0.0, "in millimetres"),
+        ((100.0, 200.0, START[2]), 0.0, 0.0, "in centimetres"),
+        ((2.0, 2.0, START[2]), 0.15, 0.0, "arena.centre"),
+        ((1.0, 2.0, 0.0), 0.15, 0.0, "not its start pose"),
+    ],
+)
+def test_motion_capture_in_the_wrong_axes_units_or_place_gives_no_pose(
+    member, seen, height, tilt, cause
+):
+    mocap = MotionCapture(member, None)
+    assert mocap.hear(0.0, seen, height, tilt) is None
+    assert cause in mocap.trouble
+
+
+def test_y_up_is_found_even_where_it_all_but_fits_the_start_pose(member):
+    mocap = MotionCapture(member.model_copy(update={"start": (0.5, 0.0, 0.0)}), None)
+    assert mocap.hear(0.0, (0.5, 0.15, 0.0), 0.0, 0.0) is None
+    assert "Y-up" in mocap.trouble
+
+
+def test_motion_capture_is_believed_from_the_start_pose_on_and_across_a_restart(member):
+    mocap = MotionCapture(member, None)
+    for step in range(10):
+        assert mocap.hear(step / 20, (1.1, 2.0 + step / 10, 1.5), 0.15, 0.05)
+    assert mocap.hear(0.5, (0.0, 0.0, 0.0), 0.0, 0.0) is None  # as some give for a lost body
+    assert MotionCapture(member, mocap.bearings).hear(0.0, (1.1, 3.0, -1.0), 0.15, 0.0)
+    assert MotionCapture(member, None).hear(0.0, (1.1, 3.0, -1.0), 0.15, 0.0) is None

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -15,22 +15,21 @@ from sensor_msgs.msg import LaserScan, Range
 
 from geese_swarm.core.background import Background
 from geese_swarm.ros.transport.wire import LATCHED, NEWEST, Network, pose2d_of
-from geese_swarm.safety.guard import SCAN_DELAY, STALE, Guard
+from geese_swarm.safety.guard import Guard
 from geese_swarm.safety.localisation import (
     Amcl,
     DeadReckoning,
-    compose,
-    inverse,
+    MotionCapture,
     read_origin,
     write_origin,
 )
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.profile import Pose2D, Ranger
-from geese_swarm.safety.ranging import cone, echoes, fan
+from geese_swarm.safety.ranging import Scan
 
 
 class Locator:
-    """Calls `on_pose` with each new pose in the arena, whichever source the fleet file names."""
+    """Gives the guard each pose in the arena, and `on_pose` those that the guard believes."""
 
     def __init__(
         self,
@@ -38,64 +37,66 @@ class Locator:
         network: Network,
         member: Member,
         folder: Path,
+        guard: Guard,
         on_pose: Callable[[Pose2D], None],
     ) -> None:
-        self._on_pose, self._into_arena = on_pose, inverse(member.centre)
-        self._path = folder / "bearings.json"
-        self._reckoner: DeadReckoning | Amcl | None = None
+        self._guard, self._on_pose = guard, on_pose
+        self._path = folder / f"{'bearings' if member.pose == 'odometry' else member.pose}.json"
         self._background = Background(1.0)
         self._saving: Future[None] | None = None
         self._saved: object = None
         self.disk_fault = ""
-        source = member.topic(member.pose_topic)
+        self._source: DeadReckoning | Amcl | MotionCapture
+        topic, saved = member.topic(member.pose_topic), read_origin(self._path, member.start)
         if member.pose == "mocap":
-            network.create_subscription(PoseStamped, source, self._on_sighting, NEWEST)
+            self._source = MotionCapture(member, saved)
+            on_sighting = partial(self._on_sighting, self._source)
+            network.create_subscription(PoseStamped, topic, on_sighting, NEWEST)
             return
         if member.pose == "amcl":
-            self._reckoner = amcl = Amcl()
-            on_fix = partial(self._on_fix, amcl)
-            node.create_subscription(PoseWithCovarianceStamped, source, on_fix, LATCHED)
+            self._source = Amcl(member, saved)
+            on_fix = partial(self._on_fix, self._source)
+            node.create_subscription(PoseWithCovarianceStamped, topic, on_fix, LATCHED)
         else:
-            saved = read_origin(self._path, member.start)
-            self._reckoner = DeadReckoning(member.start, member.profile.max_speed, saved)
+            self._source = DeadReckoning(member.start, member.profile.max_speed, saved)
         odometry = member.topic(member.profile.odometry.topic)
-        on_odometry = partial(self._on_odometry, self._reckoner)
+        on_odometry = partial(self._on_odometry, self._source)
         node.create_subscription(Odometry, odometry, on_odometry, NEWEST)
 
-    @property
-    def trouble(self) -> str:
-        return self._reckoner.trouble if self._reckoner else ""
-
     def place(self) -> None:
-        if isinstance(self._reckoner, DeadReckoning):
-            self._reckoner.place()
+        self._source.place()
 
     def save(self) -> None:
-        """Keep dead reckoning's bearings, on a thread: an SD card can take seconds."""
-        if not isinstance(self._reckoner, DeadReckoning):
-            return
+        """Keep the bearings, on a thread: an SD card can take seconds."""
         if self._saving:
             if not self._saving.done():
                 return
             error = self._saving.exception()
             self.disk_fault = f"cannot save the robot's bearings: {error}" if error else ""
-        bearings = self._reckoner.bearings
+        bearings = self._source.bearings
         if bearings and (self.disk_fault or not bearings.resemble(self._saved)):
             self._saved = bearings
             self._saving = self._background.submit(partial(write_origin, self._path, bearings))
 
-    def _on_sighting(self, message: PoseStamped) -> None:
-        if pose := _usable(message.pose):
-            self._on_pose(compose(self._into_arena, pose))
+    def _on_sighting(self, source: MotionCapture, message: PoseStamped) -> None:
+        if seen := _usable(message.pose):
+            turn = message.pose.orientation
+            tilt = 2 * math.atan2(math.hypot(turn.x, turn.y), math.hypot(turn.z, turn.w))
+            self._tell(source.hear(time.monotonic(), seen, message.pose.position.z, tilt))
 
-    def _on_fix(self, amcl: Amcl, message: PoseWithCovarianceStamped) -> None:
-        if pose := _usable(message.pose.pose):
-            amcl.hear_fix(_seconds(message), compose(self._into_arena, pose))
+    def _on_fix(self, source: Amcl, message: PoseWithCovarianceStamped) -> None:
+        if seen := _usable(message.pose.pose):
+            source.hear_fix(_seconds(message), seen)
 
-    def _on_odometry(self, reckoner: DeadReckoning | Amcl, message: Odometry) -> None:
-        odometry = _usable(message.pose.pose)
-        pose = odometry and reckoner.hear_odometry(time.monotonic(), _seconds(message), odometry)
-        if pose:
+    def _on_odometry(self, source: DeadReckoning | Amcl, message: Odometry) -> None:
+        if odometry := _usable(message.pose.pose):
+            pose = source.hear_odometry(time.monotonic(), _seconds(message), odometry)
+            self._tell(pose, odometry)
+
+    def _tell(self, pose: Pose2D | None, odometry: Sequence[float] = ()) -> None:
+        """The others keep wide of a robot that falls silent, so a doubtful pose is held back."""
+        self._guard.lost = self._source.trouble
+        if pose and self._guard.hear_pose(time.monotonic(), pose, odometry):
             self._on_pose(pose)
 
 
@@ -111,21 +112,12 @@ def _seconds(message: Any) -> float:
 
 
 def listen_to_rangers(node: Node, member: Member, guard: Guard) -> None:
-    limits = member.limits
-    longest = limits.reaction + STALE + SCAN_DELAY  # that one reading has to serve for
-    reach = limits.radius + limits.margin + limits.max_speed * longest
-
-    def hear(ranger: Ranger, message: Any) -> None:
+    def hear(ranger: Ranger, m: Any) -> None:
         if ranger.type == "Range":
-            angles, span = message.field_of_view, (message.min_range, message.max_range)
-            beams = cone(angles, message.range)
+            scan = Scan.cone(m.field_of_view, m.range, m.min_range, m.max_range)
         else:
-            angles = message.angle_min + message.angle_increment if message.ranges else math.nan
-            span = message.range_min, message.range_max
-            beams = fan(message.angle_min, message.angle_increment, message.ranges)
-        if math.isfinite(angles) and span[0] <= span[1] > 0:  # or it could show no obstacle
-            found = echoes(beams, *span, ranger.at, reach)
-            guard.hear_echoes(time.monotonic(), ranger.topic, found)
+            scan = Scan(m.angle_min, m.angle_increment, m.ranges, m.range_min, m.range_max)
+        guard.hear_scan(time.monotonic(), ranger.topic, scan)
 
     for ranger in member.profile.ranging:
         kind = Range if ranger.type == "Range" else LaserScan

@@ -60,9 +60,9 @@ class GuardNode:
         network = node if member.driver_domain is None else Tunnel(node, mailbox)
         join_fleet(container, network)
 
-        self._guard = Guard(member.limits, [ranger.topic for ranger in member.profile.ranging])
+        self._guard = Guard(member.limits, member.profile.ranging)
         self._base = Base(node, member)
-        self._locator = Locator(node, network, member, folder, self._on_pose)
+        self._locator = Locator(node, network, member, folder, self._guard, self._on_pose)
         self._latch = Latch(folder)
         self._arming = Arming(member, settings, self._guard, self._latch, self._locator.place)
         self._verdict = Verdict(0.0, 0.0, "disarmed")
@@ -98,13 +98,12 @@ class GuardNode:
     @property
     def _unready(self) -> str:
         now = time.monotonic()
-        senses = self._locator.trouble or self._guard.blindness(now)
+        senses = self._guard.blindness(now)
         return self._base.trouble or senses or self._veto or self._arming.trouble(now)
 
     def _on_pose(self, pose: Pose2D) -> None:
         now = time.monotonic()
         self._pose = pose
-        self._guard.hear_pose(now, pose)
         if now - self._posed_at > 0.6 * PERIOD:  # motion capture would fill the Wi-Fi
             self._posed_at = now
             stamp = self._node.get_clock().now().nanoseconds
