@@ -67,6 +67,8 @@ class Task(ABC):
     Settings: ClassVar[type[TaskSettings]]
     #: Every word and mark of the language, apart from numbers.
     words: ClassVar[Collection[str]]
+    #: What a score counts, for reports: "units of food".
+    unit: str = ""
     #: Whether a lower score is better.
     minimised: ClassVar[bool] = False
     #: False where every episode is the same, so that one says all.

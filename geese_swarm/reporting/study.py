@@ -14,7 +14,15 @@ from geese_swarm.experiments.studies.plan import Cell, Part, Study
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Figures, Method, distinct, figures_of, heading
 from geese_swarm.reporting.figures import Line, line_plot
-from geese_swarm.reporting.pages import ComparisonSection, Plot, compare, render, slug, write_files
+from geese_swarm.reporting.pages import (
+    ComparisonSection,
+    Plot,
+    compare,
+    render,
+    slug,
+    stem_of,
+    write_files,
+)
 from geese_swarm.reporting.report.curves import episode_marks, live_line, score_axis
 from geese_swarm.reporting.tables import TextTable, as_markdown, markdown_text
 
@@ -57,7 +65,9 @@ def write_outcome(
     }
     write_files(folder, [plot for section in sections for plot in section.plots], data)
     write_atomically(folder / "comparison.md", _markdown(study, sections, failures))
-    page = render("study.html", study=study, sections=sections, failures=failures)
+    page = render(
+        "study.html", study=study, stem=stem_of(folder), sections=sections, failures=failures
+    )
     write_atomically(folder / PAGE, page)
     return failures
 

@@ -24,10 +24,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
 
 
-def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
-    """A column for each key. A spreadsheet runs no cell of it as a formula."""
+def as_csv(records: Iterable[Mapping[str, Any]], first: Sequence[str] = ()) -> str:
+    """A column for each key, after `first`. A spreadsheet runs no cell of it as a formula."""
     records = list(records)
-    columns = list({name: None for record in records for name in record})
+    columns = list(dict.fromkeys([*first, *(name for record in records for name in record)]))
     text = io.StringIO()
     rows: list[list[Any]] = [
         columns,
@@ -40,10 +40,15 @@ def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
 @contextmanager
 def csv_file(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[Any]], None]]:
     """For more rows than memory should hold: gives a function that writes one."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        yield lambda row: writer.writerow(map(_inert, row))
+    partial = path.with_name(f".{path.name}.partial")  # so that half a table never passes for all
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(columns)
+            yield lambda row: writer.writerow(map(_inert, row))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _inert(cell: Any) -> Any:

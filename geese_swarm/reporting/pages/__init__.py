@@ -86,6 +86,12 @@ def slug(label: str) -> str:
     return name.encode()[:_LONGEST_SLUG].decode(errors="ignore")
 
 
+def stem_of(folder: Path) -> str:
+    """What a run's downloads' names begin with. Two runs' folders often share their own name."""
+    path = folder.resolve()
+    return slug(path.name if path.parent.name == "runs" else f"{path.parent.name}-{path.name}")
+
+
 def render(template: str, **values: Any) -> str:
     """Every value is escaped, so text from users' files cannot become markup."""
     environment = Environment(
@@ -95,7 +101,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "data_url": _data_url, "csv": as_csv}
+    environment.filters |= {"number": number, "data_url": _data_url, "csv": as_csv, "stem": stem_of}
     environment.globals |= {"version": __version__, "legend": comparison.LEGEND}
     return environment.get_template(template).render(values)
 

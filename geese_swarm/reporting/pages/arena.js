@@ -4,12 +4,13 @@
 const TAIL_TICKS = 24;
 const MOST_TAIL_POINTS = 20000;
 
-function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond) {
+function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, camera = { x: 0, y: 0 }) {
   const pen = canvas.getContext("2d");
   pen.resetTransform();
   pen.clearRect(0, 0, canvas.width, canvas.height);
   const zoom = scale * devicePixelRatio;
   pen.setTransform(zoom, 0, 0, -zoom, canvas.width / 2, canvas.height / 2);
+  pen.translate(-camera.x, -camera.y);
   pen.lineCap = pen.lineJoin = "round";
   const pixel = 1 / scale;
   const radius = Math.max(replay.robot_radius, 6 * pixel);

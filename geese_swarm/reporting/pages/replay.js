@@ -3,12 +3,16 @@
 
 const MARGIN = 10; // pixels round the arena
 const SPEEDS = [0.5, 1, 2, 4, 8, 16, 32, 64, 128];
+const ZOOMS = [1, 2, 4, 8, 16, 32, 64];
 const SECONDS_AN_EPISODE = 20; // at the speed that a replay starts with
 
-async function unpack(text) {
+function inflated(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const [replay, frames, programs] = await new Response(stream).json();
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+async function unpack(text) {
+  const [replay, frames, programs] = await inflated(text).json();
   replay.programs = programs;
   replay.frames = frames.map(([tick, episode, score, robots, discs, announcers]) => (
     { tick, episode, score, robots, discs, announcers }
@@ -61,16 +65,20 @@ class Player {
     this.root = root;
     for (const part of root.querySelectorAll("[data-part]")) this[part.dataset.part] = part;
     this.speed.append(...SPEEDS.map((speed) => new Option(`${speed}×`, speed)));
+    this.zoom.append(...ZOOMS.map((zoom) => new Option(`Zoom ${zoom}`, zoom)));
     this.source.append(...replays.map((replay, index) => new Option(replay.title, index)));
 
     this.source.onchange = () => this.load(replays[this.source.value]);
     this.play.onclick = () => this.setPlaying(!this.playing);
     this.slider.oninput = () => this.seek(Number(this.slider.value));
-    this.robot.onchange = this.colouring.onchange = () => this.show();
-    this.canvas.onclick = (event) => this.pick(event);
-    this.canvas.onmousemove = (event) => {
-      this.canvas.style.cursor = this.robotAt(event) ? "pointer" : "";
+    this.colouring.onchange = () => this.show();
+    this.robot.onchange = () => this.follow();
+    this.zoom.onchange = () => this.resize();
+    this.canvas.onclick = (event) => this.dragged || this.pick(event);
+    this.canvas.onpointerdown = ({ offsetX, offsetY }) => {
+      [this.grip, this.dragged] = [{ offsetX, offsetY, ...this.camera }, false];
     };
+    this.canvas.onpointermove = (event) => this.point(event);
     this.load(replays[0]);
     new ResizeObserver(() => this.resize()).observe(this.canvas);
     root.classList.add("ready");
@@ -87,7 +95,7 @@ class Player {
     this.colouring.hidden = !varied;
     this.thinned.textContent = replay.stride > 1 ? `One tick in ${replay.stride} is kept.` : "";
     this.canvas.style.aspectRatio = Math.min(Math.max(replay.width / replay.height, 0.8), 2.5);
-    this.at = 0;
+    [this.at, this.zoom.value, this.panned, this.scale] = [0, 1, null, 1];
     this.setPlaying(false);
     this.resize();
   }
@@ -100,7 +108,8 @@ class Player {
     const { clientWidth, clientHeight } = this.canvas;
     const { width, height } = this.replay;
     const fit = Math.min((clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height);
-    this.scale = Math.max(fit, 1e-9);
+    this.scale = Math.max(fit, 1e-9) * this.zoom.value;
+    this.canvas.classList.toggle("zoomed", this.zoom.value > 1);
     drawStrip(this.strip, this.replay);
     this.show();
   }
@@ -132,8 +141,8 @@ class Player {
   }
 
   robotAt({ offsetX, offsetY }) {
-    const x = (offsetX - this.canvas.clientWidth / 2) / this.scale;
-    const y = (this.canvas.clientHeight / 2 - offsetY) / this.scale;
+    const x = this.camera.x + (offsetX - this.canvas.clientWidth / 2) / this.scale;
+    const y = this.camera.y + (this.canvas.clientHeight / 2 - offsetY) / this.scale;
     let [nearest, reach] = [null, this.replay.robot_radius + 14 / this.scale];
     for (const robot of this.robots.values()) {
       const distance = Math.hypot(robot.x - x, robot.y - y);
@@ -144,8 +153,39 @@ class Player {
 
   pick(event) {
     const robot = this.robotAt(event);
-    if (robot) this.robot.value = robot.id;
+    if (!robot) return;
+    this.robot.value = robot.id;
+    this.follow();
+    this.program.scrollIntoView({ block: "nearest" });
+  }
+
+  follow() {
+    this.panned = null;
     this.show();
+  }
+
+  /** A drag moves a zoomed view, which then stops following its robot. */
+  point(event) {
+    this.canvas.style.cursor = this.robotAt(event) ? "pointer" : this.zoom.value > 1 ? "grab" : "";
+    if (!event.buttons || !this.grip || this.zoom.value <= 1) return;
+    const [right, down] = [event.offsetX - this.grip.offsetX, event.offsetY - this.grip.offsetY];
+    this.dragged ||= Math.hypot(right, down) > 5;
+    if (!this.dragged) return;
+    this.panned = { x: this.grip.x - right / this.scale, y: this.grip.y + down / this.scale };
+    this.show();
+  }
+
+  /** The middle of the view: as near to `target` as leaves no part of it outside the arena. */
+  aimedAt(target) {
+    const { width, height } = this.replay;
+    const within = (place, side, pixels) => {
+      const play = Math.max(side / 2 - (pixels / 2 - MARGIN) / this.scale, 0);
+      return Math.min(Math.max(place, -play), play);
+    };
+    return {
+      x: within(target.x, width, this.canvas.clientWidth),
+      y: within(target.y, height, this.canvas.clientHeight),
+    };
   }
 
   changeOf(id, tick) {
@@ -166,7 +206,8 @@ class Player {
     }
     const chosen = this.robots.get(Number(this.robot.value));
     const ticksASecond = this.speed.value / replay.period;
-    drawArena(this.canvas, this.scale, replay, index, this.robots, chosen, ticksASecond);
+    this.camera = this.aimedAt(this.panned ?? chosen ?? this.camera ?? { x: 0, y: 0 });
+    drawArena(this.canvas, this.scale, replay, index, this.robots, chosen, ticksASecond, this.camera);
     this.clock.textContent = `tick ${frame.tick.toLocaleString("en")}`;
     this.episode.textContent = frame.episode + 1;
     this.score.textContent = frame.score;

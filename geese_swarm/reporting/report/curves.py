@@ -11,6 +11,7 @@ from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.experiments.crowning import episodes_for, play
 from geese_swarm.experiments.run import CURVE_EPISODES
+from geese_swarm.reporting.export import episode_records
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import Plot, Records
 from geese_swarm.reporting.report.recording import History, Statuses
@@ -90,8 +91,8 @@ def episode_curves(task: Task, summary: SwarmSummary) -> Curves:
     numbers = range(1, len(scores) + 1)
     line = Line("", numbers, scores, hue=3, style="o-" if len(scores) <= 50 else "-")
     svg = line_plot([line], "Episode", score_axis(task.minimised))
-    records = [{"episode": n, "score": score} for n, score in zip(numbers, scores, strict=True)]
-    return Curves([Plot("episodes", "What the swarm itself scored", svg)], {"episodes": records})
+    plot = Plot("episodes", "What the swarm itself scored", svg)
+    return Curves([plot], {"episodes": episode_records(summary)})
 
 
 def swarm_curves(

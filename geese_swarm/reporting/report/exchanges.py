@@ -18,13 +18,12 @@ _HEIGHT = 3.7
 
 
 def exchange_plots(recording: Recording, robots: Sequence[str]) -> list[Plot]:
-    shown = recording.latest_adoptions
-    which = "Each adoption" if len(shown) == recording.adoptions else f"The last {len(shown)}"
+    which = "Each adoption" if recording.stride == 1 else f"One adoption in {recording.stride}"
     return [
         Plot(
             "adoptions",
             f"{which}: a dot on the robot that took a genome, with a line from each donor",
-            _timeline(shown, robots),
+            _timeline(recording.sample, robots),
         ),
         Plot(
             "donors",

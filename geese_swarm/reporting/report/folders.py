@@ -33,9 +33,16 @@ class Folder(NamedTuple):
     champion: Champion | None  # a swarm that was stopped early has none
 
     @property
+    def fixed(self) -> bool:
+        return isinstance(self.summary, SwarmSummary) and bool(self.config.swarm.programs)
+
+    @property
     def algorithm(self) -> str:
-        fixed = isinstance(self.summary, SwarmSummary) and self.config.swarm.programs
-        return "fixed program" if fixed else self.config.algorithm
+        return "fixed program" if self.fixed else self.config.algorithm
+
+    @property
+    def real_task(self) -> Task:
+        return self.task
 
     def runs(self) -> dict[int, Figures]:
         """By seed. A swarm is one run."""
@@ -54,22 +61,27 @@ def open_folders(paths: Sequence[Path]) -> list[Folder]:
     return [_open(path, name) for (_, path), name in zip(unique, distinct(legible), strict=True)]
 
 
-def _open(path: Path, name: str) -> Folder:
+def check_folder(path: Path) -> None:
     if not path.is_dir():
         raise UserError(f"{path}: {'not a folder' if path.exists() else 'no such folder'}")
     if (path / "cells").is_dir() and not (path / CONFIG).exists():
         raise UserError(f"{path} holds a study; its runs' folders are {path / 'cells'}/*/*")
     if not (path / CONFIG).exists():
         raise UserError(f"{path} is not a run's folder: it has no {CONFIG}")
+
+
+def _open(path: Path, name: str) -> Folder:
+    check_folder(path)
     config = load_config(path / CONFIG)
     task, champion = config.make_task(), None
     if (path / CHAMPION).exists():
         read_team(path / CHAMPION, task)  # refuses programs that this task cannot run
         champion = read_champion(path / CHAMPION)
-    return Folder(path, name, config, task, _summary(path / SUMMARY), champion)
+    return Folder(path, name, config, task, read_summary(path), champion)
 
 
-def _summary(path: Path) -> Summary:
+def read_summary(folder: Path) -> Summary:
+    path = folder / SUMMARY
     try:
         summary: Summary = TypeAdapter(Summary).validate_json(path.read_bytes())
     except FileNotFoundError:

@@ -39,7 +39,9 @@ def _write(folders: Sequence[Folder], home: Path) -> None:
     comparison = _compare(folders, sections) if len(folders) > 1 else None
     if comparison:
         write_files(home / EXPORTS / "comparison", comparison.plots, comparison.data)
-    page = render("report.html", folders=folders, sections=sections, comparison=comparison)
+    page = render(
+        "report.html", folders=folders, sections=sections, home=home, comparison=comparison
+    )
     write_atomically(home / REPORT, page)
 
 

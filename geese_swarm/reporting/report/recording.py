@@ -1,17 +1,19 @@
 """One pass over a swarm's bag, in memory that does not grow with it."""
 
 import re
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Announcement, Learning, Scene, Status
-from geese_swarm.reporting.report.replay import Replay
+from geese_swarm.reporting.tables import csv_file
 from geese_swarm.storage.bag import read_bag
 
-MOST_MOMENTS, ADOPTIONS_KEPT = 40, 300
+MOST_MOMENTS, ADOPTIONS_KEPT = 40, 600
+ADOPTIONS = "adoptions.csv"
 _TICK = re.compile(rb'"tick": ?(\d{1,19})')
 
 Statuses = dict[str, Status]  # by robot
@@ -23,6 +25,18 @@ class AdoptionRow(NamedTuple):
     donors: Sequence[str]  # none where it bred the genome alone, or a learner gave it
     train: float | None
     program: str
+
+
+class SceneSink(Protocol):
+    def wants(self, tick: int) -> bool: ...
+    def add(self, scene: Scene, announcers: Iterable[str]) -> None: ...
+    def change(self, tick: int, robot: str, program: str, donors: Sequence[str]) -> None: ...
+
+
+@contextmanager
+def adoptions_file(folder: Path) -> Iterator[Callable[[AdoptionRow], None]]:
+    with csv_file(folder / ADOPTIONS, AdoptionRow._fields) as write:
+        yield lambda adoption: write(adoption._replace(donors=" ".join(adoption.donors)))
 
 
 class History:
@@ -52,10 +66,16 @@ class Recording:
     """Fills `replay` with the bag's scenes, and tells `on_adoption` of every adoption."""
 
     def __init__(
-        self, bag: Path, replay: Replay, lockstep: bool, on_adoption: Callable[[AdoptionRow], None]
+        self,
+        bag: Path,
+        replay: SceneSink,
+        lockstep: bool,
+        on_adoption: Callable[[AdoptionRow], None],
     ) -> None:
         self.history = History()
-        self.latest_adoptions: deque[AdoptionRow] = deque(maxlen=ADOPTIONS_KEPT)
+        #: One adoption in `stride`, from the whole run.
+        self.sample: list[AdoptionRow] = []
+        self.stride = 1
         self.adoptions = 0
         self.gifts: Counter[tuple[str, str]] = Counter()  # by donor and taker
         self.learner_simulations = 0
@@ -65,7 +85,7 @@ class Recording:
         for channel, _, data in read_bag(bag, _is_wanted):
             self._read(replay, channel.topic, string_in(data))
 
-    def _read(self, replay: Replay, topic: str, text: bytes) -> None:
+    def _read(self, replay: SceneSink, topic: str, text: bytes) -> None:
         if topic == "/scene":
             tick = _TICK.search(text)
             if tick and replay.wants(int(tick[1])) and (scene := Scene.read(text)):
@@ -80,7 +100,7 @@ class Recording:
         elif status := Status.read(text):
             self._follow(replay, topic.removesuffix("/status").lstrip("/"), status)
 
-    def _follow(self, replay: Replay, robot: str, status: Status) -> None:
+    def _follow(self, replay: SceneSink, robot: str, status: Status) -> None:
         before, self._statuses[robot] = self._statuses.get(robot), status
         self.history.add(robot, status)
         adopted = before is not None and status.adoptions > before.adoptions
@@ -92,9 +112,12 @@ class Recording:
         replay.change(tick, robot, status.program, donors)
         if adopted:
             adoption = AdoptionRow(tick, robot, donors, status.train, status.program)
+            if self.adoptions % self.stride == 0:
+                self.sample.append(adoption)
+            if len(self.sample) > ADOPTIONS_KEPT:
+                self.sample, self.stride = self.sample[::2], 2 * self.stride
             self.adoptions += 1
             self.gifts.update((donor, robot) for donor in donors or [robot])
-            self.latest_adoptions.append(adoption)
             self._on_adoption(adoption)
 
 

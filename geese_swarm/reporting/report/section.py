@@ -1,5 +1,7 @@
 """All that a report says of one folder."""
 
+import zlib
+from base64 import b64encode
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -12,15 +14,17 @@ from geese_swarm.reporting.report.curves import Curves, episode_curves, evolve_c
 from geese_swarm.reporting.report.diagram import state_diagram
 from geese_swarm.reporting.report.exchanges import exchange_plots
 from geese_swarm.reporting.report.folders import Folder, method_of
-from geese_swarm.reporting.report.recording import AdoptionRow, Recording
+from geese_swarm.reporting.report.headline import headline
+from geese_swarm.reporting.report.recording import ADOPTIONS, Recording, adoptions_file
 from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, watch
 from geese_swarm.reporting.report.replay import Replay
-from geese_swarm.reporting.tables import TextTable, csv_file, number
+from geese_swarm.reporting.tables import TextTable, number
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import BAG, EvolveSummary, SwarmSummary
 
 _BAG_SHARE = 0.8  # of a folder's room for replays; its champion's replay has the rest
 _MOST_ROWS = 200
+_ADOPTIONS_BYTES, _ADOPTIONS_PACKED = 40 << 20, 2_000_000
 
 
 class Program(NamedTuple):
@@ -38,7 +42,7 @@ class RunSection:
         self.curves: list[Plot] = []
         self.diagram: Plot | None = None
         self.exchanges: list[Plot] = []
-        self.adoptions: list[AdoptionRow] = []  # the latest
+        self.adoptions = ""  # their CSV, packed
         self.adoption_count = 0
         self.data: dict[str, Records] = {}
         self.runs = folder.runs()
@@ -52,6 +56,8 @@ class RunSection:
             self._replay_bag(folder.summary, share * _BAG_SHARE)
         self.table = _table(rows)
         self._replay_champion(share * (1 - _BAG_SHARE) if self.replays else share)
+        seed = folder.champion.seed if folder.champion else folder.config.seed
+        self.headline = headline(folder, self.runs.get(seed, {}))
 
     @property
     def plots(self) -> list[Plot]:
@@ -76,24 +82,6 @@ class RunSection:
             facts += ["stopped early"] * (not summary.complete)
         return " · ".join([*facts, f"seed {config.seed}"])
 
-    @property
-    def figures(self) -> list[tuple[str, str]]:
-        """The champion's, each with its name."""
-        if not (champion := self.folder.champion):
-            return []
-        held_out = "Score", number(champion.held_out)
-        if (count := champion.held_out_episodes) > 1:
-            spread = f"{number(champion.held_out)} ± {number(champion.held_out_sd)}"
-            held_out = f"Held out, over {count:,} episodes", spread
-        others = {
-            "train": champion.train if count > 1 else None,
-            **champion.details,
-            "rules": champion.rules,
-            "simulations": self.runs.get(champion.seed, {}).get("simulations"),
-        }
-        known = {name: value for name, value in others.items() if value is not None}
-        return [held_out, *((heading(name), number(value)) for name, value in known.items())]
-
     def _add(self, curves: Curves) -> None:
         self.curves += curves.plots
         self.data |= curves.data
@@ -105,13 +93,8 @@ class RunSection:
         on_board = self.folder.algorithm == "geese"
         stage = stage_of(task, config.genome_range if on_board else 0)
         replay = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
-        with csv_file(self.exports / "adoptions.csv", AdoptionRow._fields) as write:
-            recording = Recording(
-                bag,
-                replay,
-                config.swarm.mode == "lockstep",
-                lambda adoption: write(adoption._replace(donors=" ".join(adoption.donors))),
-            )
+        with adoptions_file(self.exports) as write:
+            recording = Recording(bag, replay, config.swarm.mode == "lockstep", write)
         if len(replay):
             self.replays.append(replay.packed())
         del replay  # the plots can then use its memory
@@ -123,7 +106,7 @@ class RunSection:
         )
         if on_board and recording.adoptions:
             self.exchanges = exchange_plots(recording, robots)
-            self.adoptions = list(recording.latest_adoptions)
+            self.adoptions = _packed(self.exports / ADOPTIONS, share)
             self.adoption_count = recording.adoptions
         if recording.learner_simulations and self.runs:
             self.runs[config.seed]["simulations"] = recording.learner_simulations
@@ -148,6 +131,17 @@ class RunSection:
                 {"from": states[start], "to": states[end], "per_episode": count / episodes}
                 for (start, end), count in sorted(transitions.items())
             ]
+
+
+def _packed(file: Path, share: float) -> str:
+    """As much of the file as the page has room for."""
+    deflater, packed = zlib.compressobj(), bytearray()
+    with file.open("rb") as text:
+        while len(packed) < _ADOPTIONS_PACKED * share and text.tell() < _ADOPTIONS_BYTES * share:
+            if not (piece := text.read(1 << 16)):
+                break
+            packed += deflater.compress(piece)
+    return b64encode(packed + deflater.flush()).decode()
 
 
 def _table(records: Records) -> TextTable:

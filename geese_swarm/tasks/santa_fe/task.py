@@ -56,6 +56,7 @@ class SantaFe(Task):
     Settings = AntSettings
     settings: AntSettings
     words = (*language.NAMES, "(", ",", ")", *dialects.WORDS)
+    unit = "units of food"
     episodes_differ = False
     descriptors = {
         "novelty1": Descriptor(nearest=1),

@@ -1,10 +1,13 @@
 """The report, in a real browser."""
 
 import csv
+import io
 import json
+import re
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
 from xml.etree import ElementTree
 
 import pytest
@@ -39,7 +42,10 @@ def visit(browser):
     page.on("console", faults.append)
 
     def open_report(report):
-        page.on("request", lambda asked: asked.url == report.as_uri() or faults.append(asked))
+        page.on(
+            "request",
+            lambda asked: asked.url.startswith((report.as_uri(), "blob:")) or faults.append(asked),
+        )
         page.goto(report.as_uri())
         page.locator(".replay:not(.ready)").first.wait_for(state="detached")
         return page
@@ -135,12 +141,72 @@ def test_names_from_users_files_stay_text(visit, swarm):
     assert any(text.startswith("=<img") for text in donors.getroot().itertext())
 
 
-def test_every_figure_shows_and_a_narrow_screen_holds_the_page(visit, swarm):
+def test_every_figure_shows(visit, swarm):
     page = visit(swarm / "report.html")
     drawn = page.locator("figure img").evaluate_all("all => all.map(each => each.naturalWidth > 0)")
     assert drawn == [True] * 6
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 640), (640, 360), (844, 390), (1280, 600)])
+def test_on_a_small_screen_play_the_slider_and_a_clicked_program_are_in_sight(
+    visit, swarm, width, height
+):
+    def in_sight(name, pixels):
+        box = part(page, name).bounding_box()
+        return min(box["y"] + box["height"], height) - max(box["y"], 0) >= pixels
+
+    page = visit(swarm / "report.html")
+    page.set_viewport_size({"width": width, "height": height})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert in_sight("play", 32)
+    assert part(page, "slider").bounding_box()["width"] >= 200
+    part(page, "canvas").click(position=on_canvas(page, *place_at(1, 0)[:2]))
+    assert part(page, "program").text_content() == program_at(1, 0)
+    assert in_sight("program", 80) and in_sight("canvas", 150)
+
+
+def test_a_zoom_follows_the_chosen_robot_until_the_view_is_dragged(visit, swarm):
+    def colour_at(right):
+        url = part(page, "canvas").evaluate("canvas => canvas.toDataURL()")
+        with Image.open(io.BytesIO(b64decode(url.partition(",")[2]))) as picture:
+            return list(picture.getpixel((picture.width // 2 + right, picture.height // 2 - 45)))
+
+    page = visit(swarm / "report.html")
+    part(page, "robot").select_option("robot_1")
+    part(page, "zoom").select_option("8")
+    part(page, "slider").fill("130")
+    robot = pytest.approx([0xD5, 0x5E, 0x00, 0xFF], abs=5)
+    assert colour_at(0) == robot != colour_at(200)
+    ends = {"source_position": {"x": 100, "y": 100}, "target_position": {"x": 300, "y": 100}}
+    part(page, "canvas").drag_to(part(page, "canvas"), **ends)
+    assert colour_at(200) == robot != colour_at(0)
+
+
+def test_every_adoption_can_be_seen_and_downloaded_under_the_runs_name(visit, tmp_path):
+    folder = write_swarm(tmp_path / "long", 2400)
+    page, table = visit(write_report([folder])), rows(folder / "report" / "adoptions.csv")
+    cells = page.locator(".adoptions tbody td")
+    cells.first.wait_for()
+    assert cells.all_text_contents()[5:10] == ["20", "robot_1", "robot_0", "21", program_at(1, 20)]
+    page.get_by_label("Page").press("End")
+    assert page.locator(".adoptions output").inner_text() == "301 to 357 of 357"
+    assert cells.last.text_content() == table[-1]["program"]
+    with page.expect_download() as download:
+        page.get_by_role("link", name="adoptions.csv").click()
+    assert rows(download.value.path()) == table
+    names = page.locator("a[download]").evaluate_all("all => all.map(each => each.download)")
+    assert all(name.startswith(f"{tmp_path.name}-long-") for name in names)
+
+
+def test_the_headline_says_whether_it_learned_and_against_what(visit, evolved):
+    page = visit(evolved / "strong" / "report.html")
+    strong, weak, flock = page.locator(".verdict").all_inner_texts()
+    assert re.fullmatch(
+        r"It learned: the champion scores \d+ units of food, where 30 random programs average "
+        r"[\d.]+ and the best of them scores \d+\. Higher is better\.",
+        strong,
+    )
+    assert weak.startswith("It ") and flock.endswith("Lower is better.")
 
 
 def test_the_data_says_what_happened(swarm):
