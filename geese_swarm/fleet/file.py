@@ -130,7 +130,7 @@ def _config(
         if name in own or name in changes:
             raise UserError(f"{name} follows from {source}, and cannot be set")
     world = load_config(file.config, within=({}, folder)).task
-    if not isinstance(world, WorldSettings) or world.edge == "wrap":
+    if not isinstance(world, WorldSettings):
         raise UserError(f"config: robots cannot run the task of {file.config!r}")
     fitted = {
         "swarm.names": [robot.name for robot in file.robots],

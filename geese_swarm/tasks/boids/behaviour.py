@@ -1,7 +1,7 @@
 """The one behaviour kernel: what a boid sees, and where its rules then steer it.
 
 It works on 16 lanes at a time. A lane is the same view in another world (`batch_worlds`), or
-another view in the same world (`neighbour_blocks`, and a robot's `steer`). A lane's result is the
+another view in the same world (`neighbour_blocks`, and the `act` step). A lane's result is the
 same to the last bit whatever the other lanes hold.
 
 A *flock* has the rows x, y, hx and hy, where (hx, hy) is the heading as a unit vector.
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.core.task import Code, Floats
+from geese_swarm.core.task import Code
 from geese_swarm.sim.body import Body, F, Real, Reals
 from geese_swarm.sim.simd import (
     WIDTH,
@@ -28,6 +28,7 @@ from geese_swarm.sim.simd import (
     store,
     where,
 )
+from geese_swarm.sim.tick import Agents
 from geese_swarm.tasks.boids.assembly import (
     CENTRE,
     CENTRE_DIST,
@@ -47,7 +48,6 @@ from geese_swarm.tasks.boids.assembly import (
     Indices,
     Integers,
     Team,
-    link,
 )
 
 U = np.uint64  # an unsigned index needs no check for a negative one
@@ -126,7 +126,8 @@ def _put_direction(sights: Reals, at: int, x: Lanes, y: Lanes) -> tuple[Lanes, L
 
 @inlined
 def look(
-    flock: Reals,
+    own: Any,
+    flock: Any,
     watchers: Lanes,
     reach: Lanes,
     others: Integers,
@@ -135,16 +136,19 @@ def look(
     sights: Reals,
     at: int,
 ) -> None:
-    """16 views in one world. The `span` of `others` must list every boid that they can see."""
+    """16 views in one world. The `span` of `others` must list every boid that they can see.
+
+    The watchers' poses are in `own`, which differs from the `flock` where they allow for a delay.
+    """
     xs, ys, hxs, hys = flock[0], flock[1], flock[2], flock[3]
-    x, y, limit = gather(xs, watchers), gather(ys, watchers), reach * reach
+    x, y, limit = gather(own[0], watchers), gather(own[1], watchers), reach * reach
     tally = blank_tally(limit)
     for entry in range(*span):
         other = others[U(entry)]
         column = np.uint32(other)
         dx = where(watchers != other, xs[column] - x, F(np.inf))  # a boid does not see itself
         tally = notice(tally, limit, dx, ys[column] - y, hxs[column], hys[column])
-    heading = gather(hxs, watchers), gather(hys, watchers)
+    heading = gather(own[2], watchers), gather(own[3], watchers)
     conclude(tally, EVERYTHING, reach, heading, boids, sights, at)
 
 
@@ -156,16 +160,22 @@ def pull(
 
     `numbers` is the team's rows, read as floats.
     """
-    rows = team.rows
     x = y = F(0)
     for rule in range(U(team.first_rule[U(boid)]), U(team.first_rule[U(boid + 1)])):
-        sight, row = U(places[rule]), U(team.bodies[rule])
-        while rows[row + U(2)]:
-            under = sights[sight + rows[row]] < numbers[row + U(1)]
-            row += U(4) * (rows[row + U(2)] if under else rows[row + U(3)])
-        x = fused(numbers[row + U(1)], sights[sight + rows[row]], x)
-        y = fused(numbers[row + U(1)], sights[sight + rows[row] + U(WIDTH)], y)
+        x, y = _add_action(team.rows, numbers, U(team.bodies[rule]), sights, U(places[rule]), x, y)
     return x, y
+
+
+@inlined
+def _add_action(
+    rows: Indices, numbers: Reals, row: U, sights: Reals, sight: U, x: Real, y: Real
+) -> tuple[Real, Real]:
+    """(x, y), and the weighted action that the rule's body at `row` picks."""
+    while rows[row + U(2)]:
+        under = sights[sight + rows[row]] < numbers[row + U(1)]
+        row += U(4) * (rows[row + U(2)] if under else rows[row + U(3)])
+    weight, direction = numbers[row + U(1)], sight + rows[row]
+    return fused(weight, sights[direction], x), fused(weight, sights[direction + U(WIDTH)], y)
 
 
 @inlined
@@ -221,28 +231,31 @@ def place_of(lane: int) -> int:
 
 
 @kernel
-def flock_of(poses: Floats) -> Reals:
-    """From rows (x, y, heading), with spare columns to make up whole lanes."""
-    flock = aligned(4, len(poses))
-    for boid in range(len(poses)):
-        flock[0, boid], flock[1, boid] = poses[boid, 0], poses[boid, 1]
-        flock[2, boid], flock[3, boid] = np.cos(poses[boid, 2]), np.sin(poses[boid, 2])
-    return flock
-
-
-@kernel
-def steer(code: Code, poses: Floats, boids: int) -> tuple[float, float]:
-    """The new heading of the boid in the first row of `poses`, which sees the other rows."""
-    team, flock = link(code, np.full(1, len(code)), np.zeros((1, 1), np.int64)), flock_of(poses)
-    packs = len(team.ranges) // WIDTH + 1
-    ranges, places = np.ones(packs * WIDTH, np.float32), np.empty_like(team.views)
-    for rule, view in enumerate(team.views):
-        ranges[view], places[rule] = team.ranges[view], place_of(view)
-    sights, others = aligned(packs, SIGHT_SIZE).reshape(-1), np.arange(len(poses), dtype=np.int32)
-    for pack in range(packs):
-        reach, span = load(ranges, pack * WIDTH), (0, len(poses))
-        look(flock, spread(0), reach, others, span, boids, sights, pack * SIGHT_SIZE)
-    x, y = pull(team, team.rows.view(np.float32), 0, sights, places)
-    hx, hy = _turn(spread(flock[2, 0]), spread(flock[3, 0]), spread(x), spread(y))
-    _put(sights, 0, hx, hy)
-    return sights[0], sights[WIDTH]
+def act(given: Any, team: Code, agents: Agents) -> None:
+    """The `act` step. Each rule of each boid is a view, and takes a lane."""
+    count, length = len(agents.x), team.shape[1]
+    rows, numbers = team.reshape(-1), team.reshape(-1).view(np.float32)
+    watchers, bodies = np.zeros((2, count * length // 2 + WIDTH), np.int32)
+    ranges, views = np.ones(len(watchers), np.float32), 0
+    for boid in range(count):
+        row = first = 4 * length * agents.member[boid]
+        while row < first + 4 * length and rows[row]:
+            watchers[views], bodies[views] = boid, row + 4
+            ranges[views], views = numbers[row + 1] * given.range_unit, views + 1
+            row += 4 * rows[row]
+        agents.dx[boid], agents.dy[boid], agents.reach[boid] = 0, 0, 1e30
+    own, sights = (agents.x, agents.y, agents.hx, agents.hy), aligned(1, SIGHT_SIZE)[0]
+    others = np.arange(len(agents.others.x), dtype=np.int32)
+    for at in range(0, views, WIDTH):
+        who, reach, span = load(watchers, at), load(ranges, at), (0, len(others))
+        look(own, agents.others, who, reach, others, span, given.agents, sights, 0)
+        for view in range(at, min(at + WIDTH, views)):
+            boid, sums = watchers[view], (agents.dx[watchers[view]], agents.dy[watchers[view]])
+            agents.dx[boid], agents.dy[boid] = _add_action(
+                rows, numbers, U(bodies[view]), sights, U(view - at), *sums
+            )
+    for at in range(0, count, WIDTH):
+        hx, hy = load(agents.hx, at), load(agents.hy, at)
+        hx, hy = _turn(hx, hy, load(agents.dx, at), load(agents.dy, at))
+        store(agents.dx, at, hx)
+        store(agents.dy, at, hy)

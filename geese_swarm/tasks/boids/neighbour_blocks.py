@@ -45,7 +45,7 @@ def fly_in_blocks(team: Team, flock: Reals, body: Body, ticks: int) -> None:
         for pack in range(count):
             who, reach = load(watchers, pack * WIDTH), load(ranges, pack * WIDTH)
             span = first_other[pack], first_other[pack + 1]
-            look(flock, who, reach, others, span, boids, sights, pack * SIGHT_SIZE)
+            look(flock, flock, who, reach, others, span, boids, sights, pack * SIGHT_SIZE)
         for boid in range(boids):
             pulls[0, boid], pulls[1, boid] = pull(team, numbers, boid, sights, places)
         fly(flock, pulls, body)

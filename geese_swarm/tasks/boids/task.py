@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -10,18 +10,28 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats, Outcome
+from geese_swarm.core.task import Code, Marks, Outcome, Task
 from geese_swarm.core.words import ProgramError
+from geese_swarm.sim.body import F
+from geese_swarm.sim.parts import check_room_to_start
 from geese_swarm.sim.settings import MAX_AGENTS, WorldSettings
 from geese_swarm.sim.simd import WIDTH
-from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask
+from geese_swarm.sim.steps import StepTask
+from geese_swarm.sim.tick import Steps
 from geese_swarm.tasks.boids import language
 from geese_swarm.tasks.boids.assembly import assemble, count_tests
-from geese_swarm.tasks.boids.behaviour import flock_of, steer
+from geese_swarm.tasks.boids.behaviour import act
 from geese_swarm.tasks.boids.english import sentence
 from geese_swarm.tasks.boids.language import Rule, alive, read, with_less, write
 from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM
-from geese_swarm.tasks.boids.world import BEHAVIOURS, judge, scatter, simulate
+from geese_swarm.tasks.boids.world import (
+    BEHAVIOURS,
+    PAPER_DIAGONAL,
+    Constants,
+    score,
+    simulate,
+    start,
+)
 
 _REYNOLDS = (("toward(centre)", 400.0), ("match(centre)", 400.0), ("away(centre)", 100.0))
 _RULES_KEPT = 8192
@@ -37,23 +47,33 @@ class BoidsSettings(WorldSettings):
     period: float = Field(0.1, ge=0.001, le=3600)
     width: float = Field(850.0, gt=0, le=1e6)
     height: float = Field(850.0, gt=0, le=1e6)
-    edge: Literal["wrap"] = "wrap"
+    edge: Literal["wrap", "wall"] = "wrap"
     max_speed: float = Field(30.0, gt=0)
 
     @model_validator(mode="after")
-    def _a_step_fits_in_the_world(self) -> "BoidsSettings":
+    def _fits(self) -> "BoidsSettings":
         if self.max_speed * self.period > min(self.width, self.height):
             raise ValueError("a step, max_speed * period, is longer than the world")
+        check_room_to_start(self)
         return self
 
 
-class Boids(SwarmTask):
+class Boids(StepTask):
     Settings = BoidsSettings
     settings: BoidsSettings
     words = language.WORDS
     minimised = True
     #: For a particle swarm: the weights of cohesion, alignment and separation.
     weight_count = len(_REYNOLDS)
+    steps = Steps(start, act, score)
+
+    @cached_property
+    def constants(self) -> Constants:
+        """Robots take their arena for the paper's world, so that a program carries over."""
+        given = self.settings
+        diagonal = math.hypot(given.width, given.height)
+        unit = diagonal / PAPER_DIAGONAL if given.edge == "wall" else 1
+        return Constants(given.agents, BEHAVIOURS.index(given.behaviour), diagonal, F(unit))
 
     @property
     def sight(self) -> float:
@@ -61,14 +81,19 @@ class Boids(SwarmTask):
 
     @property
     def batch(self) -> int:
-        return WIDTH if self.agents <= SMALL_SWARM else 1
+        return WIDTH if self.body.free and self.agents <= SMALL_SWARM else 1
 
     def parse(self, text: str) -> Code:
         rows = _from_known_rules(text) or b"".join(map(assemble, alive(read(text))))
         return np.frombuffer(bytearray(rows), np.uint32).reshape(-1, 4)
 
     def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
-        return self._play(team, np.arange(self.agents)[None] % len(team), episodes)
+        if not self.body.free:
+            return super().play(team, episodes)
+        return self._fly(team, np.arange(self.agents)[None] % len(team), episodes)
+
+    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
+        return (Task if self.body.free else StepTask).play_each(self, codes, episodes)
 
     def play_substitutes(
         self, team: Sequence[Code], substitutes: Sequence[tuple[int, Code]], episode: int
@@ -77,31 +102,15 @@ class Boids(SwarmTask):
         for row, (boid, _) in enumerate(substitutes):
             casts[row, boid] = len(team) + row
         programs = [*team, *(code for _, code in substitutes)]
-        return self._play(programs, casts, np.full(len(casts), episode))
+        return self._fly(programs, casts, np.full(len(casts), episode))
 
-    def _play(
+    def _fly(
         self, programs: Sequence[Code], casts: NDArray[np.int64], episodes: Episodes
     ) -> Outcome:
-        world = self.settings
-        scores = simulate(
-            np.concatenate(programs),
-            np.fromiter(map(len, programs), np.int64, len(programs)),
-            casts,
-            episodes,
-            world.ticks,
-            self.body,
-            BEHAVIOURS.index(world.behaviour),
-        )
-        merits = -scores
-        return Outcome(scores[:, -1], merits[:, -1], merits[:, :-1])
-
-    def arena(self, episode: int) -> Arena:
-        world = self.settings
-        return _Sky(self, scatter(episode, world.agents, world.width, world.height))
-
-    def decide(self, code: Code, memory: Floats, percept: Percept, seed: int) -> Intent:
-        poses = np.concatenate(([percept.pose], np.reshape(percept.neighbours, (-1, 3))))
-        return Intent(*steer(code, poses, self.agents), float(self.body.step))
+        sizes = np.fromiter(map(len, programs), np.int64, len(programs))
+        world = self.constants, self.body, self.settings.ticks
+        scores, local = simulate(*world, np.concatenate(programs), sizes, casts, episodes)
+        return Outcome(scores, -scores, local)
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
         """`complexity` is McCabe's cyclomatic complexity: one more than the tests in a program."""
@@ -122,7 +131,11 @@ class Boids(SwarmTask):
         return len(read(text))
 
     def sentences(self, text: str) -> list[str]:
-        return [sentence(rule, at == 0) for at, rule in enumerate(alive(read(text)))]
+        rules = alive(read(text))
+        if self.settings.edge == "wall":
+            unit = float(self.constants.range_unit)
+            rules = [rule._replace(range=round(rule.range * unit, 2)) for rule in rules]
+        return [sentence(rule, at == 0) for at, rule in enumerate(rules)]
 
 
 def _from_known_rules(text: str) -> bytes | None:
@@ -139,13 +152,3 @@ def _from_known_rules(text: str) -> bytes | None:
 def _rule_rows(text: str) -> bytes:
     (rule,) = alive(read(text))
     return assemble(rule) if rule.weight else b""
-
-
-class _Sky(Arena):
-    task: Boids
-
-    def score(self, poses: Floats) -> float:
-        world, scores = self.task.settings, np.empty(len(poses) + 1)
-        diagonal = math.hypot(world.width, world.height)
-        judge(flock_of(poses), diagonal, BEHAVIOURS.index(world.behaviour), scores)
-        return float(scores[-1])

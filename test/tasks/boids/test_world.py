@@ -7,6 +7,7 @@ from geese_swarm.config import load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.sim.rehearsal import rehearse
+from geese_swarm.sim.steps import StepTask
 from geese_swarm.sim.swarm import Percept, Pose
 from geese_swarm.tasks.boids.language import read
 from geese_swarm.tasks.boids.world import BEHAVIOURS
@@ -118,7 +119,7 @@ def test_robots_that_decide_tick_by_tick_end_as_the_batch_does():
 )
 def test_an_action_without_a_direction_counts_for_nothing(program, neighbours, heading):
     task = boids()
-    percept = Percept(Pose(420, 0, 0), np.array(neighbours, float))
+    percept = Percept(Pose(420, 0, 0), np.reshape(neighbours, (-1, 3)))
     intent = task.decide(task.parse(program), task.blank_memory(), percept, 0)
     assert (intent.dx, intent.dy) == pytest.approx(heading, abs=1e-6)
 
@@ -126,3 +127,28 @@ def test_an_action_without_a_direction_counts_for_nothing(program, neighbours, h
 def test_a_step_longer_than_the_world_is_refused():
     with pytest.raises(UserError, match="longer than the world"):
         boids(height=2)
+
+
+@pytest.mark.parametrize("agents", [1, 30, 70])
+def test_the_kernel_for_ideal_points_gives_what_the_steps_give(agents):
+    task = boids(agents=agents, ticks=8)
+    for seed in range(4):
+        team = random_team(task, seed)[:7]
+        tuned, stepped = task.play(team, starts(5)), StepTask.play(task, team, starts(5))
+        for ours, theirs in zip(tuned, stepped, strict=True):
+            assert np.median(abs(ours - theirs)) < 1e-6  # a test at its level may go either way
+            assert ours == pytest.approx(theirs, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "flaw",
+    [{"delay": 0.5}, {"max_turn_acceleration": 0.2}, {"slip": 0.2}, {"heading_noise": 0.5},
+     {"failed": 10}],
+)  # fmt: skip
+def test_flaws_tell_on_points(flaw):
+    ideal = boids("alignment", ticks=4)
+    team = [ideal.parse("rule(1.0, 800, match(centre))")]
+    flawed = ideal.changed(flaw)
+    scores = flawed.play(team, starts(16)).score
+    assert abs(scores - ideal.play(team, starts(16)).score).mean() > 0.003
+    assert np.array_equal(flawed.play_each(team, starts(16)).score[0], scores)
