@@ -11,7 +11,7 @@ from measuring import Work, compare, report, speeds
 from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.tasks.foraging.language import parse_rules
+from geese_swarm.tasks.foraging.language import VOCABULARY
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from plain_foraging import World
@@ -21,7 +21,7 @@ UNIT = "agent-steps/s"
 
 
 def plain() -> Work:
-    world, rules = load_config("paper/foraging").task, parse_rules(HAND_CODED)
+    world, rules = load_config("paper/foraging").task, VOCABULARY.parse(HAND_CODED)
 
     def work() -> int:
         for seed in range(20):

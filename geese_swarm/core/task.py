@@ -66,11 +66,11 @@ class Task(ABC):
 
     Settings: ClassVar[type[TaskSettings]]
     #: Every word and mark of the language, apart from numbers.
-    words: ClassVar[Collection[str]]
+    words: Collection[str]
     #: What a score counts, for reports: "units of food".
     unit: str = ""
     #: Whether a lower score is better.
-    minimised: ClassVar[bool] = False
+    minimised: bool = False
     #: False where every episode is the same, so that one says all.
     episodes_differ: ClassVar[bool] = True
     #: For novelty search.

@@ -84,11 +84,11 @@ class SwarmTask(Task):
 
     settings: WorldSettings
     #: Agents start in the first.
-    states: ClassVar[Sequence[str]] = ("moving",)
+    states: Sequence[str] = ("moving",)
     #: The kinds of beacon, each a topic.
     beacons: ClassVar[Sequence[str]] = ()
     #: How many facts a percept holds.
-    fact_count: ClassVar[int] = 0
+    fact_count: int = 0
 
     @property
     def agents(self) -> int:

@@ -9,8 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.tasks.foraging.language import BITS, CONDITIONS, STATES, Rule
+from geese_swarm.tasks.foraging.language import VOCABULARY
+from geese_swarm.tasks.rules.language import Rule
+from geese_swarm.tasks.rules.meaning import bit_masks, encode, outcomes
 
+STATES = VOCABULARY.states
 RANDWALK, TOSOURCE, TONEST, DROPCUES, PICKCUES, SENDSIGNALS, RECSIGNALS = range(7)
 HAS_FOOD, ON_NEST, ON_SOURCE, DROP_FOOD, WANT_FOOD, ON_SIGNALS, ON_CUES = (1 << n for n in range(7))
 STATE_SHIFT = 7
@@ -28,46 +31,19 @@ SIGNALS, CUES = range(2)
 #: Its top bit, set where the agent may change its mind, learn or emit.
 STIRS = 4
 
-_STATE_BIT = {name: 1 << number for number, name in enumerate(STATES)}
-_CONDITION_BIT = {name: 1 << number for number, name in enumerate(CONDITIONS)}
-_COLUMN = {name: number for number, name in enumerate((*STATES, *BITS))}
+_EVERY_SITUATION = np.tile(np.arange(1 << STATE_SHIFT), (len(STATES), 1))
+_BITS = bit_masks(VOCABULARY)
 
 
 def tabulate(rules: Sequence[Rule]) -> Table:
-    actions: list[int] = []
-    chances = []
-    for rule in rules:
-        states, needed = 0, [0, 0]
-        for state in rule.states:
-            states |= _STATE_BIT[state]
-        for name, holds in rule.conditions:
-            needed[holds] |= _CONDITION_BIT[name]
-        for probability, target, value in rule.actions:
-            actions += states, *needed, _COLUMN[target], value
-            chances.append(probability)
-    return _tabulate(np.array(actions, np.int64).reshape(-1, 5), np.array(chances, np.float64))
+    return _tabulate(outcomes(*encode(VOCABULARY, rules), _EVERY_SITUATION, _BITS))
 
 
 @kernel
-def _tabulate(actions: NDArray[np.int64], chances: NDArray[np.float64]) -> Table:
-    won = np.zeros((SITUATIONS, 9))  # the chance of each outcome so far
-    open_ = np.ones((SITUATIONS, 3))  # the chance that the state and each bit are still unsettled
-    for action in range(len(chances)):
-        states, false, true, column, value = actions[action]
-        slot = max(column - DROP_COLUMN + 1, 0)
-        for state in range(7):
-            for held in range(128 if states >> state & 1 else 0):
-                if held & true == true and held & false == 0:
-                    situation = state << STATE_SHIFT | held
-                    success = open_[situation, slot] * chances[action]
-                    open_[situation, slot] -= success
-                    won[situation, column] += success * value
-
+def _tabulate(chances: NDArray[np.float64]) -> Table:
+    won = chances.reshape(SITUATIONS, 9)
     table = np.zeros((SITUATIONS, 10), np.uint16)
     for situation in range(SITUATIONS):
-        won[situation, situation >> STATE_SHIFT] += open_[situation, 0]
-        won[situation, DROP_COLUMN] += open_[situation, 1] * (situation & DROP_FOOD != 0)
-        won[situation, WANT_COLUMN] += open_[situation, 2] * (situation & WANT_FOOD != 0)
         total = 0.0
         for column in range(9):
             total = won[situation, column] + (total if column < DROP_COLUMN else 0.0)

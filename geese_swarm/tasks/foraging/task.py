@@ -1,6 +1,6 @@
 """The foraging task and its settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,12 +10,10 @@ from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import F, huddle_width
 from geese_swarm.sim.settings import WorldSettings
-from geese_swarm.sim.steps import StepTask
 from geese_swarm.sim.swarm import Disc
 from geese_swarm.sim.tick import Agents, Steps
-from geese_swarm.tasks.foraging import english, language, reading
 from geese_swarm.tasks.foraging.behaviour import act, blank_memory
-from geese_swarm.tasks.foraging.language import format_rules, parse_rules
+from geese_swarm.tasks.foraging.language import VOCABULARY
 from geese_swarm.tasks.foraging.table import states_in_use, tabulate
 from geese_swarm.tasks.foraging.world import (
     CARRYING,
@@ -29,6 +27,7 @@ from geese_swarm.tasks.foraging.world import (
     source_radius,
     start,
 )
+from geese_swarm.tasks.rules.task import RuleTask
 
 _MOST_CUE_CELLS_A_SIDE = 2000
 
@@ -71,11 +70,10 @@ class ForagingSettings(WorldSettings):
         return self
 
 
-class Foraging(StepTask):
+class Foraging(RuleTask):
     Settings = ForagingSettings
     settings: ForagingSettings
-    words = language.WORDS
-    states = language.STATES
+    vocabulary = VOCABULARY
     beacons = ("signals", "cues")
     fact_count = len(FACTS)
     steps = Steps(start, act, score, sense, rules)
@@ -92,7 +90,7 @@ class Foraging(StepTask):
         return Constants._make([*map(F, lengths), *counts])
 
     def parse(self, text: str) -> Code:
-        return tabulate(parse_rules(text))
+        return tabulate(VOCABULARY.parse(text))
 
     def blank_memory(self) -> Floats:
         return blank_memory()
@@ -117,15 +115,3 @@ class Foraging(StepTask):
 
     def repertoire(self, code: Code) -> int:
         return states_in_use(code)
-
-    def tidy(self, text: str) -> str:
-        return format_rules(reading.without_dead_parts(parse_rules(text)))
-
-    def simpler(self, text: str) -> Iterator[str]:
-        return map(format_rules, reading.smaller(parse_rules(text)))
-
-    def rule_count(self, text: str) -> int:
-        return len(parse_rules(text))
-
-    def sentences(self, text: str) -> list[str]:
-        return english.sentences(parse_rules(text))

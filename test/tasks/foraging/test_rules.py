@@ -10,17 +10,11 @@ from geese_swarm.core.streams import Use, draw, episodes
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Genomes
 from geese_swarm.tasks.foraging import table as machine
-from geese_swarm.tasks.foraging.language import (
-    BITS,
-    CONDITIONS,
-    STATES,
-    WORDS,
-    Action,
-    Condition,
-    Rule,
-    format_rules,
-    parse_rules,
-)
+from geese_swarm.tasks.foraging.language import VOCABULARY
+from geese_swarm.tasks.rules.language import Action, Condition, Rule, format_rules
+
+STATES, CONDITIONS, BITS = VOCABULARY.states, VOCABULARY.conditions, VOCABULARY.bits
+WORDS, parse_rules = VOCABULARY.words, VOCABULARY.parse
 
 chances = st.sampled_from([0.1, 0.5, 1.0])
 actions = st.builds(Action, chances, st.sampled_from(STATES), st.just(True)) | st.builds(

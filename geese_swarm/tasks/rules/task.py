@@ -1,0 +1,29 @@
+"""A task whose programs are rules."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from geese_swarm.sim.steps import StepTask
+from geese_swarm.tasks.rules import english, reading
+from geese_swarm.tasks.rules.language import Vocabulary, format_rules
+
+
+class RuleTask(StepTask):
+    vocabulary: Vocabulary
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__(settings)
+        self.words, self.states = self.vocabulary.words, self.vocabulary.states
+
+    def tidy(self, text: str) -> str:
+        rules = self.vocabulary.parse(text)
+        return format_rules(reading.without_dead_parts(self.vocabulary, rules))
+
+    def simpler(self, text: str) -> Iterator[str]:
+        return map(format_rules, reading.smaller(self.vocabulary.parse(text)))
+
+    def rule_count(self, text: str) -> int:
+        return len(self.vocabulary.parse(text))
+
+    def sentences(self, text: str) -> list[str]:
+        return english.sentences(self.vocabulary, self.vocabulary.parse(text))
