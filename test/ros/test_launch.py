@@ -56,6 +56,50 @@ def test_the_centralised_launch_gives_every_robot_a_program(computer, algorithm)
     assert all(robot["program"] for robot in summary_in(computer.folder / "run")["robots"])
 
 
+PARENT = """
+from launch import LaunchDescription
+from launch.actions import ExecuteProcess, GroupAction, IncludeLaunchDescription
+from launch.substitutions import PathJoinSubstitution
+from launch_ros.actions import PushRosNamespace, SetParameter
+from launch_ros.substitutions import FindPackageShare
+
+def swarm(side, ticks):
+    file = PathJoinSubstitution([FindPackageShare("geese_swarm"), "launch", "swarm.launch.py"])
+    given = {"robots": "10", "processes": "1", "ticks": ticks, "out": side, "mode": "realtime"}
+    included = IncludeLaunchDescription(file, launch_arguments=given.items())
+    return GroupAction([PushRosNamespace(side), included])
+
+def generate_launch_description():
+    own = ExecuteProcess(cmd=["sleep", "1000"])
+    clock = SetParameter("use_sim_time", True)
+    return LaunchDescription([own, clock, swarm("left", "10"), swarm("right", "100000")])
+"""
+
+
+def test_two_swarms_can_be_included_in_a_launch_file_and_answer_the_ros2_command(computer):
+    def ros2(*arguments):
+        child = computer.start("ros2", *arguments, stdout=subprocess.PIPE)
+        return child.communicate(timeout=PATIENCE)[0]
+
+    (computer.folder / "own.launch.py").write_text(PARENT)
+    parent = computer.start("ros2", "launch", "own.launch.py", "robot:=mine")
+    until((computer.folder / "left" / "bag" / "metadata.yaml").exists, "the left swarm's end")
+    assert summary_in(computer.folder / "left")["complete"]
+    children = psutil.Process(parent.pid).children
+    until(lambda: len(children()) == 5, "only the parent's own process and the right swarm")
+
+    looking = "--no-daemon", "--spin-time", "3"
+    listed = ros2("param", "list", *looking)
+    assert listed.count("  task.max_speed\n") == 13 and "/right/robot_9/robot:" in listed
+    assert "0.22" in ros2("param", "get", *looking, "/right/simulation", "task.max_speed")
+    assert "paused" in ros2("service", "call", "/right/simulation/pause", "std_srvs/srv/Trigger")
+    ros2("service", "call", "/right/simulation/resume", "std_srvs/srv/Trigger")
+    for topic in "/right/score", "/right/robot_9/pose", "/right/clock", "/right/map":
+        assert "---" in ros2("topic", "echo", *looking, "--once", topic)
+    parent.send_signal(signal.SIGINT)
+    assert parent.wait(PATIENCE) == 0 and "Traceback" not in computer.log
+
+
 def test_sigterm_leaves_no_node_running(computer):
     arguments = "robots:=2", f"ticks:={ENDLESS}", "out:=run", SET
     process, folder = launch(computer, "swarm.launch.py", *arguments), computer.folder / "run"
