@@ -1,6 +1,8 @@
 """A learner node that evolves a team for the same robot nodes; and GEESE on boids."""
 
 import json
+import os
+import signal
 
 import pytest
 from lab import node_of, until
@@ -19,11 +21,7 @@ BRIEF = {"swarm.generation_ticks": 10}
 
 def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(computer):
     options = "flocking", "--algorithm=tl", "--ticks=400"
-    settings = (
-        SMALL
-        | BRIEF
-        | {"teams.episodes": 2, "budget": 3000, "teams.encoding": "rotation", "teams.warm_up": 0}
-    )
+    settings = SMALL | BRIEF | {"teams.episodes": 2, "budget": 3000, "teams.encoding": "rotation"}
     whole = Swarm(computer, "whole", *options, settings=settings)
     assert whole.end() == 0
     last = [whole.payloads(f"/robot_{n}/assignment")[-1] for n in range(4)]
@@ -31,10 +29,14 @@ def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(co
     assert [each["program"] for each in last] == [r["program"] for r in whole.summary["robots"]]
     assert len(whole.payloads("/robot_0/assignment")) > 1
 
-    broken = Swarm(computer, "broken", *options, "--no-record", settings=settings)
+    broken = Swarm(computer, "broken", *options, settings=settings)
     until((broken.folder / "learner.npz").exists, "a checkpoint")
     node_of(broken.process, "learner").kill()
-    assert broken.end() == 0
+    until(lambda: json.loads((broken.folder / "resume.json").read_text())["ticks"] >= 200)
+    os.killpg(broken.process.pid, signal.SIGKILL)
+    broken.process.wait()
+    broken = Swarm(computer, "broken", *options, "--resume", settings=settings)
+    assert broken.end() == 0 and broken.messages() == whole.messages()
     assert "the learner was killed by signal 9" in computer.log
     assert {**broken.summary, "wall_seconds": 0} == {**whole.summary, "wall_seconds": 0}
 

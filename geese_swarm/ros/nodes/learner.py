@@ -31,6 +31,7 @@ class LearnerNode:
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
         self._swarm, self._lockstep = run.config.swarm, run.lockstep
+        self._container = container
         self._folder, self._bookmark_ticks = run.folder, run.bookmark_ticks
         self._grammar = run.task.grammar.hash
         self._clock = TickClock(run.task.settings.period)
@@ -59,9 +60,10 @@ class LearnerNode:
 
     def _keep_going(self) -> None:
         if self._job and self._job.done():
-            self._job.result()
+            with self._container.saving():
+                self._job.result()
+                self._publish()
             self._job = None
-            self._publish()
         if self._job:
             return
         if self._lockstep and self._due > self._working_for:

@@ -128,16 +128,15 @@ class Observer:
         run, progress = self._run, self._progress
         whole = progress.ticks == run.config.swarm.ticks
         lost = progress.lost + (self._unreported() if whole and self._simulated else [])
-        summary = self._write_summary(complete=whole and not lost)
+        self._write_summary(complete=False)  # until it has its champion
         self._display.close()
         with self._container.busy():
             # Nobody wants to wait for pruning after Ctrl-C.
             champion = swarm_champion(run.config, run.task, self._statuses, progress.failed, whole)
-        self._display.conclude(run.folder, summary, champion, lost)
-        try:
+        with self._container.saving():
             if champion:
                 write_json(run.folder / CHAMPION, champion)
-        except OSError as error:
-            self._disk_fault = f"cannot write {CHAMPION}: {error.strerror}"
+            summary = self._write_summary(complete=whole and not lost)
+            self._display.conclude(run.folder, summary, champion, lost)
         if self._disk_fault:
             self._container.stop(self._disk_fault)

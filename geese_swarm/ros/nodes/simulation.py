@@ -150,7 +150,8 @@ class Simulation:
         mark, follows_bag = self._bookmark, self._swarm.record and self._lockstep
         if mark and not (follows_bag and self._recorded <= mark.ticks):
             self._bookmark = None
-            save_bookmark(self._run.folder, mark.model_dump_json(), mark.ticks)
+            with self._container.saving():
+                save_bookmark(self._run.folder, mark.model_dump_json(), mark.ticks)
 
     def _holding_up(self) -> list[str]:
         """The nodes that the next tick, or the end of this one, is waiting for."""

@@ -122,14 +122,17 @@ class LockstepClock(Clock):
     def ready(self, tick: int) -> bool:
         if tick > self._saved and tick % self._bookmark_ticks == 0:
             self._saved, file = tick, self._state_file(tick)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            save_state(file, self._robot.state())
+            with self._container.saving():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                save_state(file, self._robot.state())
+        if self._container.stopping:
+            return False
         if tick % self._generation_ticks:
             self._announced = None
             return True
         if tick != self._announced:
             self._announce(tick)
-        if self._source.waits(tick) or self._container.stopping:
+        if self._source.waits(tick):
             return False
         self._source.generation(tick)()
         for topic, message in self._source.messages().items():

@@ -159,6 +159,14 @@ class NodeContainer:
             done.set()
             thread.join()
 
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """Around a write without which the run must not go on."""
+        try:
+            yield
+        except OSError as error:
+            self.stop(f"cannot write {error.filename or 'to the disk'}: {error.strerror}")
+
     def stop(self, error: str | None = None) -> None:
         self._error = self._error or error
         self._interrupted.set()

@@ -9,6 +9,7 @@ from rclpy.parameter_service import ParameterService
 
 #: Of a process's nodes, so many have parameter services before anybody has asked for them.
 _UNASKED = 8
+_ASKS_FOR_ALL = 4  # someone is going through the whole swarm
 
 
 class Parameters:
@@ -18,13 +19,16 @@ class Parameters:
         self._graph, self._settings = nodes[0], settings
         self._waiting = {node.get_fully_qualified_name(): node for node in nodes}
         self._due = list(self._waiting)[:_UNASKED]
+        self._asks = 0
 
     def look(self) -> None:
         """A client shows in the graph while it waits for its service."""
         if self._waiting and not self._due:
             services = self._graph.get_service_names_and_types()
             owners = {name.rpartition("/")[0] for name, _ in services}
-            self._due += (name for name in self._waiting if name in owners)
+            asked = [name for name in self._waiting if name in owners]
+            self._asks += len(asked)
+            self._due = asked + [*self._waiting] * (self._asks >= _ASKS_FOR_ALL)
 
     def serve_one(self) -> None:
         """One at a time, so that control is never held up for long."""
