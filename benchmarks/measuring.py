@@ -1,11 +1,24 @@
 """Timing, and the rows that `run.py` gathers."""
 
 import json
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 Work = Callable[[], int]
 """Does some steps, and says how many."""
+
+
+@contextmanager
+def first_release() -> Iterator[Path]:
+    """Version 0.1.0 as a peer: a folder with its code, from this repository's history."""
+    archive = subprocess.check_output(["git", "archive", "3074eda"], cwd=Path(__file__).parents[1])
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
 
 
 def speeds(*works: Work, turns: int = 5) -> list[float]:

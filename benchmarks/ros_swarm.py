@@ -7,14 +7,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 import psutil
-from measuring import compare, report
+from measuring import compare, first_release, report
 from rosbags.typesys import Stores, get_typestore
 
 from geese_swarm.config import load_config
@@ -24,12 +24,16 @@ from geese_swarm.ros.transport.network import claim_domain, loopback_environment
 from geese_swarm.storage.bag import read_bag
 
 HAND_CODED = shipped("config") / "programs" / "hand_coded.txt"
-#: The lab world, with as much floor for each of 100 robots as each of 12 has.
-HUNDRED = ["--robots=100", "--set=task.width=17.3", "--set=task.height=17.3"] + [
-    f"--set=task.{change}"
-    for change in ("nest_radius=2", "source_radius=1.4", "source_distance=6.3", "food=800")
-]
 MB = 1e6
+
+
+def spacious(robots: int) -> list[str]:
+    """The lab world, with as much floor and food for each robot as each of its 12 has."""
+    sizes = {"width": 6, "height": 6, "nest_radius": 0.7, "source_radius": 0.5}
+    sizes["source_distance"] = 2.2
+    changes = [f"{name}={size * (robots / 12) ** 0.5:.1f}" for name, size in sizes.items()]
+    changes += f"agents={robots}", f"food={8 * robots}"
+    return [f"--set=task.{change}" for change in changes]
 
 
 class Swarm(NamedTuple):
@@ -61,11 +65,17 @@ class Swarm(NamedTuple):
 
 
 @contextmanager
-def swarm(*arguments: str) -> Iterator[Swarm]:
+def swarm(*arguments: str, code: Path | None = None) -> Iterator[Swarm]:
+    """`code` is a folder with another version of the package."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "geese_swarm", "swarm", "demo"]
         command += ["--set=prune=0"] * ("--program" not in "".join(arguments))
-        process = psutil.Popen([*command, *arguments, "--out", folder], stdout=subprocess.DEVNULL)
+        process = psutil.Popen(
+            [*command, *arguments, "--out", folder],
+            stdout=subprocess.DEVNULL,
+            cwd=code,
+            env=os.environ | {"PYTHONPATH": str(code)} if code else None,
+        )
         try:
             yield Swarm(process, Path(folder))
         finally:
@@ -90,23 +100,43 @@ def lockstep() -> None:
         command = [sys.executable, Path(__file__).with_name("bare_loop.py"), "100", "5"]
         bare = float(subprocess.check_output(command, env=environment))
     for name, record in ("recorded", "--record"), ("not recorded", "--no-record"):
-        with swarm(*HUNDRED, "--ticks=600", f"--program={HAND_CODED}", record) as run:
+        with swarm(*spacious(100), "--ticks=600", f"--program={HAND_CODED}", record) as run:
             summary = run.finish()
         speed = (summary["ticks"] - 1) / summary["wall_seconds"]
         compare(f"Lock-step, 100 robots, {name}", speed, "ticks/s", bare, "bare rclpy", 0.25)
 
 
+def evolving() -> None:
+    """Five generations of `geese swarm demo --robots 100`."""
+    rates = []
+    with first_release() as release:
+        for code in None, release:
+            with swarm("--robots=100", "--ticks=151", code=code) as run:
+                summary = run.finish()
+            rates.append((summary["ticks"] - 1) / summary["wall_seconds"])
+    compare("Lock-step, 100 robots that evolve", rates[0], "ticks/s", rates[1], "0.1.0", 3)
+
+
 def realtime() -> None:
-    with swarm(*HUNDRED, "--mode=realtime", "--ticks=320", "--set=task.ticks=300") as run:
-        memory = sum(process.memory_info().rss for process in run.reach(300))
+    """A minute of it."""
+    with swarm(*spacious(300), "--mode=realtime", "--ticks=300") as run:
+        memory = 0
+        while not run.summary()["ticks"] and run.process.poll() is None:
+            with suppress(psutil.Error):
+                family = [run.process, *run.process.children()]
+                memory = max(memory, sum(process.memory_info().rss for process in family))
+            time.sleep(2)
         summary, figures = run.finish(), run.figures("/simulation")
-    work = "Real time, 100 evolving robots"
+    work, robots = "Real time, 300 evolving robots", summary["robots"]
     report(work, (summary["ticks"] - 1) / summary["wall_seconds"], "ticks/s", "5")
-    missed = int(figures["missed_answers"]) / int(figures["tick"])
-    report(f"{work}: answers that missed their tick", missed, "%")
-    generations = sum(robot["generations"] for robot in summary["robots"]) / 100
-    report(f"{work}: generations a robot in 64 s", generations, "")
-    report(f"{work}: memory of all processes", memory / MB, "MB", "at most 2,000")
+    missed = 100 * int(figures["missed_answers"]) / int(figures["tick"]) / len(robots)
+    report(f"{work}: answers that missed their tick", missed, "%", "under 1")
+    generations = [robot["generations"] for robot in robots]
+    report(
+        f"{work}: had a generation within a minute", sum(map(bool, generations)), "robots", "300"
+    )
+    report(f"{work}: generations a robot in that minute", sum(generations) / len(robots), "")
+    report(f"{work}: peak memory of all processes", memory / MB, "MB", "at most 2,000")
 
 
 def processes() -> None:
@@ -199,7 +229,7 @@ def traffic() -> None:
         report(f"Genome traffic: a robot among {size:,} receives at most", rate * senders, "B/s")
 
 
-PARTS = lockstep, realtime, processes, control, memory, start, traffic
+PARTS = lockstep, evolving, realtime, processes, control, memory, start, traffic
 
 if __name__ == "__main__":
     for part in PARTS:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,14 @@ class Offer(NamedTuple):
     position: Point2D
     genome: Genome
     tick: int | None
+
+
+@lru_cache(1)  # the robots of a process hear each announcement one after another
+def _offer_in(text: bytes, grammar: str) -> Offer | None:
+    heard = Announcement.read(text)
+    if not heard or heard.grammar != grammar:
+        return None
+    return Offer(heard.sender, heard.position, np.array(heard.codons, np.int32), heard.tick)
 
 
 class Gossip:
@@ -66,11 +75,10 @@ class Gossip:
     def hear(self, text: bytes) -> Offer | None:
         """Keep an announcement, or drop and count it. Nothing that a peer sends can raise."""
         fits = len(text) <= self._max_length * _CHARACTERS_A_CODON + _OTHER_CHARACTERS
-        heard = Announcement.read(text) if fits else None
-        if not heard or heard.grammar != self._grammar or len(heard.codons) > self._max_length:
+        offer = _offer_in(text, self._grammar) if fits else None
+        if not offer or len(offer.genome) > self._max_length:
             self.dropped += 1
             return None
-        offer = Offer(heard.sender, heard.position, np.array(heard.codons, np.int32), heard.tick)
         if offer.sender in self._ranks:
             repeated = offer.tick is not None and offer.tick <= self._spent
             if offer.sender != self.name and not repeated:

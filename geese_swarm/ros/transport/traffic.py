@@ -17,7 +17,7 @@ from geese_swarm.sim.swarm import SwarmTask
 
 #: Never `cmd_vel`: a driver would obey that, from a simulation or from its bag.
 COMMAND = "cmd_sim"
-_LOOK_PERIOD = 0.25  # seconds between looks for new subscribers
+_LOOK_PERIOD = 0.5  # seconds between looks for new subscribers
 
 
 def traffic_topics(task: SwarmTask) -> dict[str, Any]:
