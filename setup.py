@@ -45,13 +45,14 @@ setup(
         "rich>=13",
         "rosbags>=0.11.9",
         "scipy>=1.11",
+        "textual>=6",
         "typer>=0.12",
     ],
     extras_require={
         "jazzy": ros_wheels("jazzy", "7.1.6", "5.3.6"),
         "kilted": ros_wheels("kilted", "9.1.2", "5.5.1"),
         "dask": ["dask[distributed]>=2024.1"],
-        "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist"],
+        "test": ["hypothesis", "playwright", "psutil", "pyte", "pytest", "pytest-xdist"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     },
     entry_points={

@@ -34,6 +34,7 @@ class Guarded:
             guard.arm()
         #: How many verdicts gave each reason to stand still, but for what is in the way.
         self.alarms = Counter()
+        self.reasons = [""] * len(self.guards)
         #: The guards that have found the way blocked.
         self.blocked = {}
         self._past, self._scans, self._step = deque([floor.seen().tolist()] * 2, 2), {}, 0
@@ -55,6 +56,7 @@ class Guarded:
                 self._range(now, robot)
                 *floor.commands[robot], reason = verdict = guard.verdict(now)
                 self.blocked[guard] = self.blocked.get(guard) or guard.blocks(verdict)
+                self.reasons[robot] = reason
                 if reason not in ("", FENCE, ROBOT, OBSTACLE) and not reason.endswith(" yet"):
                     self.alarms[reason] += 1
             past.append(floor.seen().tolist())

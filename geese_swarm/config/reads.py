@@ -33,6 +33,7 @@ def _evolve(config: Config, task: type[Task]) -> Reads:
 def _swarm(config: Config, task: type[Task]) -> Reads:
     gossip = "swarm.genome_range swarm.max_neighbours swarm.announcers swarm.genome_loss"
     found = _scoring(config, task) | reads("seed swarm")
+    found |= reads("swarm.return_seconds", False, "real robots, or Gazebo")
     if config.swarm.programs:
         evolving = f"{gossip} swarm.generation_ticks swarm.cpu_share"
         return found | reads(evolving, False, "robots that evolve, and these run a fixed program")
@@ -48,7 +49,7 @@ def _fleet(config: Config, task: type[Task]) -> Reads:
     simulated = "reality swarm.processes swarm.events swarm.genome_loss"
     return (
         _swarm(config, task)
-        | reads("algorithm")
+        | reads("algorithm swarm.return_seconds")
         | reads(simulated, False, "a simulation, such as `geese swarm`")
     )
 

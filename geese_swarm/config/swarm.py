@@ -41,6 +41,8 @@ class SwarmSettings(Settings):
     events: list[Event] = Field([], max_length=1000)
     cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time
     timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
+    #: For real robots to regain their start poses. 0: they stay; null: by the arena's size.
+    return_seconds: float | None = Field(None, ge=0)
     loopback: bool = True
     names: list[RobotName] = []  # in place of robot_0, robot_1, ...
     programs: list[str] = []  # a fixed team for the robots to run, in place of evolving

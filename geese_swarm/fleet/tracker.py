@@ -12,7 +12,6 @@ from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import Order, Report
 
 _NEVER = -1e9  # monotonic seconds
-_FAR = 1e7  # metres: beyond every range and site
 
 
 class FleetTracker:
@@ -50,12 +49,8 @@ class FleetTracker:
         return {name: report for name, (when, report) in self._reports.items() if when > recent}
 
     def poses(self) -> Floats:
-        """A row for each robot. The absent are far away, where they meet nothing."""
-        poses = self._poses.copy()
-        for robot, name in enumerate(self.names):
-            if name in self._absent:
-                poses[robot, 0] = _FAR * (robot + 1)
-        return poses
+        """A row for each robot that is present."""
+        return self._poses[self.present]
 
     def sightings(self, now: float) -> dict[str, tuple[float, float, float]]:
         """As the heartbeat gives them, rounded so that 40 robots fit in one packet."""

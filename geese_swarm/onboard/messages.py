@@ -31,6 +31,20 @@ class Senses(Payload):
     neighbours: list[Pose2D] = []
     beacons: dict[str, list[Point2D]] = {}  # the places that each kind points to
     unheard: list[int] = []  # the robots, by number, whose announcements its radio misses now
+    program: str | None = None  # in a trial, the one to run
+
+
+class Recall(Payload):
+    """`recall`: from the arena to a real robot, in place of `senses`, between episodes."""
+
+    goal: Pose2D
+    via: Point2D | None  # where to head for now, if not for the goal
+
+
+class Override(Payload):
+    """`override`: from `geese assign` to a real robot."""
+
+    program: str | None  # None: its own again
 
 
 class Answer(Payload):
@@ -57,6 +71,8 @@ class Status(Payload):
     train: float | None = None  # the robot's own estimate of its program
     codons: Codons | None = None  # of its program, where it evolves on board
     donors: list[str] = []  # the other robots that its latest adopted genome came from
+    assigned: bool = False  # whether the operator or a trial gave it its program
+    model: dict[str, int | float | None] = {}  # the task settings that it has corrected
 
 
 class Assignment(Payload):
@@ -98,6 +114,9 @@ class Progress(Payload):
     scores: list[float]  # of the finished episodes
     failed: list[str] = []  # the robots that `swarm.events` has stopped
     lost: list[str] = []  # those that have fallen silent of themselves
+    predicted: list[float | None] = []  # the score of each episode that has begun
+    returning: list[str] = []  # real robots on their way back to their start poses
+    unreturned: dict[int, list[str]] = {}  # by episode, those that began it somewhere else
     finished: bool = False
     error: str | None = None
 

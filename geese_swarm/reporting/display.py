@@ -9,7 +9,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from geese_swarm.onboard.messages import Status
 from geese_swarm.storage.champion import Champion
-from geese_swarm.storage.folder import SwarmSummary
+from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary
 
 _MOST_PROGRAMS_SHOWN = 3
 
@@ -51,8 +51,10 @@ class SwarmDisplay:
         with suppress(OSError):  # the terminal has gone
             self._bar.update(self._task, completed=tick, description=description, refresh=True)
 
-    def episode_ended(self, number: int, score: float) -> None:
-        self._say(f"episode {number + 1:>3}: {score:>6.3g}   {self._evolution}".rstrip())
+    def episode_ended(self, number: int, episode: EpisodeSummary) -> None:
+        away = episode.unreturned and f"not back at the start: {', '.join(episode.unreturned)}"
+        notes = "   ".join(filter(None, [episode.program, self._evolution, away or ""]))
+        self._say(f"episode {number + 1:>3}: {episode.score:>6.3g}   {notes}".rstrip())
 
     def close(self) -> None:
         with suppress(OSError):

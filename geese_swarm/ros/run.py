@@ -11,6 +11,7 @@ from geese_swarm.core.files import read_text
 from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.experiments.warming import warm_control
+from geese_swarm.fleet.trials import Schedule
 from geese_swarm.onboard.messages import Progress
 from geese_swarm.ros.transport.cdr import FRAME
 from geese_swarm.safety.member import MEMBERS, Member, read_members
@@ -42,6 +43,10 @@ class Run(NamedTuple):
     def members(self) -> list[Member]:
         """Of a fleet, on the floor or in Gazebo. A simulated swarm has none."""
         return read_members(self.folder) if (self.folder / MEMBERS).exists() else []
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule.read(self.folder)
 
     @property
     def lockstep(self) -> bool:

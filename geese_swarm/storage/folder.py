@@ -18,6 +18,8 @@ from geese_swarm.core.files import write_atomically
 
 CONFIG, CHAMPION, SUMMARY, BAG = "config.yaml", "champion.json", "summary.json", "bag"
 ROBOTS = "robots"  # each robot's own checkpoint
+#: Beside it, what `geese assign` gave. It outlasts a crash, and a new launch deletes it.
+OVERRIDE = "override.json"
 
 
 class CurvePoint(BaseModel):
@@ -50,6 +52,8 @@ class EvolveSummary(BaseModel):
 
 class EpisodeSummary(BaseModel):
     score: float
+    program: str | None = None  # in a trial, its label in programs.json
+    unreturned: list[str] = []  # real robots that did not begin it on their start poses
 
 
 class RobotSummary(BaseModel):

@@ -17,9 +17,7 @@ def test_a_silent_robot_stays_an_obstacle_until_it_is_called_absent(tmp_path):
 
     roll.hear_order(Order(format=1, action="arm", absent=["r0", "stranger"]))
     assert (list(roll.sightings(10.5)), roll.heard(10.5)) == (["r1"], [])
-    absent, present = fleet.config.make_task().arena(1).sense(roll.poses())
-    assert not any(absent.facts)
-    assert not len(present.neighbours)
+    assert len(roll.poses()) == 1
 
     roll.hear_order(Order(format=1, action="arm", robots={"r0": ""}))
     assert roll.poses()[0].tolist() == [1, 1, 0]

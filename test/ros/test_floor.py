@@ -27,7 +27,7 @@ class Day:
     def __init__(self, folder, laptop, computers):
         self.laptop, self.computers = laptop, computers
         task = {"ticks": 15, "wander": 0.02}
-        self.fleet = write_fleet(folder, 3, settings={"task": task})
+        self.fleet = write_fleet(folder, 3, settings={"task": task, "swarm": {"return_seconds": 0}})
         self.out = folder / "run"
         self.puppet = laptop.puppet()
         self.puppet.bases(load_fleet(self.fleet).members[:2], stamped=["r0"], posts=[POST])

@@ -50,6 +50,8 @@ FLEET_ARGUMENTS: Arguments = {
     "fleet": (None, "A fleet file."),
     "name": (None, "This robot's name in the fleet file."),
     "program": SWARM_ARGUMENTS["program"],
+    "programs": ("", "Programs or champions to compare, in turns: 'a.txt b/champion.json'."),
+    "episodes": ("", "How many episodes the run has, of each program."),
     "evolve": ("false", "Whether to go on evolving from that champion."),
     **{name: SWARM_ARGUMENTS[name] for name in ("seed", "ticks", "record", "rviz", "out", "set")},
 }

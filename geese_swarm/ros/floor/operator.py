@@ -1,10 +1,13 @@
 """Arm, stop, release and place. Each says what every robot did, and fails unless all obeyed."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from geese_swarm.core.errors import RunError
+from geese_swarm.onboard.messages import Override, Status
 from geese_swarm.ros.floor.link import OperatorLink, Steps
+from geese_swarm.ros.transport.wire import LATCHED, RELIABLE, Outlet, listen
 from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import HELD, RIVALS, Action
@@ -82,6 +85,30 @@ def place(members: Sequence[Member], seconds: float, link: OperatorLink) -> Step
         if not link.obeyed(order, [member.name])
     }
     _conclude(link, dict.fromkeys(order.robots, "placed"), faults, "placed")
+
+
+def assign(programs: Mapping[str, str | None], seconds: float, link: OperatorLink) -> Steps:
+    """None gives a robot its own program again."""
+    statuses: dict[str, Status] = {}
+    outlets: dict[str, Outlet[Override]] = {}
+    for name in programs:
+        outlets[name] = Outlet(link.node, f"/{name}/override", RELIABLE)
+        listen(link.node, f"/{name}/status", Status, partial(statuses.__setitem__, name), LATCHED)
+
+    def faults() -> dict[str, str]:
+        return {
+            name: "it still runs another; is its task this one?" if status else _silence(name, link)
+            for name, program in programs.items()
+            for status in [statuses.get(name)]
+            if not status or (status.program if status.assigned else None) != program
+        }
+
+    for _ in link.wait(lambda: not faults(), seconds):
+        for name in faults():
+            outlets[name].send(Override(format=1, program=programs[name]))
+        yield
+    done = {name: "assigned" if text else "runs its own program" for name, text in programs.items()}
+    _conclude(link, done, faults(), "assigned")
 
 
 def _silence(name: str, link: OperatorLink) -> str:

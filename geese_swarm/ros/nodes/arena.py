@@ -13,6 +13,7 @@ from pydantic import Json
 from geese_swarm.core.payload import Pose2D, string_in
 from geese_swarm.core.task import Floats
 from geese_swarm.fleet.tracker import FleetTracker
+from geese_swarm.ros.floor.recall import Recaller
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
@@ -60,7 +61,7 @@ def start(
 
 
 class Floor:
-    """Ticks pass while any robot is armed. A new episode moves the food, and never a robot."""
+    """Ticks pass while any robot is armed. Before each episode, robots go to their starts."""
 
     def __init__(
         self, container: NodeContainer, run: Run, settings: str, latch: Latch, arms: bool
@@ -80,6 +81,8 @@ class Floor:
         node = container.node("arena", health=self._health)
         join_fleet(container, node)
         self._port = ArenaPort(node, run)
+        self._recaller = Recaller(node, run, run.task.settings.period / _BEATS_A_TICK)
+        self._log = node.get_logger()
         self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, RELIABLE)
         self._orders: Outlet[Order] | None = Outlet(node, ORDERS, RELIABLE) if arms else None
         listen(node, ORDERS, Order, self._on_order, RELIABLE, self._on_any_order)
@@ -93,7 +96,7 @@ class Floor:
         container.every(run.task.settings.period / _BEATS_A_TICK, self._beat)
         container.on_stop.append(self._finish)
         if not arms:
-            node.get_logger().info("ready: the run begins with `geese arm`")
+            self._log.info("ready: the run begins with `geese arm`")
 
     def _on_pose(self, robot: int, pose: Pose2D) -> None:
         self._tracker.hear_pose(time.monotonic(), robot, pose)
@@ -130,26 +133,49 @@ class Floor:
                 robots=tracker.sightings(now),
             )
         )
+        reports = tracker.reports(now)
+        armed = [name for name, report in reports.items() if report.state == "armed"]
+        if tracker.present and tracker.present != list(port.present):
+            self._opened_with = None
+            port.attend(tracker.present)
+            self._recaller.begin()
         if next(self._beats) == 0:
-            self._turn(tracker.reports(now))
+            self._turn(bool(armed))
+            if self._arms and len(reports) == len(self._members):
+                self._arms = len(armed) < len(reports)
+                self._arm_if_ready(reports)
+        if armed and self._recaller.busy:
+            self._recall(reports)
         for robot in tracker.heard(now) if self._opened_with is not None else ():
             if not (answer := port.answers[robot]) or answer.tick != port.tick:
                 port.tell(robot)
 
-    def _turn(self, reports: dict[str, Report]) -> None:
+    def _turn(self, armed: bool) -> None:
         poses, port = self._tracker.poses(), self._port
-        if self._opened_with is not None:
-            port.close_tick(self._opened_with, poses, self._tracker.present)
-            self._opened_with = None
-        armed = [report.state == "armed" for report in reports.values()]
+        if self._opened_with is not None and len(poses):
+            port.close_tick(self._opened_with, poses)
+            if port.episode_begins:
+                self._recaller.begin()
+        self._opened_with = None
         if port.tick == self._last_tick:
+            self._recaller.busy = False
             self._finish()
-        elif any(armed):
+        elif armed and len(poses) and not self._recaller.busy:
             self._opened_with = poses
             port.open_tick(poses)
-        if self._arms and len(reports) == len(self._members):
-            self._arms = not all(armed)
-            self._arm_if_ready(reports)
+
+    def _recall(self, reports: dict[str, Report]) -> None:
+        recaller, port, tracker = self._recaller, self._port, self._tracker
+        recaller.step(dict(zip(tracker.present, tracker.poses(), strict=True)), reports)
+        if not recaller.busy:
+            port.unreturned.pop(episode := len(port.scores), None)
+            if recaller.away:
+                port.unreturned[episode] = recaller.away
+                names = ", ".join(recaller.away)
+                self._log.warning(f"episode {episode + 1}: {names} did not get back to the start")
+        if (returning := recaller.away * recaller.busy) != port.returning:
+            port.returning = returning
+            port.report()
 
     def _arm_if_ready(self, reports: dict[str, Report]) -> None:
         listening = all(to.publisher.get_subscription_count() for to in self._port.senses)

@@ -45,6 +45,12 @@ class ArenaPort:
         self.answers: list[Answer | None] = [None] * len(self._names)
         self.heard_at = [time.monotonic()] * len(self._names)
         self.percepts: list[Percept] = []
+        #: The robots that take part, each with its row in the task's world.
+        self.present = {robot: robot for robot in range(len(self._names))}
+        #: For `/progress`, on the floor.
+        self.returning: list[str] = []
+        self.unreturned: dict[int, list[str]] = {}
+        self._schedule = run.schedule
         self._lost: list[str] = []
         self._new_episode()
 
@@ -70,14 +76,23 @@ class ArenaPort:
     def is_observed(self) -> bool:
         return bool(self._progress.publisher.get_subscription_count())
 
+    def attend(self, robots: list[int]) -> None:
+        """Begin the episode anew, in a world of only these robots."""
+        self.present = {robot: row for row, robot in enumerate(robots)}
+        self.tick -= self.tick % self.reality.task.settings.ticks
+        self.answers = [None] * len(self._names)
+        self.reality.task = self.reality.task.changed({"agents": len(robots)})
+        self._new_episode()
+
     def open_tick(self, poses: Floats) -> None:
+        """Poses have a row for each robot that is present."""
         self.percepts = self.arena.sense(poses)
 
     def tell(self, robot: int) -> None:
         """Publish what a robot senses in this tick. Telling it twice does no harm."""
         if robot in self.reality.failed:
             return
-        pose, neighbours, facts, beacons = self.percepts[robot]
+        pose, neighbours, facts, beacons = self.percepts[self.present[robot]]
         senses = Senses(
             format=1,
             tick=self.tick,
@@ -87,31 +102,29 @@ class ArenaPort:
             neighbours=list(map(tuple, neighbours.tolist())),
             beacons=dict(beacons),
             unheard=self.reality.unheard(robot),
+            program=self._schedule.program(len(self.scores), robot),
         )
         self.senses[robot].send(senses)
 
-    def close_tick(self, poses: Floats, moved: Floats, shown: list[int] | None = None) -> Scene:
-        """`poses` are those that the tick opened with, and `moved` those that it ends with.
-
-        `shown` picks the robots for `/scene`, where some are off the floor.
-        """
+    def close_tick(self, poses: Floats, moved: Floats) -> Scene:
+        """`poses` are those that the tick opened with, and `moved` those that it ends with."""
+        robots = self.present
+        answers = [self.answers[robot] for robot in robots]
         intents = [
             Intent(0.0, 0.0, 0.0, answer.state, answer.emission)
             if answer and answer.tick == self.tick
             else None
-            for answer in self.answers
+            for answer in answers
         ]
         self.arena.hear(poses, intents)
         score, states = self.arena.score(moved), self.reality.task.states
-        robots = range(len(self._names)) if shown is None else shown
-        answers = [self.answers[robot] for robot in robots]
         scene = Scene(
             format=1,
             tick=self.tick,
             episode=len(self.scores),
             score=float(score),
             robots=[self._names[robot] for robot in robots],
-            poses=list(map(tuple, np.round(moved[robots], 3).tolist())),
+            poses=list(map(tuple, np.round(moved, 3).tolist())),
             states=[states[answer.state if answer else 0] for answer in answers],
             discs=self.arena.scenery(moved),
         )
@@ -132,6 +145,8 @@ class ArenaPort:
             scores=self.scores,
             failed=[self._names[robot] for robot in sorted(self.reality.failed)],
             lost=self._lost,
+            returning=self.returning,
+            unreturned=self.unreturned,
             finished=finished,
             error=error,
         )
@@ -153,7 +168,8 @@ class ArenaPort:
             self.report()
 
     def _new_episode(self) -> None:
-        self.episode = int(episodes(Use.LIVE, self._seed, 1, len(self.scores))[0])
+        layout = self._schedule.round(len(self.scores))
+        self.episode = int(episodes(Use.LIVE, self._seed, 1, layout)[0])
         self.arena = self.reality.task.arena(self.episode)
 
     def _receive(self, robot: int, answer: Answer) -> None:

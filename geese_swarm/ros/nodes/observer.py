@@ -43,6 +43,7 @@ class Observer:
         self._progress = self._bookmark = run.progress()
         self._earlier = SwarmSummary.model_validate_json((run.folder / SUMMARY).read_bytes())
         self._wall_seconds = self._earlier.wall_seconds
+        self._schedule = run.schedule
         self._statuses: dict[str, Status] = {}
         self._scene = b""  # only the one on show is ever parsed
         self._progress_at = 0.0
@@ -72,7 +73,7 @@ class Observer:
         if progress.ticks > before.ticks:
             self._progress_at = now
         for number in range(len(before.scores), len(progress.scores)):
-            self._display.episode_ended(number, progress.scores[number])
+            self._display.episode_ended(number, self._episode_summary(number))
         if len(progress.scores) > len(before.scores):
             self._write_summary(complete=False)
         if progress.finished:
@@ -107,7 +108,7 @@ class Observer:
         summary = SwarmSummary(
             ticks=progress.ticks,
             wall_seconds=self._wall_seconds,
-            episodes=[EpisodeSummary(score=score) for score in progress.scores],
+            episodes=list(map(self._episode_summary, range(len(progress.scores)))),
             robots=list(map(self._robot_summary, self._earlier.robots)),
             complete=complete,
         )
@@ -117,6 +118,13 @@ class Observer:
         except OSError as error:
             self._disk_fault = f"cannot write {SUMMARY}: {error.strerror}"
         return summary
+
+    def _episode_summary(self, number: int) -> EpisodeSummary:
+        return EpisodeSummary(
+            score=self._progress.scores[number],
+            program=self._schedule.label(number),
+            unreturned=self._progress.unreturned.get(number, []),
+        )
 
     def _robot_summary(self, earlier: RobotSummary) -> RobotSummary:
         name, values = earlier.name, earlier.model_dump()
@@ -130,9 +138,13 @@ class Observer:
         lost = progress.lost + (self._unreported() if whole and self._simulated else [])
         self._write_summary(complete=False)  # until it has its champion
         self._display.close()
+        config = run.config
+        if self._schedule.teams:
+            winner = self._schedule.winner(progress.scores, run.task.minimised)
+            config = config.changed({"swarm.programs": winner})
         with self._container.busy():
             # Nobody wants to wait for pruning after Ctrl-C.
-            champion = swarm_champion(run.config, run.task, self._statuses, progress.failed, whole)
+            champion = swarm_champion(config, run.task, self._statuses, progress.failed, whole)
         with self._container.saving():
             if champion:
                 write_json(run.folder / CHAMPION, champion)

@@ -27,7 +27,7 @@ def start(
     container.connect(config.swarm.loopback)
     node, genome = container.node("robot", name), np.array(codons, np.int32) if codons else None
     join_fleet(container, node)
-    Assembly(container, run).add(node, name, GuardedDrive(node, name), genome)
+    Assembly(container, run).add(node, name, GuardedDrive(node, name, run.task.settings), genome)
     doing = "runs a fixed program" if config.swarm.programs else f"evolves by {config.algorithm}"
     grammar = run.task.grammar.hash
     node.get_logger().info(f"{doing}, with grammar {grammar}, in the world {config.task}")

@@ -7,12 +7,14 @@ from geometry_msgs.msg import Twist
 from rclpy.node import Node
 
 from geese_swarm.core.payload import Pose2D
-from geese_swarm.onboard.messages import Senses
+from geese_swarm.onboard.messages import Recall, Senses
+from geese_swarm.onboard.parking import Parking
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.mailbox import Mailbox
-from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, listen, listen_to_poses
+from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, listen, listen_to_poses
 from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
 from geese_swarm.sim.drive import Command
+from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.swarm import Pose
 
 _STILL_TICKS = 10
@@ -65,11 +67,13 @@ class SimulatedDrive(Drive):
 class GuardedDrive(Drive):
     """A real base. The robot can only ask its guard, and does so without the network."""
 
-    def __init__(self, node: Node, name: str) -> None:
+    def __init__(self, node: Node, name: str, world: WorldSettings) -> None:
+        self._parking = Parking(world.robot_radius, world.max_speed)
         self._mailbox = Mailbox(name, "robot node")
         self._record = node.create_publisher(Twist, WISH, RELIABLE)
         listen_to_poses(node, "pose", self._on_pose, BEST_EFFORT)
         listen(node, REPORT, Report, self._on_report, BEST_EFFORT)
+        listen(node, "recall", Recall, self._on_recall, NEWEST)
 
     def follow(self, command: Command, senses: Senses) -> None:
         self._wish(*command)
@@ -83,6 +87,12 @@ class GuardedDrive(Drive):
 
     def _on_pose(self, pose: Pose2D) -> None:
         self.pose = Pose(*pose)
+
+    def _on_recall(self, recall: Recall) -> None:
+        if self.pose:
+            self._wish(
+                *self._parking.speeds(self.pose, recall.goal, recall.via, self.was_blocked())
+            )
 
     def _on_report(self, report: Report) -> None:
         self._blocked = report.blocked

@@ -7,8 +7,9 @@ from std_msgs.msg import String
 from geese_swarm.evolution.pool import State
 from geese_swarm.onboard.controller import Controller
 from geese_swarm.onboard.messages import Answer, Senses, Status
+from geese_swarm.ros.robot.assigned import Assigned
 from geese_swarm.ros.robot.clocks import Clock
-from geese_swarm.ros.robot.drives import Drive
+from geese_swarm.ros.robot.drives import Drive, GuardedDrive
 from geese_swarm.ros.robot.program_sources import ProgramSource
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
@@ -34,6 +35,7 @@ class RobotNode:
         self._clock, self._source, self._drive = clock, source, drive
         self._task, self._last_tick = run.task, run.config.swarm.ticks - 1
         self._controller = Controller(run.task, run.config.seed, number)
+        self._assigned = Assigned()
         self._tick = 0  # the latest that it has begun
         self._senses: Senses | None = None  # of a tick that is not answered yet
         self._answer: Answer | None = None
@@ -42,6 +44,8 @@ class RobotNode:
         self._programs = node.create_publisher(String, "program", LATCHED)
         self._statuses: Outlet[Status] = Outlet(node, "status", LATCHED)
         listen(node, "senses", Senses, self._on_senses, BEST_EFFORT)
+        if isinstance(drive, GuardedDrive):
+            self._assigned.listen(node, run.folder, self.take_program)
         container.monitor(node, self._health)
         container.on_stop += self._report, drive.halt
         clock.start(self)
@@ -54,7 +58,7 @@ class RobotNode:
         self._source.restore(state["source"])
 
     def take_program(self) -> None:
-        if self._controller.run(program := self._source.program()):
+        if self._controller.run(program := self._assigned.program or self._source.program()):
             self._programs.publish(String(data=program))
             self._clock.note("program", str(program))
         self._report()
@@ -62,6 +66,8 @@ class RobotNode:
     def _report(self) -> None:
         grammar, program = self._task.grammar.hash, self._controller.program
         figures = self._source.figures()
+        if self._assigned.program:  # its genome is that of another program
+            figures |= {"assigned": True, "codons": None, "train": None}
         status = Status(format=1, tick=self._tick, grammar=grammar, program=program, **figures)
         self._statuses.send(status)
         self._clock.note("status", status)
@@ -74,6 +80,9 @@ class RobotNode:
             self._answers.send(self._answer)
         if not lost:
             self._senses, self._tick = senses, senses.tick
+            if senses.program != self._assigned.trial:
+                self._assigned.trial = senses.program
+                self.take_program()
             self._drive.locate(senses)
             self._source.miss(senses.unheard)
             self.act()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from geese_swarm.config import parse_changes
 from geese_swarm.config.reads import refuse_idle
@@ -33,6 +33,8 @@ class FleetArguments(Settings):
     fleet: str
     name: str = ""
     program: _File | None = None
+    programs: Annotated[list[_File], BeforeValidator(shlex.split)] = []
+    episodes: int | None = Field(None, ge=1)
     evolve: bool = False
     out: _File | None = None
     seed: int | None = None

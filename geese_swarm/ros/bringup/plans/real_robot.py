@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from geese_swarm.grammar.mapping import MAX_CODON
 from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
 from geese_swarm.ros.run import check_programs, swarm_task
+from geese_swarm.ros.transport.mailbox import Mailbox
 from geese_swarm.ros.transport.network import domain_id, floor_environment, require_ros
 from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import state_folder
 from geese_swarm.storage.champion import read_champion, read_team
-from geese_swarm.storage.folder import ROBOTS
+from geese_swarm.storage.folder import OVERRIDE, ROBOTS
 
 
 def from_launch(arguments: Mapping[str, str]) -> Plan:
@@ -35,6 +37,11 @@ def robot_plan(fleet: Fleet, names: list[str], program: Path | None, evolve: boo
         for name in dict.fromkeys(names)
         for process in robot_processes(fleet, name, state_folder(), genomes)
     ]
+    for name in names:
+        Mailbox(name, "guard")  # which refuses a robot that is running already
+        for file in (state_folder() / ROBOTS / name).rglob(OVERRIDE):
+            with suppress(OSError):
+                file.unlink()
     return Plan(processes, floor_environment())
 
 

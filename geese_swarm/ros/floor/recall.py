@@ -1,0 +1,58 @@
+"""The arena's part in bringing robots back to their start poses before an episode."""
+
+import math
+from collections.abc import Mapping
+
+from rclpy.node import Node
+
+from geese_swarm.core.task import Floats
+from geese_swarm.fleet.homing import Homing
+from geese_swarm.onboard.messages import Recall
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport.wire import RELIABLE, Outlet
+from geese_swarm.safety.guard import OBSTACLE
+from geese_swarm.safety.orders import Report
+
+_ARMING = 2.0  # seconds to wait for a robot that is not armed, since the order may be on its way
+
+
+class Recaller:
+    """Call `step` every `period` for as long as it is `busy`, while any robot is armed."""
+
+    def __init__(self, node: Node, run: Run, period: float) -> None:
+        self._members, self._period = run.members, period
+        self._outlets: list[Outlet[Recall]] = [
+            Outlet(node, member.topic("recall"), RELIABLE) for member in self._members
+        ]
+        world, given = run.task.settings, run.config.swarm.return_seconds
+        crossing = math.hypot(world.width, world.height) / world.max_speed
+        self.limit = 20 + 3 * crossing if given is None else given
+        self.begin()
+
+    def begin(self) -> None:
+        self._homing, self._seconds = Homing(self._members), 0.0
+        self.busy = self.limit > 0
+        #: The robots that are not on their start poses.
+        self.away: list[str] = []
+
+    def step(self, poses: Mapping[int, Floats], reports: Mapping[str, Report]) -> None:
+        homing, names = self._homing, [member.name for member in self._members]
+        armed = {
+            robot: report
+            for robot in poses
+            if (report := reports.get(names[robot])) and report.state == "armed"
+        }
+        away = homing.away(poses)
+        self.away = [names[robot] for robot in away]
+        self._seconds += self._period
+        awaited = [robot for robot in away if robot in armed or self._seconds < _ARMING]
+        rolling = any(report.speed or report.turn_rate for report in armed.values())
+        self.busy = bool(awaited or rolling) and self._seconds < self.limit
+        if not self.busy:
+            return
+        homing.replan(poses)
+        for robot, report in armed.items():
+            if report.blocked and report.reason == OBSTACLE:
+                homing.bump(robot, poses)
+            goal, via = self._members[robot].start, homing.waypoint(robot, poses[robot])
+            self._outlets[robot].send(Recall(format=1, goal=goal, via=via))

@@ -1,0 +1,65 @@
+import math
+
+import numpy as np
+import pytest
+from guarded import Guarded
+from stand_ins import Floor, make_fleet
+
+from geese_swarm.fleet.homing import Homing
+from geese_swarm.onboard.parking import Parking
+from geese_swarm.safety.guard import OBSTACLE, Verdict
+
+
+def seconds_to_return(floor, limit=120):
+    """Under real guards, with late and noisy poses."""
+    members, guarded, homing = floor.members, Guarded(floor), Homing(floor.members)
+    limits = members[0].limits
+    parkings = [Parking(limits.radius, limits.max_speed) for _ in members]
+
+    def decide(rows):
+        poses, wishes = dict(enumerate(rows)), []
+        homing.replan(poses)
+        for robot, (member, guard) in enumerate(zip(members, guarded.guards, strict=True)):
+            reason = guarded.reasons[robot]
+            blocked = guard.blocks(Verdict(*floor.commands[robot], reason))
+            if blocked and reason == OBSTACLE:
+                homing.bump(robot, poses)
+            via = homing.waypoint(robot, rows[robot])
+            wishes.append(parkings[robot].speeds(rows[robot], member.start, via, blocked))
+        return wishes
+
+    for seconds in range(limit):
+        guarded.run(1, decide)
+        if not homing.away(dict(enumerate(floor.poses))):
+            return seconds
+    return math.inf
+
+
+def scatter(floor, rng):
+    for _ in range(10_000):
+        floor.poses[:] = rng.uniform(-1, 1, floor.poses.shape) * [*floor.half * 0.85, 3]
+        if floor.gap() > 0.1:
+            return
+    pytest.fail("no room for the robots")
+
+
+SLUGGISH = {"delay": 0.15, "max_acceleration": 1, "max_turn_acceleration": 4, "pose_noise": 0.005}
+POSTS = [(1.2, 0, 0.15), (-0.8, 1, 0.25), (0, -1.2, 0.2)]  # which only the lidars know of
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("fleet", "posts"),
+    [({"count": 4, "spread": 0.3}, ()), ({"count": 8, "spread": 0.7}, ()), ({"count": 3}, POSTS)],
+)
+def test_scattered_robots_get_back_past_each_other_without_contact(tmp_path, fleet, posts, seed):
+    floor = Floor(make_fleet(tmp_path, **fleet).members, posts, **SLUGGISH)
+    scatter(floor, np.random.default_rng(seed))
+    assert seconds_to_return(floor) < 97  # the default limit in this arena
+    assert floor.least_gap > 0
+
+
+def test_robots_that_stand_on_each_other_s_starts_change_places(tmp_path):
+    floor = Floor(make_fleet(tmp_path, 4, spread=0.3).members, **SLUGGISH)
+    floor.poses[:] = np.roll(floor.poses, 2, axis=0)
+    assert seconds_to_return(floor) < 97
