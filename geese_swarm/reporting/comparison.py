@@ -34,9 +34,11 @@ HEADINGS = {
 LEGEND = (
     "Scores are mean ± standard deviation (least to greatest) over the runs; costs are means for "
     "one run, whose budget is its simulations. Held-out episodes played no part in evolution or in "
-    "choosing a champion. Where all episodes are alike, held out is the champion's score. "
-    f"Live is what a swarm scored in its last {LAST_EPISODES} episodes, and predicted what "
-    "its robots expected of them."
+    "choosing a champion. Where all episodes are alike, held out is the champion's score."
+)
+_LIVE_LEGEND = (
+    f" Live is what a swarm scored in its last {LAST_EPISODES} episodes, and predicted is what its "
+    "robots expected of them. Held-out episodes have none of a swarm's events."
 )
 
 
@@ -85,10 +87,10 @@ def figures_of(run: RunSummary) -> Figures:
 
 def swarm_figures(summary: SwarmSummary, champion: Champion | None) -> Figures:
     figures: Figures = {}
-    last = [episode.model_dump() for episode in summary.episodes[-LAST_EPISODES:]]
-    for measure, field in ("live", "score"), ("predicted", "predicted"):
-        if values := [episode[field] for episode in last if episode.get(field) is not None]:
-            figures[measure] = fmean(values)
+    if last := summary.episodes[-LAST_EPISODES:]:
+        figures["live"] = fmean(episode.score for episode in last)
+    if predicted := [episode.predicted for episode in last if episode.predicted is not None]:
+        figures["predicted"] = fmean(predicted)
     if simulations := sum(robot.simulations for robot in summary.robots):
         figures["simulations"] = simulations
     return figures | champion_figures(champion)
@@ -99,6 +101,10 @@ def champion_figures(champion: Champion | None) -> Figures:
         return {}
     own = champion.model_dump(include={"train", "held_out", "rules"}, exclude_none=True)
     return own | champion.details
+
+
+def legend(methods: Sequence[Method]) -> str:
+    return LEGEND + _LIVE_LEGEND * any(method.values("live") for method in methods)
 
 
 def heading(measure: str) -> str:

@@ -1,13 +1,18 @@
 """What a person sees of a running swarm."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from geese_swarm.config import Config
 from geese_swarm.onboard.messages import Status
+from geese_swarm.reporting.events import common_model, settings_text, tick_marks
+from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary
 
@@ -23,7 +28,12 @@ class _Console(Console):
 class SwarmDisplay:
     """A line for each episode and, on a terminal, a live bar below them."""
 
-    def __init__(self, ticks: int, minimised: bool) -> None:
+    def __init__(self, config: Config, minimised: bool) -> None:
+        self._events = tick_marks(config)
+        self._episode_ticks = cast(WorldSettings, config.task).ticks
+        self._ended = 0  # the tick up to which episodes have been told
+        self._model: dict[str, float] = {}
+        self._told_model = self._model
         self._best = min if minimised else max
         self._console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._bar = Progress(
@@ -36,25 +46,41 @@ class SwarmDisplay:
             transient=True,
             disable=not self._console.is_terminal,
         )
-        self._task = self._bar.add_task("waiting for the robots", total=ticks)
+        self._task = self._bar.add_task("waiting for the robots", total=config.swarm.ticks)
         self._evolution = ""
         self._bar.start()
 
-    def update(self, tick: int, score: float, statuses: Sequence[Status]) -> None:
+    def update(
+        self, tick: int, score: float, predicted: float | None, statuses: Sequence[Status]
+    ) -> None:
+        """`statuses` are those of the robots that work."""
+        self._tell_events(min(tick, self._ended + self._episode_ticks))
+        self._model = common_model(status.model for status in statuses)
         estimates = [status.train for status in statuses if status.train is not None]
         if estimates:
             generation = max(status.generations for status in statuses)
             self._evolution = (
                 f"generation {generation}, best in training {self._best(estimates):.3g}"
             )
-        description = f"score {score:.3g}  {self._evolution}"
+        description = f"score {score:.3g}{_beside(predicted)}  {self._evolution}"
         with suppress(OSError):  # the terminal has gone
             self._bar.update(self._task, completed=tick, description=description, refresh=True)
 
     def episode_ended(self, number: int, episode: EpisodeSummary) -> None:
+        self._ended = (number + 1) * self._episode_ticks
+        self._tell_events(self._ended)
         away = episode.unreturned and f"not back at the start: {', '.join(episode.unreturned)}"
         notes = "   ".join(filter(None, [episode.program, self._evolution, away or ""]))
-        self._say(f"episode {number + 1:>3}: {episode.score:>6.3g}   {notes}".rstrip())
+        score = f"{episode.score:>6.3g}{_beside(episode.predicted)}"
+        self._say(f"episode {number + 1:>3}: {score}   {notes}".rstrip())
+        if _has_moved(self._told_model, self._model):
+            self._told_model = self._model
+            self._say(f"  the robots' model: {settings_text(self._model) or 'as they were told'}")
+
+    def _tell_events(self, before: int) -> None:
+        while self._events and self._events[0][0] < before:
+            tick, text = self._events.pop(0)
+            self._say(f"  tick {tick:,}: {text}")
 
     def close(self) -> None:
         with suppress(OSError):
@@ -67,13 +93,17 @@ class SwarmDisplay:
         self._say(f"\n{ending} {summary.ticks:,} ticks in {summary.wall_seconds:.0f} s.")
         if lost:
             self._say(f"The run is not complete: {', '.join(lost)} stopped answering.")
-        scores = " ".join(f"{episode.score:.3g}" for episode in summary.episodes)
-        self._say(f"Episode scores: {scores or 'no episode was finished'}")
+        self._say(f"Episode scores: {_row(summary, 'score') or 'no episode was finished'}")
+        if any(episode.predicted is not None for episode in summary.episodes):
+            self._say(f"Predicted:      {_row(summary, 'predicted')}")
+        if model := common_model(robot.model for robot in summary.robots if not robot.failed):
+            self._say(f"The robots corrected: {settings_text(model)}")
         if champion:
             train = "" if champion.train is None else f" ({champion.train:.3g} in training)"
+            calm = ", without the events" * any(episode.events for episode in summary.episodes)
             self._say(
                 f"\nThe champion scores {champion.held_out:.3g} on "
-                f"{champion.held_out_episodes} held-out episodes{train}:\n"
+                f"{champion.held_out_episodes} held-out episodes{calm}{train}:\n"
             )
             self._say("\n---\n".join(champion.programs[:_MOST_PROGRAMS_SHOWN]))
             if (more := len(champion.programs) - _MOST_PROGRAMS_SHOWN) > 0:
@@ -85,3 +115,24 @@ class SwarmDisplay:
     def _say(self, text: str) -> None:
         with suppress(OSError):
             self._console.print(text)
+
+
+def _beside(predicted: float | None) -> str:
+    return "" if predicted is None else f"  (predicted {predicted:>4.3g})"
+
+
+def _has_moved(before: dict[str, float], now: dict[str, float]) -> bool:
+    """An estimate that only wavers is no news."""
+    same = before.keys() == now.keys()
+    return not (same and all(math.isclose(before[name], now[name], rel_tol=0.1) for name in now))
+
+
+def _row(summary: SwarmSummary, name: str) -> str:
+    """A figure of each episode, in columns as wide as its others, with a bar before an event."""
+    cells = []
+    for episode in summary.episodes:
+        figures = episode.model_dump(include={"score", "predicted"}, exclude_none=True)
+        texts = {key: f"{value:.3g}" for key, value in figures.items()}
+        cell = texts.get(name, "-").rjust(max(map(len, texts.values())))
+        cells.append("| " * bool(episode.events) + cell)
+    return " ".join(cells)

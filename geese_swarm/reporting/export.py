@@ -39,11 +39,11 @@ def export(run: Path, out: Path | None = None) -> Path:
 
 
 def episode_records(summary: SwarmSummary) -> list[dict[str, Any]]:
-    """Episodes count from 1. A list is one cell, with spaces between its items."""
+    """Episodes count from 1. A list is one cell, with semicolons between its items."""
     return [
         {"episode": number}
         | {
-            name: " ".join(value) if isinstance(value, list) else value
+            name: "; ".join(value) if isinstance(value, list) else value
             for name, value in episode.model_dump(exclude_defaults=True).items()
         }
         for number, episode in enumerate(summary.episodes, 1)

@@ -13,6 +13,7 @@ from geese_swarm.experiments.studies.jobs import JobResult, task_of
 from geese_swarm.experiments.studies.plan import Cell, Part, Study
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Figures, Method, distinct, figures_of, heading
+from geese_swarm.reporting.events import episode_marks
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import (
     ComparisonSection,
@@ -23,7 +24,7 @@ from geese_swarm.reporting.pages import (
     stem_of,
     write_files,
 )
-from geese_swarm.reporting.report.curves import episode_marks, live_line, score_axis
+from geese_swarm.reporting.report.curves import live_line, score_axis
 from geese_swarm.reporting.tables import TextTable, as_markdown, markdown_text
 
 PAGE = "comparison.html"
@@ -146,7 +147,8 @@ def _line(hue: int, label: str, points: list[tuple[float, ...]]) -> Line:
 def _markdown(
     study: Study, sections: Sequence[ComparisonSection], failures: Sequence[Failure]
 ) -> str:
-    blocks = [f"# {markdown_text(study.title)}", markdown_text(study.note), comparison.LEGEND]
+    blocks = [f"# {markdown_text(study.title)}", markdown_text(study.note)]
+    blocks.append(max((section.legend for section in sections), key=len))
     for section in sections:
         blocks += [f"## {markdown_text(section.title)}", markdown_text(section.note)]
         blocks += [as_markdown(table) for table in (section.results, section.tests) if table.rows]

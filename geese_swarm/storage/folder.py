@@ -52,6 +52,8 @@ class EvolveSummary(BaseModel):
 
 class EpisodeSummary(BaseModel):
     score: float
+    predicted: float | None = None  # by the robots' models, as they stood when it began
+    events: list[str] = []  # those of `swarm.events` that fell in it, in words
     program: str | None = None  # in a trial, its label in programs.json
     unreturned: list[str] = []  # real robots that did not begin it on their start poses
 
@@ -64,6 +66,7 @@ class RobotSummary(BaseModel):
     adoptions: int = 0
     simulations: int = 0
     program: str | None = None
+    model: dict[str, int | float | None] = {}  # the task settings that it has corrected
     failed: bool = False  # by `swarm.events`
 
 

@@ -38,6 +38,7 @@ class ComparisonSection(NamedTuple):
     worlds: int
     plots: list[Plot]
     data: dict[str, Records]  # by the name of its CSV file
+    legend: str
 
 
 def compare(
@@ -56,7 +57,17 @@ def compare(
         "tests": list(comparison.finding_records(found)),
     }
     results, tests = comparison.results_table(methods), comparison.findings_table(found)
-    return ComparisonSection(name, title, note, results, tests, len(worlds), [*boxes, *plots], data)
+    return ComparisonSection(
+        name,
+        title,
+        note,
+        results,
+        tests,
+        len(worlds),
+        [*boxes, *plots],
+        data,
+        comparison.legend(methods),
+    )
 
 
 def _boxes(name: str, measure: str, rivals: Sequence[Method]) -> Plot:
@@ -102,7 +113,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"number": number, "data_url": _data_url, "csv": as_csv, "stem": stem_of}
-    environment.globals |= {"version": __version__, "legend": comparison.LEGEND}
+    environment.globals |= {"version": __version__}
     return environment.get_template(template).render(values)
 
 

@@ -172,7 +172,7 @@ function drawAdoptions({ pen, pixel, radius, replay, index, robots }, ticks) {
 }
 
 /** The score through the whole replay, above the slider: it shows where to look. */
-function drawStrip(canvas, { frames }) {
+function drawStrip(canvas, { frames, events, colours }) {
   const pen = canvas.getContext("2d");
   const highest = frames.reduce((most, frame) => Math.max(most, frame.score), 0);
   const lowest = frames.reduce((least, frame) => Math.min(least, frame.score), 0);
@@ -184,4 +184,10 @@ function drawStrip(canvas, { frames }) {
   });
   pen.lineTo(canvas.width, canvas.height);
   fill(pen, "#0072b2", 0.25);
+  pen.beginPath();
+  for (const [tick] of events.filter(([tick]) => tick <= frames.at(-1).tick)) {
+    const x = (Math.max(lastBy(frames, tick), 0) / (frames.length - 1 || 1)) * canvas.width;
+    segment(pen, { x, y: 0 }, { x, y: canvas.height });
+  }
+  stroke(pen, colours[2], 1.5 * devicePixelRatio);
 }

@@ -211,6 +211,10 @@ class Player {
     this.clock.textContent = `tick ${frame.tick.toLocaleString("en")}`;
     this.episode.textContent = frame.episode + 1;
     this.score.textContent = frame.score;
+    const predicted = replay.predicted[frame.episode] ?? null;
+    const event = replay.events.findLast(([tick]) => tick <= frame.tick);
+    this.outlook.textContent = (predicted === null ? "" : ` (${Number(predicted.toPrecision(3))} predicted by its end)`)
+      + (event ? ` Since tick ${event[0].toLocaleString("en")}: ${event[1]}.` : "");
     this.showLegend(byProgram);
     this.showProgram(chosen, frame.tick);
   }

@@ -1,6 +1,7 @@
 """Scores and diversity through a run, with their spread over the runs or the robots."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.experiments.crowning import episodes_for, play
+from geese_swarm.experiments.reality import Reality
 from geese_swarm.experiments.run import CURVE_EPISODES
+from geese_swarm.reporting.events import episode_marks, tick_marks
 from geese_swarm.reporting.export import episode_records
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import Plot, Records
@@ -18,7 +21,7 @@ from geese_swarm.reporting.report.recording import History, Statuses
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import RunSummary, SwarmSummary
 
-_STEPS = 120
+_STEPS, _GREY = 120, 7
 _MOST_ROBOTS_SCORED = 12
 _MOST_AGENT_TICKS = 30_000_000  # simulated for a swarm's held-out curve: a few seconds
 _DIVERSITY = "Distinct programs, as a share"
@@ -80,23 +83,28 @@ def live_line(label: str, swarms: Sequence[SwarmSummary], hue: int) -> Line:
     return spread_line(label, scores, hue)
 
 
-def episode_marks(config: Config) -> list[tuple[float, str]]:
-    return []
-
-
-def episode_curves(task: Task, summary: SwarmSummary) -> Curves:
-    scores = [episode.score for episode in summary.episodes]
-    if not scores:
+def episode_curves(task: Task, summary: SwarmSummary, config: Config) -> Curves:
+    if not summary.episodes:
         return Curves([], {})
-    numbers = range(1, len(scores) + 1)
-    line = Line("", numbers, scores, hue=3, style="o-" if len(scores) <= 50 else "-")
-    svg = line_plot([line], "Episode", score_axis(task.minimised))
-    plot = Plot("episodes", "What the swarm itself scored", svg)
-    return Curves([plot], {"episodes": episode_records(summary)})
+    numbered = list(enumerate(summary.episodes, 1))
+    live: dict[str, list[tuple[int, float]]] = {}
+    for number, episode in numbered:
+        live.setdefault(episode.program or "Live", []).append((number, episode.score))
+    style = "o-" if len(numbered) <= 50 else "-"
+    lines = [
+        Line(label, *zip(*points, strict=True), hue=hue, style=style)
+        for hue, (label, points) in enumerate(live.items())
+    ]
+    if known := [(n, each.predicted) for n, each in numbered if each.predicted is not None]:
+        style = "--" if len(live) == 1 else "x"
+        lines.append(Line("Predicted", *zip(*known, strict=True), hue=_GREY, style=style))
+    svg = line_plot(lines, "Episode", score_axis(task.minimised), marks=episode_marks(config))
+    caption = "What the swarm itself scored" + ", and what its robots predicted" * bool(known)
+    return Curves([Plot("episodes", caption, svg)], {"episodes": episode_records(summary)})
 
 
 def swarm_curves(
-    task: SwarmTask, history: History, seed: int, team: Sequence[str] | None
+    task: SwarmTask, history: History, config: Config, team: Sequence[str] | None
 ) -> Curves:
     """Robots are scored one by one, unless they are named as one `team`, as a learner's are."""
     moments = dict(history)
@@ -110,9 +118,12 @@ def swarm_curves(
     different = {programs for found in teams.values() for programs in found}
     affordable = _MOST_AGENT_TICKS // (max(len(different), 1) * task.agents * task.settings.ticks)
     count = min(max(affordable, 1), CURVE_EPISODES)
-    unseen = episodes_for(task, Use.HELD_OUT, seed, count)
-    score = {programs: float(play(task, programs, unseen).score.mean()) for programs in different}
-    held_out = {tick: [score[each] for each in found] for tick, found in teams.items()}
+    unseen = episodes_for(task, Use.HELD_OUT, config.seed, count)
+    reality, held_out = Reality(config, task), {}
+    score = cache(lambda world, programs: float(play(world, programs, unseen).score.mean()))
+    for tick, found in teams.items():  # each in the world as it then was
+        reality.reach(tick)
+        held_out[tick] = [score(reality.task, programs) for programs in found]
     diversity = {
         tick: [len({status.program for status in statuses.values()}) / len(statuses)]
         for tick, statuses in moments.items()
@@ -127,7 +138,7 @@ def swarm_curves(
         caption = "Each robot's program, run by a whole swarm: median and quartiles of the robots"
         if task.agents > _MOST_ROBOTS_SCORED:
             caption += f" (held out: of {_MOST_ROBOTS_SCORED})"
-    scores = line_plot(lines, "Tick", score_axis(task.minimised))
+    scores = line_plot(lines, "Tick", score_axis(task.minimised), marks=tick_marks(config))
     variety = line_plot([spread_line("", diversity, 2)], "Tick", _DIVERSITY, (0, 1))
     records = [
         {"tick": tick, "diversity": diversity[tick][0]}

@@ -33,8 +33,12 @@ class Folder(NamedTuple):
     champion: Champion | None  # a swarm that was stopped early has none
 
     @property
+    def is_swarm(self) -> bool:
+        return isinstance(self.summary, SwarmSummary)
+
+    @property
     def fixed(self) -> bool:
-        return isinstance(self.summary, SwarmSummary) and bool(self.config.swarm.programs)
+        return self.is_swarm and bool(self.config.swarm.programs)
 
     @property
     def algorithm(self) -> str:
@@ -42,7 +46,7 @@ class Folder(NamedTuple):
 
     @property
     def real_task(self) -> Task:
-        return self.task
+        return self.config.real_task(self.task)
 
     def runs(self) -> dict[int, Figures]:
         """By seed. A swarm is one run."""

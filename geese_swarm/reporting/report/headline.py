@@ -11,7 +11,7 @@ from geese_swarm.grammar import Genomes
 from geese_swarm.reporting.comparison import LAST_EPISODES, Figures, heading
 from geese_swarm.reporting.report.folders import Folder
 from geese_swarm.reporting.tables import number
-from geese_swarm.storage.folder import SwarmSummary
+from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary
 
 _RANDOM_PROGRAMS, _MOST_EPISODES = 30, 24
 _MOST_AGENT_TICKS = 10_000_000  # a second or so
@@ -31,6 +31,7 @@ def headline(folder: Folder, figures: Figures) -> Headline:
     """`figures` are those of the champion's run."""
     task, champion = folder.real_task, folder.champion
     unit = f" {task.unit}".rstrip()
+    direction = f"{'Lower' if task.minimised else 'Higher'} is better."
     tiles, verdict = [], ["The run ended before it had a champion."]
     if champion:
         score, count = champion.held_out, champion.held_out_episodes
@@ -42,14 +43,17 @@ def headline(folder: Folder, figures: Figures) -> Headline:
             tiles.append(Tile(number(chance.mean()), f"{len(chance)} random programs"))
             error = champion.held_out_sd / count**0.5
             verdict = [_against_chance(folder, score, error, chance, unit)]
-    if isinstance(folder.summary, SwarmSummary) and "live" in figures:
-        verdict.append(_live(folder.summary, figures))
+    episodes = folder.summary.episodes if isinstance(folder.summary, SwarmSummary) else []
+    if len(on_trial := {episode.program for episode in episodes} - {None}) > 1:
+        return Headline(f"{len(on_trial)} programs took turns. {direction}", [])
+    if episodes:
+        verdict.append(_live(episodes, figures))
         tiles[:0] = [
             Tile(number(figures[name]), heading(name))
             for name in ("live", "predicted")
             if name in figures
         ]
-    verdict.append(f"{'Lower' if task.minimised else 'Higher'} is better.")
+    verdict.append(direction)
     if champion:
         others = ["train"] * task.episodes_differ + [*champion.details, "rules", "simulations"]
         tiles += [Tile(number(figures[name]), heading(name)) for name in others if name in figures]
@@ -83,17 +87,20 @@ def _against_chance(folder: Folder, score: float, error: float, chance: Floats, 
         opening = "It learned no more than a lucky guess: the champion"
     else:
         opening = "It did not learn: the champion"
+    unit += " in the world before the events" * bool(folder.config.swarm.events and folder.is_swarm)
     return (
         f"{opening} scores {number(score)}{unit}, where {len(chance)} random programs average "
         f"{number(chance.mean())} and the best of them scores {number(best)}."
     )
 
 
-def _live(summary: SwarmSummary, figures: Figures) -> str:
-    scores = [episode.score for episode in summary.episodes]
-    last = min(len(scores), LAST_EPISODES)
+def _live(episodes: list[EpisodeSummary], figures: Figures) -> str:
+    last = min(len(episodes), LAST_EPISODES)
     when = f"its last {last} episodes" if last > 1 else "its one episode"
     sentence = f"Live, the swarm scored {number(figures['live'])} in {when}"
     if "predicted" in figures:
         sentence += f" ({number(figures['predicted'])} predicted)"
-    return sentence + f", and {number(scores[0])} in its first" * (last > 1) + "."
+    then, since = episodes[0], "its first"
+    if changed := [episode for episode in episodes if episode.events]:
+        then, since = changed[-1], f"that of the last event ({'; '.join(changed[-1].events)})"
+    return sentence + f", and {number(then.score)} in {since}" * (last > 1) + "."

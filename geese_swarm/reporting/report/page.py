@@ -36,6 +36,8 @@ def _write(folders: Sequence[Folder], home: Path) -> None:
         exports.mkdir(parents=True, exist_ok=True)
         sections.append(section := RunSection(folder, 1 / len(shown), exports))
         write_files(exports, section.plots, section.data)
+        if section.trials:
+            write_files(exports / "trials", section.trials.plots, section.trials.data)
     comparison = _compare(folders, sections) if len(folders) > 1 else None
     if comparison:
         write_files(home / EXPORTS / "comparison", comparison.plots, comparison.data)

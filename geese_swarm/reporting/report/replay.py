@@ -28,6 +28,8 @@ class Stage(NamedTuple):
     states: Sequence[str]
     genome_range: float = 0
     cells: bool = False  # a board of unit squares, where the whole path is drawn
+    predicted: Sequence[float | None] = ()  # each episode's score
+    events: Sequence[tuple[float, str]] = ()  # by tick
 
 
 class Replay:

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from geese_swarm.core.board import OnBoard
 from geese_swarm.reporting.comparison import heading, run_records
-from geese_swarm.reporting.pages import Plot, Records
+from geese_swarm.reporting.events import settings_text, tick_marks
+from geese_swarm.reporting.pages import ComparisonSection, Plot, Records
 from geese_swarm.reporting.report.board import follow
+from geese_swarm.reporting.report.calibration import model_curves
 from geese_swarm.reporting.report.curves import Curves, episode_curves, evolve_curves, swarm_curves
 from geese_swarm.reporting.report.diagram import state_diagram
 from geese_swarm.reporting.report.exchanges import exchange_plots
@@ -18,7 +20,9 @@ from geese_swarm.reporting.report.headline import headline
 from geese_swarm.reporting.report.recording import ADOPTIONS, Recording, adoptions_file
 from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, watch
 from geese_swarm.reporting.report.replay import Replay
+from geese_swarm.reporting.report.trials import compare_trials
 from geese_swarm.reporting.tables import TextTable, number
+from geese_swarm.safety.member import MEMBERS
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import BAG, EvolveSummary, SwarmSummary
 
@@ -40,6 +44,8 @@ class RunSection:
         self.folder, self.exports = folder, exports
         self.replays: list[str] = []  # packed
         self.curves: list[Plot] = []
+        self.models: list[Plot] = []
+        self.trials: ComparisonSection | None = None
         self.diagram: Plot | None = None
         self.exchanges: list[Plot] = []
         self.adoptions = ""  # their CSV, packed
@@ -51,8 +57,12 @@ class RunSection:
             self._add(evolve_curves(folder.task, folder.summary.runs))
             rows = self.data["runs"] = list(run_records([method_of([folder])]))
         else:
-            self._add(episode_curves(folder.task, folder.summary))
-            rows = self.data["robots"] = [robot.model_dump() for robot in folder.summary.robots]
+            self._add(episode_curves(folder.task, folder.summary, folder.config))
+            self.trials = compare_trials(folder, folder.summary)
+            rows = self.data["robots"] = [
+                robot.model_dump() | {"model": settings_text(robot.model)}
+                for robot in folder.summary.robots
+            ]
             self._replay_bag(folder.summary, share * _BAG_SHARE)
         self.table = _table(rows)
         self._replay_champion(share * (1 - _BAG_SHARE) if self.replays else share)
@@ -61,7 +71,7 @@ class RunSection:
 
     @property
     def plots(self) -> list[Plot]:
-        return [*self.curves, *filter(None, [self.diagram]), *self.exchanges]
+        return [*self.curves, *self.models, *filter(None, [self.diagram]), *self.exchanges]
 
     @property
     def programs(self) -> list[Program]:
@@ -92,6 +102,8 @@ class RunSection:
             return
         on_board = self.folder.algorithm == "geese"
         stage = stage_of(task, config.genome_range if on_board else 0)
+        predicted = [episode.predicted for episode in summary.episodes]
+        stage = stage._replace(predicted=predicted, events=tick_marks(config))
         replay = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
         with adoptions_file(self.exports) as write:
             recording = Recording(bag, replay, config.swarm.mode == "lockstep", write)
@@ -101,9 +113,12 @@ class RunSection:
         robots = [robot.name for robot in summary.robots]
         self._add(
             swarm_curves(
-                config.real_task(task), recording.history, config.seed, None if on_board else robots
+                config.real_task(task), recording.history, config, None if on_board else robots
             )
         )
+        simulated = not (self.folder.path / MEMBERS).exists()
+        self.models, data = model_curves(config, recording.history, simulated)
+        self.data |= data
         if on_board and recording.adoptions:
             self.exchanges = exchange_plots(recording, robots)
             self.adoptions = _packed(self.exports / ADOPTIONS, share)
@@ -112,7 +127,7 @@ class RunSection:
             self.runs[config.seed]["simulations"] = recording.learner_simulations
 
     def _replay_champion(self, share: float) -> None:
-        champion, task, name = self.folder.champion, self.folder.task, self.folder.name
+        champion, task, name = self.folder.champion, self.folder.real_task, self.folder.name
         if champion and isinstance(task, SwarmTask):
             self._show(watch(task, champion.programs, champion.seed, name, share))
         elif champion and isinstance(task, OnBoard):
@@ -151,6 +166,8 @@ def _table(records: Records) -> TextTable:
 
 
 def _cell(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" * value
     if name != "seed" and isinstance(value, int | float):
         return number(value)
     return "" if value is None else str(value)

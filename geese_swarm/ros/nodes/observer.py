@@ -13,6 +13,7 @@ from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.swarm_results import swarm_champion
 from geese_swarm.onboard.messages import Progress, Scene, Status
 from geese_swarm.reporting.display import SwarmDisplay
+from geese_swarm.reporting.events import events_in
 from geese_swarm.ros.nodes.views import LiveViews
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
@@ -48,7 +49,7 @@ class Observer:
         self._scene = b""  # only the one on show is ever parsed
         self._progress_at = 0.0
         self._disk_fault = ""
-        self._display = SwarmDisplay(run.config.swarm.ticks, run.task.minimised)
+        self._display = SwarmDisplay(run.config, run.task.minimised)
 
         node = container.node("observer", health=lambda: Health(error=self._disk_fault))
         if self._simulated:  # the simulation names any other node that freezes
@@ -89,7 +90,9 @@ class Observer:
 
     def _show(self) -> None:
         if scene := Scene.read(string_in(self._scene)):
-            self._display.update(scene.tick + 1, scene.score, list(self._statuses.values()))
+            failed = self._progress.failed
+            working = [status for name, status in self._statuses.items() if name not in failed]
+            self._display.update(scene.tick + 1, scene.score, self._predicted(scene.episode), working)
 
     def _unreported(self) -> list[str]:
         """The working robots whose report of the last tick has not come."""
@@ -119,9 +122,15 @@ class Observer:
             self._disk_fault = f"cannot write {SUMMARY}: {error.strerror}"
         return summary
 
+    def _predicted(self, episode: int) -> float | None:
+        predicted = self._progress.predicted
+        return predicted[episode] if episode < len(predicted) else None
+
     def _episode_summary(self, number: int) -> EpisodeSummary:
         return EpisodeSummary(
             score=self._progress.scores[number],
+            predicted=self._predicted(number),
+            events=events_in(self._run.config, number),
             program=self._schedule.label(number),
             unreturned=self._progress.unreturned.get(number, []),
         )
