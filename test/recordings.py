@@ -36,17 +36,21 @@ def place_at(robot, tick):
     return round(3 * math.cos(angle), 3), round(3 * math.sin(angle), 3), 0.0
 
 
-def write_swarm(folder, ticks, seed=1):
+EVENTS = [{"tick": 100, "reality": {"signal_range": 0}}, {"tick": 250, "fail": ["robot_1"]}]
+
+
+def write_swarm(folder, ticks, seed=1, events=(), episodes=()):
+    """After `events`, the robots find that their signals carry nowhere."""
     folder.mkdir()
     config = load_config(
         "demo",
         {"task.width": 8, "task.height": 8, "task.agents": 3, "task.ticks": 100, "seed": seed},
     )
-    write_config(folder, config)
+    write_config(folder, config.changed({"swarm.events": list(events)}))
     summary = SwarmSummary(
         ticks=ticks,
         wall_seconds=1,
-        episodes=[EpisodeSummary(score=number) for number in range(ticks // 100)],
+        episodes=episodes or [EpisodeSummary(score=number) for number in range(ticks // 100)],
         robots=[RobotSummary(name=name, simulations=10) for name in ROBOTS],
         complete=True,
     )
@@ -57,7 +61,7 @@ def write_swarm(folder, ticks, seed=1):
 
     bag = BagWriter(folder / "bag")
     for tick in range(ticks):
-        for topic, payload in _messages(tick):
+        for topic, payload in _messages(tick, bool(events) and tick >= 140):
             text = payload.model_dump_json().encode() + b"\0"
             data = b"\0\1\0\0" + struct.pack("<I", len(text)) + text
             bag.write(Channel(topic, "std_msgs/msg/String"), tick, data)
@@ -67,7 +71,7 @@ def write_swarm(folder, ticks, seed=1):
     return folder
 
 
-def _messages(tick):
+def _messages(tick, deaf):
     for robot, name in enumerate(ROBOTS) if tick % GENERATION == 0 else []:
         status = Status(
             format=1,
@@ -77,6 +81,7 @@ def _messages(tick):
             adoptions=tick // GENERATION,
             train=float(tick + robot),
             donors=[ROBOTS[robot - 1]],
+            model={"signal_range": 0} if deaf else {},
         )
         yield f"/{name}/status", status
     scene = Scene(

@@ -79,7 +79,7 @@ function drawFloor({ pen, pixel, replay }) {
   stroke(pen, grid, pixel);
 }
 
-function drawDisc({ pen, pixel }, disc) {
+function drawDisc({ pen, pixel, replay }, disc) {
   const { x, y, radius } = disc;
   if (disc.name === "cue") {
     pen.beginPath();
@@ -89,6 +89,12 @@ function drawDisc({ pen, pixel }, disc) {
   circle(pen, disc, radius);
   fill(pen, disc.colour, disc.opacity);
   stroke(pen, disc.colour, pixel, Math.min(3 * disc.opacity, 1));
+  if (!disc.labelled || radius < 14 * pixel) return;
+  pen.save();
+  pen.transform(pixel, 0, 0, -pixel, x, y);
+  Object.assign(pen, { font: "600 11px sans-serif", textAlign: "center", fillStyle: replay.colours[2], globalAlpha: 0.8 });
+  pen.fillText(disc.name, 0, 4);
+  pen.restore();
 }
 
 function drawTails({ pen, pixel, replay, index, robots }) {

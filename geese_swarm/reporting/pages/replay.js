@@ -38,9 +38,9 @@ function discsIn(replay, frame) {
   const discs = [];
   for (let at = 0; at < frame.discs.length; at += 4) {
     const [kind, x, y, radius] = frame.discs.slice(at, at + 4);
-    const [name, colour, opacity] = replay.kinds[kind];
+    const [name, colour, opacity, labelled] = replay.kinds[kind];
     const { unit } = replay;
-    discs.push({ name, colour, opacity, x: x * unit, y: y * unit, radius: radius * unit });
+    discs.push({ name, colour, opacity, labelled, x: x * unit, y: y * unit, radius: radius * unit });
   }
   return discs;
 }

@@ -124,13 +124,14 @@ class Replay:
             for (robot, _), (tick, text, names) in in_order
             if robot in robots
         ]
+        looks = palette.disc_looks(self._kinds)
         head = self.stage._asdict() | {
             "title": self.title,
             "unit": self._unit,
             "stride": self.stride,
             "robots": list(robots),
             "states": [[name, palette.colour(index)] for name, index in self._states.items()],
-            "kinds": [[name, *palette.disc_look(name)] for name in self._kinds],
+            "kinds": [[name, *looks[name]] for name in self._kinds],
             "colours": [palette.FLOOR, palette.GRID, palette.INK, palette.EXCHANGE],
             "changes": changes,
         }

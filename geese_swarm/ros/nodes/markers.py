@@ -56,8 +56,9 @@ class Painter:
             if disc.radius > 0:
                 kinds[disc.kind].append(disc)
         thickness = self._radius / 16
+        looks = palette.disc_looks(kinds)
         for kind, alike in kinds.items():
-            look, width = palette.disc_look(kind), 2 * alike[0].radius
+            look, width = looks[kind][:2], 2 * alike[0].radius
             z = thickness * (2 * (_LAYERS.index(kind) if kind in _LAYERS else len(_LAYERS)) - 8)
             if kind == "load":
                 spots = [(disc.x, disc.y, 2.4 * self._radius) for disc in alike]

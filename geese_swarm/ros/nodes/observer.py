@@ -92,7 +92,9 @@ class Observer:
         if scene := Scene.read(string_in(self._scene)):
             failed = self._progress.failed
             working = [status for name, status in self._statuses.items() if name not in failed]
-            self._display.update(scene.tick + 1, scene.score, self._predicted(scene.episode), working)
+            self._display.update(
+                scene.tick + 1, scene.score, self._predicted(scene.episode), working
+            )
 
     def _unreported(self) -> list[str]:
         """The working robots whose report of the last tick has not come."""

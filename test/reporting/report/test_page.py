@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
-from recordings import MARKUP, ROBOTS, place_at, program_at, write_swarm
+from recordings import EVENTS, MARKUP, ROBOTS, place_at, program_at, write_swarm
 from support import ROOT, geese, refusal
 
 from geese_swarm.config import load_config
@@ -196,6 +196,44 @@ def test_every_adoption_can_be_seen_and_downloaded_under_the_runs_name(visit, tm
     assert rows(download.value.path()) == table
     names = page.locator("a[download]").evaluate_all("all => all.map(each => each.download)")
     assert all(name.startswith(f"{tmp_path.name}-long-") for name in names)
+
+
+def test_predictions_events_and_corrections_stand_beside_the_live_score(visit, tmp_path):
+    episodes = [
+        {"score": 30, "predicted": 31},
+        {"score": 2, "predicted": 32, "events": ["signal_range 0"]},
+        {"score": 25, "predicted": 24},
+    ]
+    folder = write_swarm(tmp_path / "run", 300, events=EVENTS, episodes=episodes)
+    page = visit(write_report([folder]))
+    assert (
+        "scored 19 in its last 3 episodes (29 predicted), and 2 in that of the last event"
+        in page.locator(".verdict").inner_text()
+    )
+    part(page, "slider").fill("120")
+    assert part(page, "outlook").inner_text().split() == (
+        ["(32", "predicted", "by", "its", "end)", "Since", "tick", "100:", "signal_range", "0."]
+    )
+    assert page.locator(".models figure").count() == 1
+    for name in "episodes", "model-signal_range":
+        words = set(ElementTree.parse(folder / f"report/figures/{name}.svg").getroot().itertext())
+        assert {"signal_range 0", "robot_1 fails"} <= words
+        assert words & {"Predicted", "The simulation"}
+    corrected = rows(folder / "report/models.csv")
+    assert list(corrected[0].values()) == ["144", "robot_0", "signal_range", "0"]
+    assert max(int(row["tick"]) for row in corrected if row["robot"] == "robot_1") <= 250
+
+
+def test_programs_on_trial_are_compared_without_the_trials_that_began_astray(tmp_path):
+    episodes = [
+        {"score": 10 * (turn % 2) + turn / 10, "program": ["old", "new"][turn % 2]}
+        for turn in range(10)
+    ]
+    episodes.append({"score": 99, "program": "old", "unreturned": ["robot_1"]})
+    folder = write_swarm(tmp_path / "run", 1, episodes=episodes)
+    assert "episode 11 (robot_1)" in write_report([folder]).read_text()
+    (test,) = rows(folder / "report/trials/tests.csv")
+    assert (test["verdict"], float(test["p"])) == ("new is better", pytest.approx(2 / 252))
 
 
 def test_the_headline_says_whether_it_learned_and_against_what(visit, evolved):
