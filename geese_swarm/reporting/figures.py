@@ -43,6 +43,13 @@ class Line(NamedTuple):
     hue: int = 0
     style: str = "-"  # a Matplotlib format string
 
+    @classmethod
+    def through(
+        cls, label: str, points: Sequence[tuple[float, float]], hue: int, style: str
+    ) -> "Line":
+        x, y = np.transpose(points)
+        return cls(label, x, y, None, hue, style)
+
 
 def draw(paint: Callable[[Axes], None], width: float = WIDTH, height: float = HEIGHT) -> str:
     with rc_context(_STYLE), warnings.catch_warnings():

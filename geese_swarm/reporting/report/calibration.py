@@ -33,9 +33,7 @@ def model_curves(config: Config, history: History, simulated: bool) -> Curves:
         }
         lines = [spread_line("The robots' models", beliefs, 0)]
         if simulated and (truth := _truth(config, name, told[name], max(models))):
-            lines.append(
-                Line("The simulation", *zip(*truth, strict=True), hue=_TRUTH_HUE, style="--")
-            )
+            lines.append(Line.through("The simulation", truth, _TRUTH_HUE, "--"))
         svg = line_plot(lines, "Tick", name, marks=tick_marks(config))
         caption = f"{name}, as the robots corrected it: median and quartiles"
         plots.append(Plot(f"model-{slug(name)}", caption, svg))

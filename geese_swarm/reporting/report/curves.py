@@ -92,12 +92,11 @@ def episode_curves(task: Task, summary: SwarmSummary, config: Config) -> Curves:
         live.setdefault(episode.program or "Live", []).append((number, episode.score))
     style = "o-" if len(numbered) <= 50 else "-"
     lines = [
-        Line(label, *zip(*points, strict=True), hue=hue, style=style)
-        for hue, (label, points) in enumerate(live.items())
+        Line.through(label, points, hue, style) for hue, (label, points) in enumerate(live.items())
     ]
     if known := [(n, each.predicted) for n, each in numbered if each.predicted is not None]:
         style = "--" if len(live) == 1 else "x"
-        lines.append(Line("Predicted", *zip(*known, strict=True), hue=_GREY, style=style))
+        lines.append(Line.through("Predicted", known, _GREY, style))
     svg = line_plot(lines, "Episode", score_axis(task.minimised), marks=episode_marks(config))
     caption = "What the swarm itself scored" + ", and what its robots predicted" * bool(known)
     return Curves([Plot("episodes", caption, svg)], {"episodes": episode_records(summary)})

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 import pytest
-from support import GEESE, geese, refusal
+from support import GEESE, ROOT, geese, refusal
 
 RUNS = 24
 STUDY = f"""\
@@ -35,6 +35,13 @@ rows:
       genome: {start: codons, max_codon: 1}
       variation.operators: linear
   - {label: sound, algorithms: ge}
+"""
+SWARMS = f"""\
+command: swarm
+presets: demo
+set: {{task.agents: 3, swarm.ticks: 600, swarm.processes: 1}}
+sweep: {{reality.max_speed: [0.22, 0.01]}}
+program: {ROOT / "config/programs/hand_coded.txt"}
 """
 
 
@@ -172,7 +179,26 @@ def test_a_folder_that_holds_something_else_is_left_alone(study, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["thesis.tex"]
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, undisturbed, tmp_path):
+@pytest.fixture(scope="module")
+def swarms(study):
+    (file := study.with_name("swarms.yaml")).write_text(SWARMS)
+    result = geese("study", file, "--out", file.with_suffix(""), "--workers", 2)
+    assert result.returncode == 0, result.stderr
+    return file
+
+
+@pytest.mark.ros
+def test_swarms_run_side_by_side_each_in_its_own_reality(swarms):
+    out = swarms.with_suffix("")
+    quick, slow = results(out)[0]
+    assert float(quick["live"]) > float(slow["live"]) == 0
+    assert float(quick["held_out"]) > float(slow["held_out"]) == 0
+    assert (out / "figures/runs-live-by-reality.max_speed.svg").exists()
+    assert len(list(out.glob("cells/runs/*/seed-1/summary.json"))) == 2
+
+
+@pytest.mark.ros
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, undisturbed, swarms, tmp_path):
     distributed = pytest.importorskip("distributed")
     out, contact = tmp_path / "out", tmp_path / "scheduler.json"
     dask = sys.executable, "-m", "dask"
@@ -195,6 +221,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, undisturbed
         victim.kill()
         assert len(records(out)) < RUNS
         assert process.wait(300) == 0
+        on_ros = geese("study", swarms, "--out", tmp_path / "ros", "--scheduler", address)
+        assert on_ros.returncode == 0, on_ros.stderr
+    assert results(tmp_path / "ros") == results(swarms.with_suffix(""))
     assert results(out) == results(undisturbed)
 
 
