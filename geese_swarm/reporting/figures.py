@@ -95,14 +95,14 @@ def line_plot(
     return draw(paint, _LINES_WIDTH)
 
 
-class Box(NamedTuple):
+class Sample(NamedTuple):
     label: str
     values: Sequence[float]
     note: str
     hue: int
 
 
-def box_plot(boxes: Sequence[Box], x_label: str) -> str:
+def box_plot(boxes: Sequence[Sample], x_label: str) -> str:
     """From top to bottom, with every run as a dot and a note beside each box."""
 
     def paint(axes: Axes) -> None:

@@ -12,7 +12,7 @@ from geese_swarm import __version__
 from geese_swarm.core.files import write_atomically
 from geese_swarm.reporting import comparison
 from geese_swarm.reporting.comparison import Method
-from geese_swarm.reporting.figures import Box, box_plot
+from geese_swarm.reporting.figures import Sample, box_plot
 from geese_swarm.reporting.tables import TextTable, as_csv, number
 
 _BOXED = {"live": "Live score", "held_out": "Held-out score"}
@@ -72,7 +72,7 @@ def compare(
 
 def _boxes(name: str, measure: str, rivals: Sequence[Method]) -> Plot:
     axis = f"{_BOXED[measure]} ({'lower' if rivals[0].minimised else 'higher'} is better)"
-    boxes = [Box(each.label, each.values(measure), _budget(each), each.hue) for each in rivals]
+    boxes = [Sample(each.label, each.values(measure), _budget(each), each.hue) for each in rivals]
     caption = f"{_BOXED[measure]}s: each run, with the quartiles and the range"
     return Plot(name, caption, box_plot(boxes, axis))
 

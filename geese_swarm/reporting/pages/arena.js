@@ -86,7 +86,9 @@ function drawDisc({ pen, pixel, replay }, disc) {
     pen.rect(x - 0.92 * radius, y - 0.92 * radius, 1.84 * radius, 1.84 * radius);
     return fill(pen, disc.colour, disc.opacity);
   }
-  circle(pen, disc, radius);
+  pen.beginPath();
+  if (disc.halfHeight === null) circle(pen, disc, radius);
+  else pen.rect(x - radius, y - disc.halfHeight, 2 * radius, 2 * disc.halfHeight);
   fill(pen, disc.colour, disc.opacity);
   stroke(pen, disc.colour, pixel, Math.min(3 * disc.opacity, 1));
   if (!disc.labelled || radius < 14 * pixel) return;

@@ -37,10 +37,10 @@ function robotsIn(replay, frame) {
 function discsIn(replay, frame) {
   const discs = [];
   for (let at = 0; at < frame.discs.length; at += 4) {
-    const [kind, x, y, radius] = frame.discs.slice(at, at + 4);
-    const [name, colour, opacity, labelled] = replay.kinds[kind];
-    const { unit } = replay;
-    discs.push({ name, colour, opacity, labelled, x: x * unit, y: y * unit, radius: radius * unit });
+    const [name, colour, opacity, labelled] = replay.kinds[frame.discs[at]];
+    const [x, y, size, halfHeight] = frame.discs.slice(at + 1, at + 5).map((each) => each * replay.unit);
+    discs.push({ name, colour, opacity, labelled, x, y, radius: Math.abs(size), halfHeight: size < 0 ? halfHeight : null });
+    if (size < 0) at++;
   }
   return discs;
 }

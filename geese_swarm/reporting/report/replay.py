@@ -68,9 +68,10 @@ class Replay:
             place = round(x / unit), round(y / unit), round(heading * 20)
             robots += _number(self._robots, name), *place, _number(self._states, state)
         discs: list[int] = []
-        for kind, x, y, radius in scene.discs:
-            place = round(x / unit), round(y / unit), round(radius / unit)
-            discs += _number(self._kinds, kind), *place
+        for kind, x, y, *sizes in scene.discs:
+            if len(sizes) == 2:  # a box, which a negative size marks
+                sizes[0] = -max(sizes[0], unit)
+            discs += _number(self._kinds, kind), *(round(each / unit) for each in (x, y, *sizes))
         speakers = sorted(self._robots[name] for name in announcers if name in self._robots)
         score = float(f"{scene.score:.4g}")
         frame = _json([scene.tick, scene.episode, score, robots, discs, speakers])
