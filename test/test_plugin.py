@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 import pytest
-from support import ROOT, geese
+from support import GEESE, ROOT, geese
 from ticks import assert_a_ros_swarm_ticks_as_a_batch
 
 from geese_swarm import api
@@ -53,3 +53,22 @@ def test_geese_swarm_evolves_it_on_ros(tmp_path):
     assert len(summary["episodes"]) == 1
     assert sum(robot["adoptions"] for robot in summary["robots"]) > 0
     assert api.read_champion(tmp_path / "run/champion.json").task == "aggregation"
+
+
+@pytest.mark.ros
+def test_an_absent_robot_has_no_part_in_the_live_score(computer, tmp_path):
+    fleet = {"config": str(CONFIG), "profile": "create3", "arena": {"width": 4, "height": 4}}
+    fleet["robots"] = [{"name": f"r{at}", "start": [at - 1, 0, 0]} for at in range(3)]
+    (tmp_path / "fleet.yaml").write_text(json.dumps(fleet))
+    computer.start(*GEESE, "arena", tmp_path / "fleet.yaml", "--no-record")
+    puppet = computer.puppet()
+    puppet.do("listen", "/scene")
+    report = dict.fromkeys(["reason", "unready", "order", "fingerprint"], "")
+    report |= dict.fromkeys(["speed", "turn_rate", "clock"], 0.0)
+    puppet.say("/r0/guard", state="armed", blocked=False, pose=None, **report)
+    for number, (order, robots, score) in enumerate(
+        [({}, 3, 2 / 3), ({"absent": ["r2"]}, 2, 0.5), ({"robots": {"r2": ""}}, 3, 2 / 3)]
+    ):
+        puppet.say("/orders", action="arm", id=str(number), **order)
+        _, scene = puppet.next("/scene", lambda scene, n=robots: len(scene["robots"]) == n)
+        assert scene["score"] == pytest.approx(score)

@@ -27,7 +27,8 @@ class Order(Payload):
     """`/orders`: from a `geese` command. Whatever else arrives there counts as a stop."""
 
     action: Action
-    id: str = ""  # an order is repeated until it is acknowledged, and carried out once
+    #: An order is repeated until it is acknowledged, and carried out once.
+    id: str = Field("", max_length=64)
     #: The robots to arm or place, each with its fingerprint. A stop and its release are for all.
     robots: dict[str, str] = {}
     session: str = ""  # of the arena that they are armed for

@@ -3,19 +3,20 @@
 import re
 
 import pytest
-from lab import until
+from lab import Computer, until
 from stand_ins import write_fleet
 from support import geese, refusal
 
 from geese_swarm.fleet.file import load_fleet
+from geese_swarm.safety.key import new_key
 
 
 @pytest.mark.ros
-def test_the_doctor_names_each_fault_and_its_remedy(computer, tmp_path):
+def test_the_doctor_names_each_fault_and_its_remedy(computer, tmp_path, request):
     (tmp_path / "twist.yaml").write_text(
         "radius: 0.1\nmax_speed: 0.2\nmax_turn_rate: 2\ncommand_type: Twist\n"
     )
-    robots = [{"name": f"r{at}", "start": [at / 2 - 1, 0, 0]} for at in range(3)]
+    robots = [{"name": f"r{at}", "start": [at / 2 - 1, 0, 0]} for at in range(4)]
     robots[1]["profile"] = "twist.yaml"
     path = write_fleet(tmp_path, robots=robots)
     fleet, puppet = load_fleet(path), computer.puppet()
@@ -24,6 +25,9 @@ def test_the_doctor_names_each_fault_and_its_remedy(computer, tmp_path):
     puppet.bases(fleet.members[1:2], stamped=["r1"])
     puppet.do("listen", "/r1/guard")
     computer.guard(fleet, "r1")
+    stranger = Computer(tmp_path / "r3", key=new_key())
+    request.addfinalizer(stranger.close)
+    stranger.guard(fleet, "r3", ["guard"])
     status = '{"format": 1, "tick": 0, "grammar": "other", "program": null}'
     puppet.do("say", "/r1/status", "std_msgs/String", {"data": status}, 2, "latched")
     puppet.do("say", "/r2/odom", "nav_msgs/Odometry", {"header": {"stamp": {"sec": 9}}}, 15)
@@ -44,6 +48,7 @@ def test_the_doctor_names_each_fault_and_its_remedy(computer, tmp_path):
         "grammar mismatch: it has other, not .*",
         r"slow rate: /r2/odom arrives at \d.\d Hz, under 4 Hz",
         "QoS mismatch: /puppet cannot hear /puppet on /r2/scan",
+        "its key differs",
         "/puppet publishes /r2/cmd_vel, past the guard",
         "clock skew: /r2/odom is stamped .* s behind this computer",
     ]

@@ -21,6 +21,11 @@ pytestmark = pytest.mark.ros
 PROGRAM = ROOT / "config" / "programs" / "hand_coded.txt"
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch, ros_domain):
+    monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("home")))
+
+
 def robot_node(**arguments):
     guard, _, node = real_robot.from_launch({"fleet": "lab", "name": "bix"} | arguments).processes
     assert (guard.kind, guard.on_exit, node.on_exit) == ("guard", "restart", "restart")
@@ -50,6 +55,27 @@ def test_a_champion_is_run_or_evolved_further_under_a_checkpoint_of_its_own(tmp_
         robot_node(program=str(path), evolve="true")
     with pytest.raises(UserError, match="holds no genome"):
         robot_node(program=str(PROGRAM), evolve="true")
+
+
+def test_episodes_are_of_each_program_and_a_mistake_leaves_no_folder(tmp_path):
+    other, out = tmp_path / "my own.txt", tmp_path / "run"
+    other.write_text("in randwalk do 1.0 tonest;")
+    arguments = {"fleet": "lab", "out": str(out), "programs": f"{PROGRAM} '{other}'"}
+    for mistake, words in [
+        ({"episodes": "3", "ticks": "9"}, "not both"),
+        ({"programs": "missing.txt"}, "No such file"),
+        ({"episodes": "0"}, "episodes"),
+    ]:
+        with pytest.raises(UserError, match=words):
+            laptop.from_launch(arguments | mistake)
+    assert not out.exists()
+    laptop.from_launch(arguments | {"episodes": "3"})
+    config = yaml.safe_load((out / "config.yaml").read_text())
+    assert config["swarm"]["ticks"] == 6 * config["task"]["ticks"]
+    assert list(json.loads((out / "programs.json").read_text())["teams"]) == [
+        "hand_coded",
+        "my own",
+    ]
 
 
 def test_the_laptop_records_unless_told_not_to_and_never_overwrites_a_run(tmp_path):

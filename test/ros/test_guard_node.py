@@ -10,7 +10,7 @@ from lab import Computer, until
 from stand_ins import make_fleet
 from support import claimed_domain
 
-from geese_swarm.safety.orders import digest
+from geese_swarm.safety.orders import RIVALS, digest
 
 pytestmark = pytest.mark.ros
 
@@ -51,11 +51,11 @@ class Bench:
     def start(self, name):
         self.guards[name] = self.computer.guard(self.fleet, name)
 
-    def heartbeat(self, session="one", stopped=False):
+    def heartbeat(self, changes=None, puppet=None, session="one"):
         robots = {name: [*start[:2], 0] for name, (_, _, start) in ROBOTS.items()}
-        settings = digest(self.fleet.shared_settings)
-        self.puppet.say(
-            "/heartbeat", session=session, stopped=stopped, settings=settings, robots=robots
+        settings = digest(self.fleet.shared_settings | (changes or {}))
+        (puppet or self.puppet).say(
+            "/heartbeat", session=session, stopped=False, settings=settings, robots=robots
         )
 
     def wish(self, name, speed, turn_rate):
@@ -112,6 +112,8 @@ def test_it_starts_disarmed_then_drives_its_base_within_the_limits(bench, name):
         return math.dist(believed, truth[:2]) < 0.01 and abs(turned) < 0.1
 
     until(knows_where_it_is, "the true pose")
+    bench.puppet.do("listen", f"/{name}/pose", "geometry_msgs/PoseStamped")
+    assert bench.puppet.latest(f"/{name}/pose")["header"]["frame_id"] == "arena"
 
 
 @pytest.mark.parametrize(
@@ -222,6 +224,20 @@ def test_any_text_on_the_orders_topic_is_a_stop(bench):
         bench.report(name, state="stopped", speed=0, turn_rate=0)
     for name in ROBOTS:
         assert bench.order("release", name)["state"] == "disarmed"
+
+
+def test_a_release_or_an_arena_that_differs_or_a_second_one_leaves_it_disarmed(bench):
+    bench.drive("create")
+    assert bench.order("release", "create")["state"] == "disarmed"
+    bench.heartbeat({"task.period": "0.1"})
+    bench.report("create", unready="it differs from the arena in task.period")
+    bench.heartbeat()
+    bench.drive("create")
+    other = bench.computer.puppet()
+    bench.heartbeat(puppet=other, session="two")
+    bench.report("create", state="disarmed", unready=RIVALS)
+    other.process.stdin.close()
+    bench.report("create", state="disarmed", unready="")
 
 
 def test_a_wish_on_the_network_is_not_heard_and_a_rival_on_cmd_vel_is_named(bench):
