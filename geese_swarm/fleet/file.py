@@ -211,6 +211,6 @@ def _check_places(members: tuple[Member, ...], limits: Limits) -> None:
         shared = one.driver_domain is None or one.pose == "mocap"
         if shared and one.topic(one.pose_topic) == other.topic(other.pose_topic):
             raise UserError(f"{one.name} and {other.name} both take their pose from one topic")
-        commands = {each.topic(each.profile.command_topic) for each in (one, other)}
-        if len(commands) == 1 and one.driver_domain is None:
-            raise UserError(f"{one.name} and {other.name} would both obey {min(commands)}")
+        ours, theirs = ({m.topic(m.profile.command_topic), *m.inputs()} for m in (one, other))
+        if one.driver_domain is None and ours & theirs:
+            raise UserError(f"{one.name} and {other.name} would share {min(ours & theirs)}")

@@ -19,7 +19,7 @@ _FLEETING = "signal", "cue", "load"
 def sketch(
     fleet: Fleet, poses: Mapping[str, Pose2D], scene: Scene | None, columns: int, rows: int
 ) -> Text:
-    """A robot is its initial and its heading. A place is its kind's initial, in colour."""
+    """A robot is a letter of its name and its heading. A place is its kind's initial."""
     limits = fleet.members[0].limits
     width, height = 2 * limits.half_width, 2 * limits.half_height
     step = max(width / max(columns - 2, 2), height / _ASPECT / max(rows - 2, 1))
@@ -36,11 +36,12 @@ def sketch(
         inside = apart <= max(disc.radius, apart.min())
         marks[inside] = disc.kind[:1]
         styles[inside] = _COLOURS[kinds.index(disc.kind) % len(_COLOURS)]
+    letter = 0 if len({name[0].upper() for name in fleet.names}) == len(fleet.names) else -1
     for name, pose in poses.items():
         row, column = np.unravel_index(np.hypot(x - pose[0], y - pose[1]).argmin(), x.shape)
         first = min(int(column), columns - 2)
         pair = row, slice(first, first + 2)
-        marks[pair] = name[0].upper(), _ARROWS[round(pose[2] / math.tau * 8) % 8]
+        marks[pair] = name[letter].upper(), _ARROWS[round(pose[2] / math.tau * 8) % 8]
         styles[pair] = "bold reverse"
     text = Text(f"┌{'─' * columns}┐\n", no_wrap=True)
     for line, colours in zip(marks.tolist(), styles, strict=True):

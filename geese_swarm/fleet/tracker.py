@@ -22,6 +22,8 @@ class FleetTracker:
         self._poses = np.array([member.start for member in members])
         self._posed_at = [_NEVER] * len(members)
         self._reports: dict[str, tuple[float, Report]] = {}
+        self._replaced: set[str] = set()  # guards
+        self._twins: dict[str, float] = {}
         self._absent: set[str] = set()
 
     def hear_pose(self, now: float, robot: int, pose: Pose2D) -> None:
@@ -29,7 +31,16 @@ class FleetTracker:
             self._poses[robot], self._posed_at[robot] = pose, now
 
     def hear_report(self, now: float, name: str, report: Report) -> None:
+        before = self._reports.get(name, (now, report))[1].instance
+        if before != report.instance:
+            self._replaced.add(before)
+            if report.instance in self._replaced:  # so it was no restart
+                self._twins[name] = now
         self._reports[name] = now, report
+
+    def twins(self, now: float) -> list[str]:
+        """The names under which two robots were launched, as a copied SD card brings about."""
+        return [name for name, when in self._twins.items() if now - when < OPERATOR_STALE]
 
     def hear_order(self, order: Order) -> None:
         if order.action == "arm":

@@ -42,7 +42,9 @@ class Arming:
         """Why it would not be armed for the arena that it hears, or nothing."""
         if now - self._rival_at < OPERATOR_STALE:
             return RIVALS
-        if (arena := self._arena(now)) and arena.settings != self._digest:
+        if (arena := self._arena(now)) and self._name in arena.twins:
+            return f"two robots were launched as {self._name}"
+        if arena and arena.settings != self._digest:
             return f"it differs from the arena in {differences(self._settings, arena.settings)}"
         return ""
 
@@ -54,6 +56,8 @@ class Arming:
         if heartbeat.rival or (self._heartbeat and self._heartbeat.session != heartbeat.session):
             self._guard.disarm()  # a new arena, or a second one
             self._rival_at = now if heartbeat.rival else self._heard_at
+        if self._name in heartbeat.twins:
+            self._guard.disarm()
         self._heartbeat, self._heard_at = heartbeat, now
         if self._name in heartbeat.robots:  # or the others would not keep clear of this robot
             others = [place for name, place in heartbeat.robots.items() if name != self._name]

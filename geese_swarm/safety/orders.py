@@ -45,6 +45,7 @@ class Heartbeat(Payload):
     session: str
     stopped: bool
     rival: bool = False  # whether it hears another arena
+    twins: list[str] = []  # the names under which it hears two guards
     settings: str = ""  # the `digest` of those that its robots must share
     #: Each robot on the floor: x, y, and the seconds since it was there.
     robots: dict[str, tuple[float, float, Annotated[float, Field(ge=0)]]]
@@ -63,6 +64,7 @@ class Report(Payload):
     order: str  # the last that it carried out
     fingerprint: str
     clock: float  # for the doctor alone
+    instance: str = ""  # which each guard draws as it starts
     battery: float | None = None  # the share of its charge that is left
 
 

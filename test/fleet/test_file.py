@@ -96,3 +96,12 @@ def test_a_file_as_windows_saves_it_is_the_same_fleet(tmp_path):
 def test_a_mistake_is_refused_with_its_file_and_cause(tmp_path, old, new, message):
     with pytest.raises(UserError, match=f"fleet.yaml: .*{re.escape(message)}"):
         load(tmp_path, FLEET.replace(old, new))
+
+
+@pytest.mark.parametrize("line", ["command_topic: /cmd_vel", "ranging: [{topic: /scan}]"])
+def test_robots_share_no_topic_unless_each_driver_keeps_to_its_computer(tmp_path, line):
+    (tmp_path / "mine.yaml").write_text(f"radius: 0.1\nmax_speed: 1\nmax_turn_rate: 1\n{line}\n")
+    fleet = FLEET.replace("turtlebot3_burger", "mine.yaml")
+    with pytest.raises(UserError, match="ada and no would share /"):
+        load(tmp_path, fleet)
+    assert load(tmp_path, f"{fleet}driver_domain: 101").member("no").driver_domain == 101

@@ -4,7 +4,7 @@ from stand_ins import make_fleet
 
 from geese_swarm.fleet.tracker import FleetTracker
 from geese_swarm.onboard.controller import Controller
-from geese_swarm.safety.orders import Order
+from geese_swarm.safety.orders import Order, Report
 
 
 def test_a_silent_robot_stays_an_obstacle_until_it_is_called_absent(tmp_path):
@@ -32,3 +32,11 @@ def test_a_robot_forgets_its_episode_when_the_arena_starts_anew(tmp_path):
     mind.run("in tosource do 1.0 tonest;")
     assert task.states[mind.act(9, 0, percept)[0].state] == "tonest"
     assert task.states[mind.act(0, 0, percept)[0].state] == "randwalk"
+
+
+def test_two_guards_of_one_name_are_told_from_a_restart(tmp_path):
+    tracker, found = FleetTracker(make_fleet(tmp_path).members), []
+    for now, instance in enumerate("aabbabbb"):
+        tracker.hear_report(now, "r0", Report.model_construct(instance=instance))
+        found.append(bool(tracker.twins(now)))
+    assert found == [False] * 4 + [True] * 3 + [False]

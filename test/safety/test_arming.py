@@ -15,7 +15,7 @@ class Robot:
         self.beat()
 
     def beat(
-        self, session="one", stopped=False, robots=("r0",), now=0.0, settings=SETTINGS, rival=False
+        self, session="one", stopped=False, robots=("r0",), now=0.0, settings=SETTINGS, **more
     ):
         places = dict.fromkeys(robots, (0.0, 0.0, 0.0))
         heartbeat = Heartbeat(
@@ -24,7 +24,7 @@ class Robot:
             stopped=stopped,
             robots=places,
             settings=digest(settings),
-            rival=rival,
+            **more,
         )
         if stopped:
             self.arming.stop()
@@ -82,6 +82,12 @@ def test_it_names_the_setting_in_which_its_arena_differs(robot, setting):
     robot.beat(settings=SETTINGS | {setting: "other"})
     assert robot.order("arm") == "disarmed"
     assert robot.arming.trouble(0.0) == f"it differs from the arena in {setting}"
+
+
+def test_a_namesake_disarms_it(robot):
+    robot.order("arm")
+    assert robot.beat(twins=["r0"]) == robot.order("arm", "2") == "disarmed"
+    assert "launched as r0" in robot.arming.trouble(0.0)
 
 
 def test_a_release_disarms_and_never_undoes_a_later_stop(robot):

@@ -129,6 +129,7 @@ class Floor:
                 session=self._session,
                 stopped=self._latch.held,
                 rival=now - self._rival_at < OPERATOR_STALE / 3,
+                twins=tracker.twins(now),
                 settings=self._settings,
                 robots=tracker.sightings(now),
             )

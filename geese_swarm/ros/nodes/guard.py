@@ -4,6 +4,7 @@ It imports no Numba, so that it is back quickly after a crash.
 """
 
 import math
+import secrets
 import time
 from pathlib import Path
 
@@ -70,7 +71,7 @@ class GuardNode:
         self._battery: float | None = None
         self._posed_at = self._reported_at = 0.0
         self._reported: object = None
-        self._logged = ""
+        self._logged, self._instance = "", secrets.token_hex(4)
 
         self._frame = member.frame
         self._poses = Sender(network, PoseStamped, "pose", RELIABLE)
@@ -173,6 +174,7 @@ class GuardNode:
             order=done,
             fingerprint=self._fingerprint,
             clock=time.time(),
+            instance=self._instance,
             battery=self._battery,
         )
         self._reports.send(report)
