@@ -21,7 +21,7 @@ set: {{budget: 4000, prune: 100}}
 seeds: {[3, 10, *range(20, 18 + RUNS // 2)]}
 hit: 89
 """
-# Its genomes are too short to end a program, so no run finds any.
+# One genome in 900 ends a program, so its few genomes never do.
 DOOMED = """\
 presets: santa_fe
 runs: 2
@@ -31,7 +31,7 @@ rows:
     algorithms: ge
     set:
       task.grammar: deep.bnf
-      ge.generations: 2
+      ge: {generations: 2, population: 2}
       genome: {start: codons, length: 2, max_length: 2, wraps: 0}
       variation.operators: linear
   - {label: sound, algorithms: ge}
@@ -132,7 +132,7 @@ def test_killed_workers_and_a_killed_study_lose_and_repeat_nothing(study, undist
 
 
 def test_a_failed_run_is_reported_and_stops_no_other(tmp_path):
-    (tmp_path / "deep.bnf").write_text("<a> ::= prog2(<b>, <b>)\n<b> ::= move | left\n")
+    (tmp_path / "deep.bnf").write_text(f"<a> ::= {'prog2(<a>, <a>) | ' * 900}move\n")
     (tmp_path / "study.yaml").write_text(DOOMED)
     result = geese("study", tmp_path / "study.yaml", "--out", tmp_path / "out", "--workers", 1)
     assert result.returncode == 1
