@@ -21,14 +21,14 @@ from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.steering import advance
 from geese_swarm.sim.steps import StepTask
-from geese_swarm.sim.swarm import Arena, Intent, Percept, SwarmTask
+from geese_swarm.sim.swarm import Arena, Fit, Intent, Percept, SwarmTask
 from geese_swarm.sim.tick import Steps
 from geese_swarm.storage.champion import Champion, read_champion
 from geese_swarm.storage.folder import RunSummary
 
 __all__ = [
-    "Agent", "Arena", "Champion", "Code", "Config", "Episodes", "Floats", "Genomes", "Grammar",
-    "Intent", "Outcome", "Percept", "ProgramError", "Progress", "RunError", "RunSummary",
+    "Agent", "Arena", "Champion", "Code", "Config", "Episodes", "Fit", "Floats", "Genomes",
+    "Grammar", "Intent", "Outcome", "Percept", "ProgramError", "Progress", "RunError", "RunSummary",
     "StepTask", "Steps", "SwarmTask", "Task", "TaskSettings", "UserError", "Words", "WorldSettings",
     "advance", "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "neighbours",
     "new_crowd", "read_champion", "rehearse", "scattered", "score", "uniform",

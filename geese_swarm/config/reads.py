@@ -31,17 +31,15 @@ def _evolve(config: Config, task: type[Task]) -> Reads:
 
 
 def _swarm(config: Config, task: type[Task]) -> Reads:
-    gossip = "swarm.genome_range swarm.max_neighbours swarm.announcers swarm.genome_loss"
     found = _scoring(config, task) | reads("seed swarm")
     found |= reads("swarm.return_seconds", False, "real robots, or Gazebo")
-    if config.swarm.programs:
-        evolving = f"{gossip} swarm.generation_ticks swarm.cpu_share"
-        return found | reads(evolving, False, "robots that evolve, and these run a fixed program")
     found |= reads("swarm.cpu_share", config.swarm.mode == "realtime", "swarm.mode=realtime")
-    if config.algorithm == "geese":
+    if config.algorithm == "geese" and not config.swarm.programs:
         return found | reads("algorithm prune") | Agent.reads(config, task)
-    found |= reads("swarm.generation_ticks", config.swarm.mode == "lockstep", "swarm.mode=lockstep")
-    return _study(config, task) | found | reads(gossip, False, "algorithm=geese")
+    gossip = "swarm.genome_range swarm.announcers swarm.genome_loss"
+    found |= reads(gossip, config.swarm.calibrate, "algorithm=geese, or swarm.calibrate")
+    found |= reads("swarm.max_neighbours", False, "algorithm=geese, with no fixed program")
+    return found if config.swarm.programs else _study(config, task) | found
 
 
 def _fleet(config: Config, task: type[Task]) -> Reads:

@@ -37,6 +37,7 @@ class SwarmSettings(Settings):
     genome_range: float | None = Field(None, ge=0)  # of neighbours; null: half the arena's width
     max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation
     announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
+    calibrate: bool = True  # whether each robot corrects its model by what it lives
     genome_loss: float = Field(0.0, ge=0, le=1)  # the share of announcements that a robot misses
     events: list[Event] = Field([], max_length=1000)
     cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time

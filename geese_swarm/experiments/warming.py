@@ -1,11 +1,15 @@
 """Compiling a config's kernels before they are needed. Numba keeps them on disk."""
 
+import numpy as np
+
 from geese_swarm.config import Config
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Code, Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.grammar.checks import check_sentences
+from geese_swarm.onboard.calibration.motion import fit_motion
 from geese_swarm.sim.rehearsal import rehearse
+from geese_swarm.sim.steps import StepTask
 from geese_swarm.sim.swarm import SwarmTask
 
 _SMALL = {
@@ -18,7 +22,14 @@ _SMALL = {
 
 def warm_control(task: SwarmTask) -> None:
     """What a robot or an arena needs in each tick."""
-    next(rehearse(task, [_example(task)], 0))
+    late = task.changed({"delay": task.settings.period})  # as any robot may find that it is
+    next(rehearse(late, [_example(task)], 0))
+
+
+def _warm_calibration(task: SwarmTask) -> None:
+    fit_motion(task.settings, task.settings, np.zeros((3, 2)), np.zeros((3, 3)), np.ones((3, 2)))
+    if isinstance(task, StepTask) and task.fitted:
+        task.retrace(np.zeros((1, 1, 4)))
 
 
 def warm_search(task: Task, config: Config) -> None:
@@ -32,6 +43,7 @@ def warm_search(task: Task, config: Config) -> None:
 def warm_everything(task: Task, config: Config) -> None:
     if isinstance(task, SwarmTask):
         warm_control(task)
+        _warm_calibration(task)
     task.play([_example(task)], episodes(Use.TRAINING, 0, 1))
     if not config.swarm.programs:
         warm_search(task, config)

@@ -1,19 +1,24 @@
-"""A robot's genome on its own disk, so that it comes back with it after a crash."""
+"""A robot's genome and model on its own disk, so that it comes back with them after a crash."""
 
 from pathlib import Path
+from typing import Any
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import MAX_FILE_BYTES, read_text, set_aside, write_atomically
 from geese_swarm.core.payload import Count, Name, Payload
+from geese_swarm.core.task import TaskSettings
+from geese_swarm.onboard.calibration.evidence import Model
 from geese_swarm.onboard.messages import Codons
 
 
 class Checkpoint(Payload):
     grammar: Name
-    codons: Codons
-    generations: Count
-    adoptions: Count
+    codons: Codons | None = None  # of a robot that has evolved
+    generations: Count = 0
+    adoptions: Count = 0
     archive: list[Codons] = []
+    model: Model = {}
+    told: Model = {}  # the values that the model has corrected
 
 
 def read_checkpoint(path: Path) -> Checkpoint | None:
@@ -24,17 +29,35 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
         return None
 
 
-def recover(path: Path, grammar: str) -> tuple[Checkpoint | None, str]:
-    """The checkpoint, or a report of why it was set aside. It is never overwritten unread."""
-    if not path.exists():
-        return None, ""
-    found = read_checkpoint(path)
-    if found and found.grammar == grammar:
-        return found, ""
-    fault = "is for another grammar" if found else "is damaged"
-    return None, f"the checkpoint {fault}; it was set aside as {set_aside(path)}"
+class CheckpointFile:
+    """One that cannot be used is set aside: it is never overwritten unread."""
 
+    def __init__(self, path: Path, grammar: str) -> None:
+        self._path, self._start_up_fault, self._disk_fault = path, "", ""
+        found = read_checkpoint(path)
+        if path.exists() and not (found and found.grammar == grammar):
+            fault, found = "is for another grammar" if found else "is damaged", None
+            self._start_up_fault = f"the checkpoint {fault}; it was set aside as {set_aside(path)}"
+        self.saved = found or Checkpoint(format=1, grammar=grammar)
 
-def save(path: Path, checkpoint: Checkpoint) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, checkpoint.model_dump_json())
+    @property
+    def fault(self) -> str:
+        return self._disk_fault or self._start_up_fault
+
+    def update(self, **fields: Any) -> None:
+        self.saved = self.saved.model_copy(update=fields)
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path, self.saved.model_dump_json())
+            self._disk_fault = ""
+        except OSError as error:
+            self._disk_fault = f"cannot save {self._path}: {error.strerror}"
+
+    def keep_model(self, told: TaskSettings, model: Model) -> None:
+        self.update(model=model, told={name: getattr(told, name) for name in model})
+
+    def model_of(self, told: TaskSettings) -> Model:
+        """Less each setting of which the robot is now told something else."""
+        before = self.saved.told.items()
+        same = {name for name, value in before if getattr(told, name, ...) == value}
+        return {name: value for name, value in self.saved.model.items() if name in same}

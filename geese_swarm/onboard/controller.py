@@ -3,6 +3,7 @@
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Code
 from geese_swarm.core.words import ProgramError
+from geese_swarm.onboard.calibration.calibrator import Calibrator
 from geese_swarm.onboard.detour import Detour
 from geese_swarm.sim.drive import Command, Steering
 from geese_swarm.sim.swarm import Intent, Percept, SwarmTask
@@ -15,7 +16,9 @@ class Controller:
     """Its state and what it has learnt last an episode, whatever programs come and go."""
 
     def __init__(self, task: SwarmTask, seed: int, number: int) -> None:
-        self._task, self._seed, self._number = task, seed, number
+        self._seed, self._number = seed, number
+        #: It holds the model by which the robot steers.
+        self.calibrator = Calibrator(task)
         self._code: Code | None = None
         self._episode = self._tick = -1
         self.detour = Detour()
@@ -26,15 +29,17 @@ class Controller:
         if program is None or program == self.program:
             return False
         try:
-            self._code = self._task.compile(program)
+            self._code = self.calibrator.task.compile(program)
         except ProgramError:
             return False
         self.program = program
         return True
 
-    def act(self, tick: int, episode: int, percept: Percept) -> tuple[Intent, Command]:
-        """With no program yet, the robot stands still."""
-        task = self._task
+    def act(
+        self, tick: int, episode: int, percept: Percept, obeyed: tuple[bool, bool] = (True, True)
+    ) -> tuple[Intent, Command]:
+        """With no program yet, the robot stands still. `obeyed` is as the calibrator takes it."""
+        task = self.calibrator.task
         if episode != self._episode or tick < self._tick:  # or the arena has started anew
             self._memory, self._steering = task.blank_memory(), Steering()
             self._stream = int(episodes(Use.LIVE, self._seed, 1, episode)[0])
@@ -45,4 +50,6 @@ class Controller:
         seed = agent_seed(self._stream, tick % task.settings.ticks, self._number)
         intent = task.decide(self._code, self._memory, expected, seed)
         wish = self.detour.steer(intent, expected.pose.heading)
-        return intent, self._steering.command(task, percept, wish)
+        command = self.calibrator.probing(self._steering.command(task, percept, wish))
+        self.calibrator.note(tick, episode, percept, intent, command, obeyed)
+        return intent, command

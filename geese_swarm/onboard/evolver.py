@@ -1,7 +1,6 @@
 """A robot's evolution: the GEESE agent, fed by gossip and kept on disk."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from geese_swarm.core.task import Task
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.evolution.pool import State
 from geese_swarm.grammar import Genome
-from geese_swarm.onboard.checkpoint import Checkpoint, recover, save
+from geese_swarm.onboard.checkpoint import CheckpointFile
 from geese_swarm.onboard.gossip import Offer
 
 
@@ -35,22 +34,20 @@ class Evolver:
         task: Task,
         config: Config,
         number: int,
-        checkpoint: Path,
+        checkpoint: CheckpointFile,
         genome: Genome | None = None,
         pause: Callable[[], None] | None = None,
     ) -> None:
         #: Any thread may put a corrected model here. The next generation begins to use it.
         self.task = self._in_use = task
-        self._path = checkpoint
-        found, self.start_up_fault = recover(checkpoint, task.grammar.hash)
-        self.disk_fault = ""
-        if found:
+        self._checkpoint, found = checkpoint, checkpoint.saved
+        if found.codons:
             genome = np.array(found.codons, np.int32)
         # A robot that comes back must not replay the draws that it has already used.
-        seed = [config.seed, number, found.generations if found else 0]
+        seed = [config.seed, number, found.generations]
         self._agent = Agent(task, config, seed, genome, pause)
-        if found:
-            self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
+        self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
+        if found.archive:
             self._agent.archive = [np.array(codons, np.int32) for codons in found.archive]
         self._settle([])
 
@@ -74,20 +71,11 @@ class Evolver:
 
     def _settle(self, donors: list[str]) -> None:
         agent = self._agent
-        try:
-            save(
-                self._path,
-                Checkpoint(
-                    format=1,
-                    grammar=self.task.grammar.hash,
-                    codons=agent.genome.tolist(),
-                    generations=agent.generations,
-                    adoptions=agent.adoptions,
-                    archive=[genome.tolist() for genome in agent.archive],
-                ),
-            )
-            self.disk_fault = ""
-        except OSError as error:
-            self.disk_fault = f"cannot save {self._path}: {error.strerror}"
+        self._checkpoint.update(
+            codons=agent.genome.tolist(),
+            generations=agent.generations,
+            adoptions=agent.adoptions,
+            archive=[genome.tolist() for genome in agent.archive],
+        )
         counts = agent.generations, agent.adoptions, agent.simulations
         self.standing = Standing(agent.genome, agent.program, agent.train, *counts, donors)

@@ -10,18 +10,20 @@ import numpy as np
 from geese_swarm.config import Config
 from geese_swarm.core.payload import Point2D
 from geese_swarm.grammar import Genome
+from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Trace
 from geese_swarm.onboard.messages import Announcement
 
 #: Senders outside the roster whose genomes are kept at one time. Names cost nothing to invent.
 MAX_STRANGERS = 8
-_CHARACTERS_A_CODON, _OTHER_CHARACTERS = 16, 4096
+_CHARACTERS_A_CODON, _OTHER_CHARACTERS = 16, 4096 + 60 * MAX_TRACE
 
 
 class Offer(NamedTuple):
     sender: str
     position: Point2D
-    genome: Genome
+    genome: Genome  # empty from a robot that does not evolve
     tick: int | None
+    trace: Trace = []
 
 
 @lru_cache(1)  # the robots of a process hear each announcement one after another
@@ -29,7 +31,8 @@ def _offer_in(text: bytes, grammar: str) -> Offer | None:
     heard = Announcement.read(text)
     if not heard or heard.grammar != grammar:
         return None
-    return Offer(heard.sender, heard.position, np.array(heard.codons, np.int32), heard.tick)
+    genome = np.array(heard.codons or [], np.int32)
+    return Offer(heard.sender, heard.position, genome, heard.tick, heard.trace)
 
 
 class Gossip:
@@ -40,7 +43,7 @@ class Gossip:
         self._grammar, self.name = grammar, name
         self._range = config.genome_range
         self._ranks = {member: rank for rank, member in enumerate(roster)}
-        self._turns = math.ceil(len(roster) / config.swarm.announcers)
+        self.turns = math.ceil(len(roster) / config.swarm.announcers)
         self._rng = np.random.default_rng([config.seed, self._ranks[name], len(roster)])
         self._offers: dict[str, Offer] = {}
         self._strangers: dict[str, Offer] = {}
@@ -49,6 +52,8 @@ class Gossip:
         #: The robots, by number, whose announcements a simulated radio loses.
         self.unheard: Collection[int] = ()
         self.received = self.dropped = 0
+        #: Of the members in range whose offers were last taken.
+        self.traces: dict[str, Trace] = {}
 
     def state(self) -> dict[str, Any]:
         """Between lock-step generations, where it holds no member's offer."""
@@ -60,16 +65,19 @@ class Gossip:
 
     def has_turn(self, name: str, generation: int) -> bool:
         """Taking turns bounds what each robot receives, however large the swarm."""
-        return (self._ranks[name] + generation) % self._turns == 0
+        return (self._ranks[name] + generation) % self.turns == 0
 
-    def announcement(self, genome: Genome, tick: int | None = None) -> Announcement:
+    def announcement(
+        self, genome: Genome | None, tick: int | None = None, trace: Trace | None = None
+    ) -> Announcement:
         return Announcement(
             format=1,
             sender=self.name,
             position=self.position,
             grammar=self._grammar,
-            codons=genome.tolist(),
+            codons=None if genome is None else genome.tolist(),
             tick=tick,
+            trace=trace or [],
         )
 
     def hear(self, text: bytes) -> Offer | None:
@@ -83,7 +91,7 @@ class Gossip:
             repeated = offer.tick is not None and offer.tick <= self._spent
             if offer.sender != self.name and not repeated:
                 self._offers[offer.sender] = offer
-        elif self._in_range(offer):
+        elif len(offer.genome) and self._in_range(offer):
             if offer.sender in self._strangers or len(self._strangers) < MAX_STRANGERS:
                 self._strangers[offer.sender] = offer
             else:
@@ -103,7 +111,8 @@ class Gossip:
     def take(self, tick: int = -1) -> list[Offer]:
         """The neighbours' offers, in an order that owes nothing to when they came."""
         members, strangers = self._neighbours(self._offers), self._neighbours(self._strangers)
-        self._spent = tick
+        self._spent, self.traces = tick, {offer.sender: offer.trace for offer in members}
+        members = [offer for offer in members if len(offer.genome)]
         self.received += len(members) + len(strangers)
         # Strangers get one place, and those that the roster leaves free.
         room = self._swarm.max_neighbours

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from geese_swarm.core.payload import Count, Name, Payload, Point2D, Pose2D
 from geese_swarm.grammar.mapping import MAX_CODON
+from geese_swarm.onboard.calibration.evidence import Model, Trace
 from geese_swarm.sim.swarm import Disc
 
 Codons = Annotated[list[Annotated[int, Field(ge=0, le=MAX_CODON)]], Field(min_length=1)]
@@ -17,8 +18,9 @@ class Announcement(Payload):
     sender: Name
     position: Point2D
     grammar: Name
-    codons: Codons
+    codons: Codons | None = None  # of a robot that evolves on board
     tick: Count | None = None  # in lock-step, the tick on which it was made
+    trace: Trace = []  # its ticks since the last announcement, by which neighbours calibrate
 
 
 class Senses(Payload):
@@ -53,6 +55,7 @@ class Answer(Payload):
     tick: Count
     state: Count
     emission: Point2D | None = None
+    predicted: float | None = None  # the score that its model expects of an episode
     command: tuple[float, float] | None = None  # in simulation: the speed and the turn rate
     notes: dict[str, str] = {}  # in lock-step: what else it sent or took, by topic, for the bag
 
@@ -72,7 +75,7 @@ class Status(Payload):
     codons: Codons | None = None  # of its program, where it evolves on board
     donors: list[str] = []  # the other robots that its latest adopted genome came from
     assigned: bool = False  # whether the operator or a trial gave it its program
-    model: dict[str, int | float | None] = {}  # the task settings that it has corrected
+    model: Model = {}
 
 
 class Assignment(Payload):
@@ -91,6 +94,7 @@ class Learning(Payload):
 
     tick: Count  # it has done all the work that was due by this tick
     generation: Count  # of its latest assignments; 0 before the first
+    team: list[str] = []  # their programs
     simulations: Count
     train: float | None
 

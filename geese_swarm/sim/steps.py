@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats, Marks, Outcome
@@ -55,6 +56,9 @@ class StepTask(SwarmTask):
     def _play(self, teams: Code, episodes: Episodes) -> tuple[Floats, Floats, Floats]:
         sizes = self.layout, self.agents, self.settings.ticks
         return loops_of(self.steps).play(self.constants, self.body, *sizes, teams, episodes)
+
+    def retrace(self, trace: Floats) -> NDArray[np.bool_]:
+        return loops_of(self.steps).retrace(self.constants, self.body, self.layout, trace)
 
     def arena(self, episode: int) -> Arena:
         return StepArena(self, episode)

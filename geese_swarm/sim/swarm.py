@@ -49,6 +49,14 @@ class Disc(NamedTuple):
     radius: float
 
 
+class Fit(NamedTuple):
+    """A setting that robots correct: the greater it is, the more often a sense of theirs fires."""
+
+    setting: str
+    sense: str | int  # a kind of beacon, or the number of a fact that is 0 when nothing is sensed
+    loss: str | None = None  # the setting for the share of ticks in which that sense fails
+
+
 class Arena(ABC):
     """One episode's rules, applied to poses that come from a simulator or from the floor."""
 
@@ -89,6 +97,8 @@ class SwarmTask(Task):
     beacons: ClassVar[Sequence[str]] = ()
     #: How many facts a percept holds.
     fact_count: int = 0
+    #: What a `StepTask`'s robots calibrate, beside their motion.
+    fitted: Sequence[Fit] = ()
 
     @property
     def agents(self) -> int:

@@ -140,6 +140,7 @@ class Loops(NamedTuple):
     run: Callable[..., None]
     play: Callable[..., tuple[Floats, Floats, Floats]]
     decide: Callable[..., tuple[Any, ...]]
+    retrace: Callable[..., NDArray[np.bool_]]
 
 
 @cache
@@ -215,4 +216,22 @@ def loops_of(steps: Steps) -> Loops:
         emission = me.emission[ON, 0], me.emission[AT_X, 0], me.emission[AT_Y, 0]
         return me.dx[0], me.dy[0], me.reach[0], me.state[0], emission
 
-    return Loops(begin, run, play, decide)
+    @kernel
+    def retrace(constants: Any, body: Body, layout: Layout, trace: Floats) -> NDArray[np.bool_]:
+        """Which senses of the first agent fire, as all follow rows (x, y, state, emits) a tick."""
+        _, world, _, agents = begin(constants, body, layout, 1, 0)
+        poses, facts = agents.others, len(agents.facts)
+        fired = np.empty((len(trace), facts + len(agents.beacons)), np.bool_)
+        for tick, rows in enumerate(trace):
+            for agent, row in enumerate(rows):
+                poses.x[agent], poses.y[agent] = row[0], row[1]
+                agents.state[agent], agents.emission[ON, agent] = row[2], row[3]
+            sense(constants, world, tick, poses, agents)
+            for at in range(fired.shape[1]):
+                fired[tick, at] = (
+                    agents.facts[at, 0] if at < facts else agents.beacons[at - facts, ON, 0]
+                )
+            rules(constants, world, tick, poses, agents)
+        return fired
+
+    return Loops(begin, run, play, decide, retrace)

@@ -1,7 +1,7 @@
 import pytest
 from counting import Counting, genome, settings
 
-from geese_swarm.onboard.checkpoint import read_checkpoint
+from geese_swarm.onboard.checkpoint import CheckpointFile, read_checkpoint
 from geese_swarm.onboard.evolver import Evolver
 from geese_swarm.onboard.gossip import Offer
 
@@ -11,15 +11,19 @@ class Zeros(Counting):
         return 1 - super().parse(text)
 
 
+def kept(folder):
+    return CheckpointFile(folder / "robot.json", Counting().grammar.hash)
+
+
 def evolve(evolver, generations):
     for _ in range(generations):
         evolver.step([Offer(sender="other", genome=genome("01"), tick=None, position=(0, 0))])
 
 
 def test_a_robot_comes_back_with_its_archive(tmp_path):
-    evolve(Evolver(Counting(), settings(), 0, tmp_path / "robot.json"), 5)
+    evolve(Evolver(Counting(), settings(), 0, kept(tmp_path)), 5)
     before = read_checkpoint(tmp_path / "robot.json")
-    again = Evolver(Counting(), settings(), 0, tmp_path / "robot.json")
+    again = Evolver(Counting(), settings(), 0, kept(tmp_path))
     assert len(before.archive) == settings().geese.archive
     assert read_checkpoint(tmp_path / "robot.json") == before
     evolve(again, 1)
@@ -28,7 +32,7 @@ def test_a_robot_comes_back_with_its_archive(tmp_path):
 
 @pytest.mark.parametrize("noise", [0, 1])
 def test_no_score_outlives_the_model_that_gave_it(tmp_path, noise):
-    evolver = Evolver(Counting(noise), settings(), 0, tmp_path / "robot.json")
+    evolver = Evolver(Counting(noise), settings(), 0, kept(tmp_path))
     evolve(evolver, 20)
     ones = evolver.standing.program.count("1")
     evolver.task = Zeros(noise)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 from rclpy.node import Node
@@ -40,6 +41,8 @@ class ArenaPort:
         #: The tick that is open, or that opens next.
         self.tick = self.first_tick = before.ticks
         self.scores = before.scores
+        #: What the robots' models expected of each episode that has begun.
+        self._predicted = (before.predicted + [None] * len(self.scores))[: len(self.scores)]
         self.reality = Reality(run.config, run.task, self.tick)
         #: Each robot's latest answer, which may be for an earlier tick, and when it came.
         self.answers: list[Answer | None] = [None] * len(self._names)
@@ -81,6 +84,7 @@ class ArenaPort:
         self.present = {robot: row for row, robot in enumerate(robots)}
         self.tick -= self.tick % self.reality.task.settings.ticks
         self.answers = [None] * len(self._names)
+        del self._predicted[len(self.scores) :]
         self.reality.task = self.reality.task.changed({"agents": len(robots)})
         self._new_episode()
 
@@ -117,6 +121,10 @@ class ArenaPort:
             for answer in answers
         ]
         self.arena.hear(poses, intents)
+        if self._predicted[len(self.scores) :] in ([], [None]):
+            said = [answer.predicted for answer in answers if answer and answer.tick == self.tick]
+            known = [score for score in said if score is not None]
+            self._predicted[len(self.scores) :] = [fmean(known) if known else None]
         score, states = self.arena.score(moved), self.reality.task.states
         scene = Scene(
             format=1,
@@ -143,6 +151,7 @@ class ArenaPort:
             format=1,
             ticks=self.tick,
             scores=self.scores,
+            predicted=self._predicted,
             failed=[self._names[robot] for robot in sorted(self.reality.failed)],
             lost=self._lost,
             returning=self.returning,

@@ -97,8 +97,9 @@ class LearnerNode:
                 )
                 outlet.send(assignment)
         tick = max(self._working_for, 0)
+        team = [member.program for member in learner.team.members] if learner.team else []
         self._learning.send(
-            Learning(format=1, tick=tick, generation=self._assigned, **learner.figures())
+            Learning(format=1, tick=tick, generation=self._assigned, team=team, **learner.figures())
         )
 
     def _health(self) -> Health:

@@ -5,8 +5,9 @@ from std_msgs.msg import String
 
 from geese_swarm.core.background import Background
 from geese_swarm.grammar import Genome
+from geese_swarm.onboard.checkpoint import CheckpointFile
 from geese_swarm.onboard.evolver import Evolver
-from geese_swarm.onboard.gossip import Gossip
+from geese_swarm.ros.robot.adaptation import Adaptation
 from geese_swarm.ros.robot.clocks import Clock, LockstepClock, RealTimeClock
 from geese_swarm.ros.robot.drives import Drive
 from geese_swarm.ros.robot.node import RobotNode
@@ -26,38 +27,37 @@ class Assembly:
         self._container, self._run, self._first_tick = container, run, first_tick
         container.settings = run.config.by_path()
         self._background = Background(run.config.swarm.cpu_share)
-        self._evolving: list[EvolvedPrograms] = []
+        self._robots: list[Adaptation] = []
 
     def add(self, node: Node, name: str, drive: Drive, genome: Genome | None = None) -> None:
         """`genome` is the one to start from, if the robot has no checkpoint."""
-        number = self._run.names.index(name)
-        source = self._source(node, name, number, genome)
-        clock = self._clock(name, number, source, drive)
-        RobotNode(self._container, node, self._run, number, clock, source, drive)
-
-    def _source(self, node: Node, name: str, number: int, genome: Genome | None) -> ProgramSource:
-        run = self._run
-        config, grammar = run.config, run.task.grammar.hash
-        if team := config.swarm.programs:
-            return ProgramSource(team[number % len(team)])
-        if config.algorithm != "geese":
-            return AssignedPrograms(node, grammar)
-        pause = None if run.lockstep else self._background.pause
-        evolver = Evolver(run.task, config, number, run.folder / f"{name}.json", genome, pause)
-        if not self._evolving:
+        run, number = self._run, self._run.names.index(name)
+        checkpoint = CheckpointFile(run.folder / f"{name}.json", run.task.grammar.hash)
+        source = self._source(node, number, checkpoint, genome)
+        if not self._robots:
             self._listen(node)
-        self._evolving.append(
-            EvolvedPrograms(node, Gossip(config, grammar, name, run.names), evolver)
-        )
-        return self._evolving[-1]
+        self._robots.append(adaptation := Adaptation(node, run, name, source, checkpoint))
+        clock = self._clock(name, number, adaptation, drive)
+        RobotNode(self._container, node, run, clock, adaptation, drive)
 
-    def _clock(self, name: str, number: int, source: ProgramSource, drive: Drive) -> Clock:
+    def _source(
+        self, node: Node, number: int, checkpoint: CheckpointFile, genome: Genome | None
+    ) -> ProgramSource:
+        run, config = self._run, self._run.config
+        if config.swarm.programs:
+            return ProgramSource(config.swarm.programs, number)
+        if config.algorithm != "geese":
+            return AssignedPrograms(node, run.task.grammar.hash)
+        pause = None if run.lockstep else self._background.pause
+        return EvolvedPrograms(Evolver(run.task, config, number, checkpoint, genome, pause))
+
+    def _clock(self, name: str, number: int, adaptation: Adaptation, drive: Drive) -> Clock:
         run = self._run
         if run.lockstep:
-            return LockstepClock(self._container, source, drive, run, name, self._first_tick)
+            return LockstepClock(self._container, adaptation, drive, run, name, self._first_tick)
         period = run.config.swarm.generation_ticks * run.task.settings.period
         phase = (number + 1) / len(run.names)
-        return RealTimeClock(self._container, source, drive, self._background, period, phase)
+        return RealTimeClock(self._container, adaptation, drive, self._background, period, phase)
 
     def _listen(self, node: Node) -> None:
         if self._run.lockstep:
@@ -71,5 +71,5 @@ class Assembly:
             self._hear(b"")  # which is dropped
 
     def _hear(self, data: bytes) -> None:
-        for source in self._evolving:
-            source.hear(data)
+        for robot in self._robots:
+            robot.hear(data)

@@ -9,8 +9,8 @@ from typing import Protocol
 from geese_swarm.core.background import Background
 from geese_swarm.core.payload import Payload
 from geese_swarm.evolution.pool import State
+from geese_swarm.ros.robot.adaptation import Adaptation
 from geese_swarm.ros.robot.drives import Drive
-from geese_swarm.ros.robot.program_sources import ProgramSource
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.storage.checkpoint import load_state, save_state
@@ -50,21 +50,21 @@ class RealTimeClock(Clock):
     def __init__(
         self,
         container: NodeContainer,
-        source: ProgramSource,
+        adaptation: Adaptation,
         drive: Drive,
         background: Background,
         period: float,
         phase: float,
     ) -> None:
         """Each robot has its own `phase` of the period, so that announcements come in no bursts."""
-        self._source, self._drive, self._background = source, drive, background
+        self._adaptation, self._drive, self._background = adaptation, drive, background
         self._period, self._due = period, time.monotonic() + period * phase
         self._generation = 0
         self._job: Future[None] | None = None
         container.every(min(period / 4, 0.5), self._keep_time)
 
     def start(self, robot: Robot) -> None:
-        self._robot, self._source.on_news = robot, robot.take_program
+        self._robot, self._adaptation.source.on_news = robot, robot.take_program
         robot.take_program()
 
     def _keep_time(self) -> None:
@@ -75,9 +75,9 @@ class RealTimeClock(Clock):
         if time.monotonic() >= self._due and self._drive.running and (pose := self._drive.pose):
             self._due = max(self._due + self._period, time.monotonic())
             self._generation += 1
-            self._source.announce(self._generation, (pose.x, pose.y))
+            self._adaptation.announce(self._generation, (pose.x, pose.y))
             if not self._job:
-                self._job = self._background.submit(self._source.generation())
+                self._job = self._background.submit(self._adaptation.generation())
 
 
 class LockstepClock(Clock):
@@ -89,13 +89,13 @@ class LockstepClock(Clock):
     def __init__(
         self,
         container: NodeContainer,
-        source: ProgramSource,
+        adaptation: Adaptation,
         drive: Drive,
         run: Run,
         name: str,
         first_tick: int,
     ) -> None:
-        self._container, self._source, self._drive = container, source, drive
+        self._container, self._adaptation, self._drive = container, adaptation, drive
         self._generation_ticks = run.config.swarm.generation_ticks
         self._bookmark_ticks, self._saved = run.bookmark_ticks, first_tick
         self._state_file = partial(state_file, run.folder, name=name)
@@ -105,7 +105,7 @@ class LockstepClock(Clock):
         container.every(_REPEAT_AFTER, self._repeat)
 
     def start(self, robot: Robot) -> None:
-        self._robot, self._source.on_news = robot, robot.act
+        self._robot, self._adaptation.source.on_news = robot, robot.act
         if (file := self._state_file(self._saved)).exists():
             robot.restore(load_state(file))
         robot.take_program()
@@ -132,10 +132,10 @@ class LockstepClock(Clock):
             return True
         if tick != self._announced:
             self._announce(tick)
-        if self._source.waits(tick):
+        if self._adaptation.waits(tick):
             return False
-        self._source.generation(tick)()
-        for topic, message in self._source.messages().items():
+        self._adaptation.generation(tick)()
+        for topic, message in self._adaptation.messages().items():
             self.note(topic, message)
         self._robot.take_program()
         return True
@@ -143,8 +143,8 @@ class LockstepClock(Clock):
     def _announce(self, tick: int) -> None:
         self._announced, self._announced_at = tick, time.monotonic()
         if tick and (pose := self._drive.pose):
-            self._source.announce(tick // self._generation_ticks, (pose.x, pose.y), tick)
+            self._adaptation.announce(tick // self._generation_ticks, (pose.x, pose.y), tick)
 
     def _repeat(self) -> None:
         if self._announced and time.monotonic() - self._announced_at >= _REPEAT_AFTER:
-            self._source.repeat()
+            self._adaptation.repeat()

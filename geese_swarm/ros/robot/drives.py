@@ -41,6 +41,10 @@ class Drive(ABC):
         blocked, self._blocked = self._blocked, False
         return blocked
 
+    def was_obeyed(self) -> tuple[bool, bool]:
+        """Whether its speed, and its turn rate, have reached the base whole since the last call."""
+        return True, True
+
     def halt(self) -> None:  # noqa: B027
         """The node is about to end."""
 
@@ -69,6 +73,7 @@ class GuardedDrive(Drive):
 
     def __init__(self, node: Node, name: str, world: WorldSettings) -> None:
         self._parking = Parking(world.robot_radius, world.max_speed)
+        self._latest = self._obeyed = False, False
         self._mailbox = Mailbox(name, "robot node")
         self._record = node.create_publisher(Twist, WISH, RELIABLE)
         listen_to_poses(node, "pose", self._on_pose, BEST_EFFORT)
@@ -77,6 +82,10 @@ class GuardedDrive(Drive):
 
     def follow(self, command: Command, senses: Senses) -> None:
         self._wish(*command)
+
+    def was_obeyed(self) -> tuple[bool, bool]:
+        obeyed, self._obeyed = self._obeyed, self._latest
+        return obeyed
 
     def halt(self) -> None:
         self._wish(0.0, 0.0)
@@ -96,3 +105,5 @@ class GuardedDrive(Drive):
 
     def _on_report(self, report: Report) -> None:
         self._blocked = report.blocked
+        speed, turn = self._latest = not report.reason, not report.reason or bool(report.turn_rate)
+        self._obeyed = self._obeyed[0] and speed, self._obeyed[1] and turn

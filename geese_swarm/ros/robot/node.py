@@ -5,12 +5,11 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from geese_swarm.evolution.pool import State
-from geese_swarm.onboard.controller import Controller
 from geese_swarm.onboard.messages import Answer, Senses, Status
+from geese_swarm.ros.robot.adaptation import Adaptation
 from geese_swarm.ros.robot.assigned import Assigned
 from geese_swarm.ros.robot.clocks import Clock
 from geese_swarm.ros.robot.drives import Drive, GuardedDrive
-from geese_swarm.ros.robot.program_sources import ProgramSource
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, RELIABLE, Outlet, listen
@@ -27,14 +26,13 @@ class RobotNode:
         container: NodeContainer,
         node: Node,
         run: Run,
-        number: int,
         clock: Clock,
-        source: ProgramSource,
+        adaptation: Adaptation,
         drive: Drive,
     ) -> None:
-        self._clock, self._source, self._drive = clock, source, drive
+        self._clock, self._adaptation, self._drive = clock, adaptation, drive
         self._task, self._last_tick = run.task, run.config.swarm.ticks - 1
-        self._controller = Controller(run.task, run.config.seed, number)
+        self._controller = adaptation.controller
         self._assigned = Assigned()
         self._tick = 0  # the latest that it has begun
         self._senses: Senses | None = None  # of a tick that is not answered yet
@@ -52,20 +50,21 @@ class RobotNode:
 
     def state(self) -> State:
         """All that it carries from one episode into the next."""
-        return {"source": self._source.state()}
+        return self._adaptation.state()
 
     def restore(self, state: State) -> None:
-        self._source.restore(state["source"])
+        self._adaptation.restore(state)
 
     def take_program(self) -> None:
-        if self._controller.run(program := self._assigned.program or self._source.program()):
+        override = self._adaptation.override = self._assigned.program
+        if self._controller.run(program := override or self._adaptation.source.program()):
             self._programs.publish(String(data=program))
             self._clock.note("program", str(program))
         self._report()
 
     def _report(self) -> None:
         grammar, program = self._task.grammar.hash, self._controller.program
-        figures = self._source.figures()
+        figures = self._adaptation.figures()
         if self._assigned.program:  # its genome is that of another program
             figures |= {"assigned": True, "codons": None, "train": None}
         status = Status(format=1, tick=self._tick, grammar=grammar, program=program, **figures)
@@ -84,7 +83,7 @@ class RobotNode:
                 self._assigned.trial = senses.program
                 self.take_program()
             self._drive.locate(senses)
-            self._source.miss(senses.unheard)
+            self._adaptation.miss(senses.unheard)
             self.act()
 
     def act(self) -> None:
@@ -95,7 +94,8 @@ class RobotNode:
         neighbours = np.array(senses.neighbours) if senses.neighbours else _ALONE
         percept = Percept(pose, neighbours, senses.facts, senses.beacons)
         self._controller.detour.blocked = self._drive.was_blocked()
-        intent, command = self._controller.act(senses.tick, senses.episode, percept)
+        obeyed = self._drive.was_obeyed()
+        intent, command = self._controller.act(senses.tick, senses.episode, percept, obeyed)
         if senses.tick == self._last_tick:
             self._report()
         self._answer = Answer(
@@ -103,13 +103,14 @@ class RobotNode:
             tick=senses.tick,
             state=intent.state,
             emission=intent.emission,
+            predicted=self._adaptation.predicted,
             command=self._drive.follow(command, senses),
             notes=self._clock.notes(),
         )
         self._answers.send(self._answer)
 
     def _health(self) -> Health:
-        figures = {"tick": self._tick, **self._source.figures()}
+        figures = {"tick": self._tick, **self._adaptation.figures()}
         figures.pop("codons", None)
         waiting = "" if self._controller.program else "no program yet, so standing still"
-        return Health(figures, waiting, self._source.fault())
+        return Health(figures, waiting, self._adaptation.fault())

@@ -1,24 +1,25 @@
 """Where a robot's programs come from: a file, its own evolution, or a central learner."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.node import Node
 
-from geese_swarm.core.payload import Payload, Point2D, string_in
+from geese_swarm.core.payload import Payload
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.pool import State
+from geese_swarm.grammar import Genome
 from geese_swarm.onboard.evolver import Evolver
-from geese_swarm.onboard.gossip import Gossip
-from geese_swarm.onboard.messages import Announcement, Assignment, Learning
-from geese_swarm.ros.transport.wire import GOSSIP, LATCHED, Outlet, listen
+from geese_swarm.onboard.gossip import Offer
+from geese_swarm.onboard.messages import Assignment, Learning
+from geese_swarm.ros.transport.wire import LATCHED, listen
 
 
 class ProgramSource:
-    """One fixed program. A `tick` is given in lock-step only."""
+    """One part of a fixed team."""
 
-    def __init__(self, program: str | None = None) -> None:
-        self._program = program
+    def __init__(self, team: Sequence[str] = (), number: int = 0) -> None:
+        self._team, self._program = list(team), team[number % len(team)] if team else None
         #: Called when a program has come, or something that it `waits` for.
         self.on_news: Callable[[], None] = lambda: None
 
@@ -26,22 +27,20 @@ class ProgramSource:
         """What the robot is to run from now on."""
         return self._program
 
-    def announce(self, generation: int, position: Point2D, tick: int | None = None) -> None:
-        """A generation begins."""
+    def team(self) -> list[str]:
+        """What the whole swarm runs, as far as the robot knows."""
+        return self._team
 
-    def repeat(self) -> None:
-        """Make the latest announcement again."""
+    def genome(self) -> Genome | None:
+        """What it has to offer its neighbours."""
+        return None
 
     def waits(self, tick: int) -> bool:
         """Whether this tick's generation still lacks something from another node."""
         return False
 
-    def generation(self, tick: int = -1) -> Callable[[], None]:
-        """A generation's work, which another thread may do."""
-        return lambda: None
-
-    def miss(self, senders: list[int]) -> None:
-        """From now on, these robots' announcements do not get through."""
+    def learn(self, model: Task, offers: Sequence[Offer]) -> None:
+        """A generation's work, on any thread."""
 
     def messages(self) -> dict[str, Payload]:
         """What it sent or took in the latest generation, by topic."""
@@ -56,9 +55,6 @@ class ProgramSource:
     def figures(self) -> dict[str, Any]:
         """Its fields of the robot's Status."""
         return {}
-
-    def fault(self) -> str:
-        return ""
 
 
 class AssignedPrograms(ProgramSource):
@@ -94,13 +90,13 @@ class AssignedPrograms(ProgramSource):
     def state(self) -> State:
         return {
             "assignment": self._assignment and self._assignment.model_dump(),
-            "taken": [self._program, self._generation],
+            "taken": [self._program, self._generation, self._team],
             "counts": [self._received, self._dropped, self._adoptions],
         }
 
     def restore(self, state: State) -> None:
         self._assignment = state["assignment"] and Assignment(**state["assignment"])
-        self._program, self._generation = state["taken"]
+        self._program, self._generation, self._team = state["taken"]
         self._received, self._dropped, self._adoptions = state["counts"]
         self._restored = True
 
@@ -122,75 +118,44 @@ class AssignedPrograms(ProgramSource):
             self.on_news()
 
     def _on_learning(self, learning: Learning) -> None:
-        self._learning = learning
+        self._learning, self._team = learning, learning.team
         if self._waiting:
             self.on_news()
 
 
 class EvolvedPrograms(ProgramSource):
-    """GEESE on board, with the genomes that neighbours announce. Give it `/genomes` to `hear`."""
+    """GEESE on board, with the genomes that neighbours announce."""
 
-    def __init__(self, node: Node, gossip: Gossip, evolver: Evolver) -> None:
+    def __init__(self, evolver: Evolver) -> None:
         super().__init__()
-        self._gossip, self._evolver = gossip, evolver
-        self._announcements: Outlet[Announcement] = Outlet(node, "/genomes", GOSSIP)
-        self._announcement: Announcement | None = None
-        self._tick: int | None = None
-        self._awaited: set[str] = set()
+        self._evolver = evolver
 
     def program(self) -> str | None:
         return self._evolver.standing.program
 
-    def announce(self, generation: int, position: Point2D, tick: int | None = None) -> None:
-        gossip = self._gossip
-        gossip.position, self._tick, self._announcement = position, tick, None
-        if gossip.has_turn(gossip.name, generation):
-            self._announcement = gossip.announcement(self._evolver.standing.genome, tick)
-            self.repeat()
-        if tick is not None:
-            self._awaited = gossip.awaited(generation, tick)
+    def team(self) -> list[str]:
+        return [program] if (program := self.program()) else []
 
-    def repeat(self) -> None:
-        if self._announcement:
-            self._announcements.send(self._announcement)
+    def genome(self) -> Genome:
+        return self._evolver.standing.genome
 
-    def hear(self, data: bytes) -> None:
-        offer = self._gossip.hear(string_in(data))
-        if offer and offer.tick == self._tick and offer.sender in self._awaited:
-            self._awaited.remove(offer.sender)
-            self.on_news()
-
-    def waits(self, tick: int) -> bool:
-        return bool(self._awaited)
-
-    def miss(self, senders: list[int]) -> None:
-        self._gossip.unheard = senders
-
-    def messages(self) -> dict[str, Payload]:
-        return {"/genomes": self._announcement} if self._announcement else {}
+    def learn(self, model: Task, offers: Sequence[Offer]) -> None:
+        self._evolver.task = model
+        self._evolver.step(offers)
 
     def state(self) -> State:
-        return {"gossip": self._gossip.state(), "evolver": self._evolver.state()}
+        return self._evolver.state()
 
     def restore(self, state: State) -> None:
-        self._gossip.restore(state["gossip"])
-        self._evolver.restore(state["evolver"])
-
-    def generation(self, tick: int = -1) -> Callable[[], None]:
-        return partial(self._evolver.step, self._gossip.take(tick)) if tick else lambda: None
+        self._evolver.restore(state)
 
     def figures(self) -> dict[str, Any]:
         standing = self._evolver.standing
         return {
             "generations": standing.generations,
-            "genomes_received": self._gossip.received,
-            "genomes_dropped": self._gossip.dropped,
             "adoptions": standing.adoptions,
             "simulations": standing.simulations,
             "train": standing.train,
             "donors": standing.donors,
             "codons": standing.genome.tolist(),
         }
-
-    def fault(self) -> str:
-        return self._evolver.disk_fault or self._evolver.start_up_fault

@@ -10,7 +10,7 @@ from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import F, huddle_width
 from geese_swarm.sim.settings import WorldSettings
-from geese_swarm.sim.swarm import Disc
+from geese_swarm.sim.swarm import Disc, Fit
 from geese_swarm.sim.tick import Agents, Steps
 from geese_swarm.tasks.foraging.behaviour import act, blank_memory
 from geese_swarm.tasks.foraging.language import VOCABULARY
@@ -76,6 +76,7 @@ class Foraging(RuleTask):
     vocabulary = VOCABULARY
     beacons = ("signals", "cues")
     fact_count = len(FACTS)
+    fitted = Fit("signal_range", "signals", "signal_loss"), Fit("cue_ticks", "cues")
     steps = Steps(start, act, score, sense, rules)
 
     @cached_property

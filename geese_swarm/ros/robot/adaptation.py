@@ -1,0 +1,136 @@
+"""A robot's generations: it announces, hears its neighbours, corrects its model, and evolves."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+
+from geese_swarm.core.payload import Payload, Point2D, string_in
+from geese_swarm.evolution.pool import State
+from geese_swarm.onboard.calibration.census import Census
+from geese_swarm.onboard.calibration.evidence import Model
+from geese_swarm.onboard.calibration.forecast import Forecast
+from geese_swarm.onboard.checkpoint import CheckpointFile
+from geese_swarm.onboard.controller import Controller
+from geese_swarm.onboard.gossip import Gossip
+from geese_swarm.onboard.messages import Announcement
+from geese_swarm.ros.robot.program_sources import ProgramSource
+from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport.wire import GOSSIP, Outlet
+
+
+class Adaptation:
+    """Give it `/genomes` to `hear`. A `tick` is given in lock-step only."""
+
+    def __init__(
+        self, node: Node, run: Run, name: str, source: ProgramSource, checkpoint: CheckpointFile
+    ) -> None:
+        config, self._logger = run.config, node.get_logger()
+        self.source, self._checkpoint = source, checkpoint
+        self._calibrates, self._told = config.swarm.calibrate, run.task.settings
+        self._gossip = Gossip(config, run.task.grammar.hash, name, run.names)
+        self._census = Census([other for other in run.names if other != name], self._gossip.turns)
+        self._forecast = Forecast(config.seed, run.names.index(name))
+        self._announcements: Outlet[Announcement] = Outlet(node, "/genomes", GOSSIP)
+        self._announcement: Announcement | None = None
+        self._tick: int | None = None
+        self._awaited: set[str] = set()
+        self._kept: Model = {}
+        #: A program that the operator has put in place of the source's.
+        self.override: str | None = None
+        self.controller = Controller(run.task, config.seed, run.names.index(name))
+        self._calibrator = self.controller.calibrator
+        if self._calibrates and not run.lockstep:  # which resumes from its `state`
+            self._calibrator.correct(checkpoint.model_of(self._told))
+        self._conclude()
+
+    @property
+    def predicted(self) -> float | None:
+        """An episode's score in its model; None while it has not yet tried what it now runs."""
+        return self._forecast.of(self._team())
+
+    def announce(self, generation: int, position: Point2D, tick: int | None = None) -> None:
+        """A generation begins."""
+        gossip = self._gossip
+        gossip.position, self._tick, self._announcement = position, tick, None
+        if gossip.has_turn(gossip.name, generation):
+            trace = self._calibrator.trace() if self._calibrates else []
+            self._announcement = gossip.announcement(self.source.genome(), tick, trace)
+            self.repeat()
+        if tick is not None:
+            self._awaited = gossip.awaited(generation, tick)
+
+    def repeat(self) -> None:
+        if self._announcement:
+            self._announcements.send(self._announcement)
+
+    def hear(self, data: bytes) -> None:
+        offer = self._gossip.hear(string_in(data))
+        if offer and offer.tick == self._tick and offer.sender in self._awaited:
+            self._awaited.remove(offer.sender)
+            self.source.on_news()
+
+    def miss(self, senders: list[int]) -> None:
+        """From now on, these robots' announcements do not get through."""
+        self._gossip.unheard = senders
+
+    def waits(self, tick: int) -> bool:
+        """Whether this tick's generation still lacks something from another node."""
+        return self.source.waits(tick) or bool(self._awaited)
+
+    def generation(self, tick: int = -1) -> Callable[[], None]:
+        """A generation's work, which another thread may do."""
+        if not tick:
+            return self._conclude
+        offers, traces = self._gossip.take(tick), self._gossip.traces
+        study = self._calibrates and self._calibrator.study(traces, self._census.failed(traces))
+
+        def work() -> None:
+            if study:
+                study()
+            self.source.learn(self._calibrator.task, offers)
+            self._conclude()
+
+        return work
+
+    def _conclude(self) -> None:
+        task, model = self._calibrator.task, self._calibrator.model
+        self._forecast.update(task, self._team())
+        if model == self._kept:
+            return
+        for name in sorted({*model, *self._kept}):
+            before = self._kept.get(name, getattr(self._told, name))
+            if (now := getattr(task.settings, name)) != before:
+                self._logger.info(f"corrected its model: {name} is {now}, not {before}")
+        self._kept = model
+        self._checkpoint.keep_model(self._told, model)
+
+    def _team(self) -> list[str]:
+        return [self.override] if self.override else self.source.team()
+
+    def messages(self) -> dict[str, Payload]:
+        """What it sent or took in the latest generation, by topic."""
+        sent = {"/genomes": self._announcement} if self._announcement else {}
+        return {**sent, **self.source.messages()}
+
+    def state(self) -> State:
+        return {name: part.state() for name, part in self._parts().items()}
+
+    def restore(self, state: State) -> None:
+        self._calibrator.restore(state["calibrator"])
+        self.source.learn(self._calibrator.task, [])  # first, since a new model drops its scores
+        for name, part in self._parts().items():
+            part.restore(state[name])
+        self._conclude()
+
+    def _parts(self) -> dict[str, Any]:
+        calibration = {"calibrator": self._calibrator, "census": self._census}
+        return calibration | {"gossip": self._gossip, "source": self.source}
+
+    def figures(self) -> dict[str, Any]:
+        """Its fields of the robot's Status."""
+        heard = {"genomes_received": self._gossip.received, "genomes_dropped": self._gossip.dropped}
+        return heard | {"model": self._calibrator.model} | self.source.figures()
+
+    def fault(self) -> str:
+        return self._checkpoint.fault

@@ -1,0 +1,47 @@
+"""Robots on ROS meet a world that they were not told of."""
+
+import numpy as np
+import pytest
+from swarms import BRISK, HAND_CODED, Swarm
+
+from geese_swarm.config import load_config
+from geese_swarm.onboard.checkpoint import CheckpointFile
+
+pytestmark = pytest.mark.ros
+
+WORLD = {"task.agents": 6, "task.ticks": 300, "task.source_radius": 1.4, "swarm.genome_range": 9}
+
+
+def test_robots_with_a_fixed_program_correct_their_models_and_their_prediction(computer):
+    events = "[{tick: 300, reality: {max_speed: 0.11, delay: 0.3, signal_range: 0}}]"
+    settings = WORLD | {"swarm.events": events}
+    swarm = Swarm(
+        computer, "run", "demo", "--ticks=1200", "--program", HAND_CODED, settings=settings
+    )
+    assert swarm.end() == 0
+    truth = {"max_speed": 0.11, "delay": 0.3, "signal_range": 0}
+    models = [robot["model"] for robot in swarm.summary["robots"]]
+    assert sum(model == pytest.approx(truth, rel=0.05) for model in models) >= 5, models
+    assert "corrected its model: signal_range is 0.0, not 2.0" in computer.log
+
+    told = load_config("demo", WORLD).make_task()
+    team = [told.compile(HAND_CODED.read_text())]
+    first, *_, last = (episode["predicted"] for episode in swarm.summary["episodes"])
+    for predicted, world in (first, told), (last, told.changed(truth)):
+        expected = world.play(team, np.arange(200)).score.mean()
+        assert predicted == pytest.approx(expected, rel=0.2)
+
+    kept = CheckpointFile(swarm.folder / "robots" / "robot_0.json", told.grammar.hash)
+    assert kept.model_of(told.settings) == models[0]
+    assert "delay" not in kept.model_of(told.changed({"delay": 0.1}).settings)
+
+
+def test_robots_evolve_in_the_corrected_model(computer):
+    settings = BRISK | {"task.agents": 4, "task.source_radius": 0.6}
+    settings["swarm.events"] = "[{tick: 200, reality: {max_speed: 0.03}}]"
+    swarm = Swarm(computer, "run", "demo", "--ticks=340", settings=settings)
+    assert swarm.end() == 0
+    statuses = swarm.payloads("/robot_0/status")
+    assert statuses[-1]["model"]["max_speed"] == pytest.approx(0.03, rel=0.15)
+    # So slow a robot cannot reach the food and come back within an episode.
+    assert max(status["train"] or 0 for status in statuses) > 0 == statuses[-1]["train"]
