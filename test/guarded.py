@@ -27,7 +27,7 @@ class Guarded:
         self.floor, self.loss, self.lie = floor, loss, lie
         self.rangers = [m.profile.ranging if len(floor.posts) else () for m in floor.members]
         self.guards = [
-            Guard(member.limits, own)
+            Guard(member.limits, own, floor.room)
             for member, own in zip(floor.members, self.rangers, strict=True)
         ]
         for guard in self.guards:

@@ -47,7 +47,8 @@ def make_fleet(folder, *arguments, **options):
 class Floor:
     """The truth about a fleet. Each of `posts` is an obstacle: x, y and radius.
 
-    The other options are the task's settings of those names.
+    The walls of a `room` count for `least_gap`, but no range sensor sees them. The other options
+    are the task's settings of those names.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class Floor:
         pose_noise=0.0,
         heading_noise=0.0,
         seed=1,
+        room=None,
     ):
         self.members, self.delay, self.rng = members, delay, np.random.default_rng(seed)
         self.poses = np.array([member.start for member in self.members])
@@ -71,7 +73,11 @@ class Floor:
         self.posts = np.array(posts, float).reshape(-1, 3)
         limits = self.members[0].limits
         self.half = np.array([limits.half_width, limits.half_height])
-        self.least_gap = math.inf
+        self.least_gap, self.room, self._walls = math.inf, room, np.empty((0, 2))
+        if room:
+            cells = np.pad(room.cropped.cells != 0, 1, constant_values=True)
+            inner = cells[:-2, 1:-1] & cells[2:, 1:-1] & cells[1:-1, :-2] & cells[1:-1, 2:]
+            self._walls = np.argwhere(cells[1:-1, 1:-1] & ~inner)[:, ::-1] + 0.5
         self._accelerations = np.array([max_acceleration or 1e9, max_turn_acceleration or 1e9])
         self._gains = self.rng.normal(1, slip, (len(self.poses), 2)).clip(
             1 - 2 * slip, 1 + 2 * slip
@@ -156,6 +162,10 @@ class Floor:
         offsets = self.poses[:, None, :2] - discs[:, :2]
         gaps = np.hypot(offsets[..., 0], offsets[..., 1]) - self.radii[:, None] - discs[:, 2]
         gaps[np.diag_indices(len(self.poses))] = np.inf
+        if self.room:
+            places = np.column_stack(self.room.cropped.to_grid(*self.poses[:, :2].T))
+            apart = np.linalg.norm((abs(places[:, None] - self._walls) - 0.5).clip(0), axis=2)
+            gaps = np.append(gaps, apart.min(axis=1) * self.room.resolution - self.radii)
         return min(gaps.min(), (self.half - abs(self.poses[:, :2]) - self.radii[:, None]).min())
 
     def ranges(self, robot, mount, angles):

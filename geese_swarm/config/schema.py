@@ -132,9 +132,11 @@ class Config(Settings):
         return cast(WorldSettings, self.task).width / 2 if given is None else given
 
     def make_task(self) -> Task:
-        """The task, with its grammar read and checked."""
+        """The task, with its files read and checked."""
         task = task_class(self.task.name)(self.task)
-        task.grammar  # noqa: B018
+        task.check()
+        if self.reality:
+            self.real_task(task).check()
         return task
 
     def changed(self, changes: Mapping[str, Any]) -> "Config":

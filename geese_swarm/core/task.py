@@ -94,6 +94,10 @@ class Task(ABC):
         check_sentences(grammar, self.parse)
         return grammar
 
+    def check(self) -> None:
+        """Read the files that the settings name, so that a mistake is refused before a run."""
+        self.grammar  # noqa: B018
+
     @classmethod
     def locate(cls, name: str) -> Path:
         """The file that a setting names. A bare name may lie beside the task's module."""

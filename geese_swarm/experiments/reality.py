@@ -38,6 +38,7 @@ class Reality:
         reality = cls(config, told)
         for tick in sorted({0, *(event.tick for event in events)}):
             reality.reach(tick)
+            reality.task.check()
             reality.task.arena(0)
         if len(reality.failed) == len(names):
             raise UserError("swarm.events: every robot fails; leave one at least")

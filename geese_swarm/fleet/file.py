@@ -7,15 +7,18 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.files import user_path
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
+from geese_swarm.rooms import Room
 from geese_swarm.safety.guard import BRAKING, STALE, TURN_BRAKING, Limits
 from geese_swarm.safety.member import Member, PoseSource
 from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.tasks import task_class
 
 MAX_ROBOTS = 100
 
@@ -23,7 +26,7 @@ _POSE_TOPICS = {"mocap": "/vrpn_mocap/{}/pose", "amcl": "amcl_pose"}
 #: The settings that follow from the rest of the file, and from which part.
 _DERIVED = {
     **dict.fromkeys(["task.agents", "swarm.names"], "the list of robots"),
-    **dict.fromkeys(["task.edge", "task.width", "task.height"], "the arena"),
+    **dict.fromkeys(["task.edge", "task.width", "task.height", "task.map"], "the arena"),
     **dict.fromkeys(["task.robot_radius", "task.max_speed", "task.max_turn_rate"], "the profiles"),
     **dict.fromkeys(["swarm.mode", "swarm.loopback"], "running on real robots"),
 }
@@ -55,9 +58,16 @@ class _Robot(Settings):
 
 
 class _Arena(Settings):
-    width: float = Field(gt=0, le=1000)
-    height: float = Field(gt=0, le=1000)
+    width: float | None = Field(None, gt=0, le=1000)
+    height: float | None = Field(None, gt=0, le=1000)
+    map: str | None = None
     centre: Pose2D = (0.0, 0.0, 0.0)
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> "_Arena":
+        if not bool(self.width) == bool(self.height) != bool(self.map):
+            raise ValueError("give its width and height, or else a map")
+        return self
 
 
 class _Guard(Settings):
@@ -79,6 +89,7 @@ class _File(Settings):
 class Fleet(NamedTuple):
     config: Config  # the onboard model, fitted to these robots and this arena
     members: tuple[Member, ...]
+    room: Room | None = None
 
     @property
     def names(self) -> list[str]:
@@ -104,15 +115,16 @@ def load_fleet(name: str | Path, changes: Mapping[str, Any] | None = None) -> Fl
     try:
         profiles = [_profile(robot, file, path.parent) for robot in file.robots]
         config = _config(file, profiles, path.parent, changes or {})
-        limits = _limits(config.task, profiles, file.guard)
+        task: Any = task_class(config.task.name)(config.task)
+        limits = _limits(task, profiles, file.guard)
         members = tuple(
             _member(robot, file, profile, limits)
             for robot, profile in zip(file.robots, profiles, strict=True)
         )
-        _check_places(members, limits)
+        _check_places(members, limits, task.room)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
-    return Fleet(config, members)
+    return Fleet(config, members, task.room)
 
 
 def _profile(robot: _Robot, file: _File, folder: Path) -> Profile:
@@ -138,8 +150,7 @@ def _config(
         "swarm.loopback": False,
         "task.agents": len(profiles),
         "task.edge": "wall",
-        "task.width": file.arena.width,
-        "task.height": file.arena.height,
+        **_shape(file, world, folder),
         "task.robot_radius": max(profile.radius for profile in profiles),
         "task.max_speed": min(profile.max_speed for profile in profiles),
         "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
@@ -151,6 +162,14 @@ def _config(
     return config
 
 
+def _shape(file: _File, world: WorldSettings, folder: Path) -> dict[str, Any]:
+    if file.arena.map:
+        return {"task.map": str(user_path(file.arena.map, folder).resolve())}
+    if world.map:
+        raise UserError(f"{file.config!r} has a map, so the arena needs one too, not a width")
+    return {"task.width": file.arena.width, "task.height": file.arena.height}
+
+
 def _dynamics(bases: Sequence[Any]) -> dict[str, Any]:
     """The worst of each, from profiles or a task's settings."""
     flaws = "delay", "slip", "pose_noise", "heading_noise"
@@ -160,12 +179,13 @@ def _dynamics(bases: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def _limits(world: Any, profiles: list[Profile], guard: _Guard) -> Limits:
+def _limits(task: Any, profiles: list[Profile], guard: _Guard) -> Limits:
     """Settings can make the guard allow for worse bases than the profiles', and never better."""
+    world, (x0, y0, x1, y1) = task.settings, task.bounds
     worst = _dynamics([world, *profiles])
     return Limits(
         *(world.max_speed, world.max_turn_rate, world.robot_radius),
-        *(world.width / 2, world.height / 2),
+        *(max(-x0, x1), max(-y0, y1)),
         margin=guard.margin,
         reaction=max(guard.reaction, worst["delay"]),
         braking=min(worst["max_acceleration"] or BRAKING, BRAKING),
@@ -193,9 +213,14 @@ def _member(robot: _Robot, file: _File, profile: Profile, limits: Limits) -> Mem
     return member
 
 
-def _check_places(members: tuple[Member, ...], limits: Limits) -> None:
+def _check_places(members: tuple[Member, ...], limits: Limits, room: Room | None) -> None:
     for member in members:
         x, y, _ = member.start
+        if room and room.walls_near(x, y, limits.radius):
+            raise UserError(
+                f"{member.name} starts at [{x:g}, {y:g}], which is inside a wall, "
+                f"off the map, or less than its radius of {limits.radius:g} m from either"
+            )
         if max(abs(x) - limits.half_width, abs(y) - limits.half_height) > -limits.radius:
             raise UserError(
                 f"{member.name} starts outside the arena, which reaches {limits.half_width:g} m "

@@ -23,4 +23,4 @@ class Detour:
         if not self._ticks_left:
             return intent
         self._ticks_left -= 1
-        return intent._replace(dx=math.cos(self._heading), dy=math.sin(self._heading))
+        return intent._replace(dx=math.cos(self._heading), dy=math.sin(self._heading), reach=1e30)

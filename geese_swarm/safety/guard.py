@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from geese_swarm.rooms import Room
 from geese_swarm.safety.motion import Odometer, PoseWatch, Travel
 from geese_swarm.safety.profile import Ranger
 from geese_swarm.safety.ranging import Rangefinder, Scan
@@ -59,6 +60,7 @@ def _clamped(limits: Limits, command: Sequence[float]) -> Verdict:
 
 def _around(
     limits: Limits,
+    walls: Room | None,
     pose: Sequence[float],
     others: Iterable[Sequence[float]],
     noise: float,
@@ -73,6 +75,8 @@ def _around(
         for wall, room in zip(_WALLS, (right - x, top - y, right + x, top + y), strict=True)
         if room < reach
     ]
+    for bearing, far in walls.walls_near(x, y, kept + reach) if walls else ():
+        hazards.append((bearing - heading, far - kept, FENCE))
     # A heading that is a little out would let a robot edge on through the fence.
     crossed = [(bearing, room) for bearing, room, _ in hazards if room < -limits.margin / 2]
     hazards += [(bearing + side, room, FENCE) for bearing, room in crossed for side in (-0.4, 0.4)]
@@ -108,8 +112,10 @@ def _slowed(verdict: Verdict, hazards: Iterable[Hazard], travel: Travel, seconds
 class Guard:
     """One real robot's guard. `now` is always the local monotonic time, never a peer's stamp."""
 
-    def __init__(self, limits: Limits, ranging: Sequence[Ranger] = ()) -> None:
-        self.limits = limits
+    def __init__(
+        self, limits: Limits, ranging: Sequence[Ranger] = (), room: Room | None = None
+    ) -> None:
+        self.limits, self._room = limits, room
         self.armed = self.stopped = False
         #: A reason to hold still that only the guard's node knows of.
         self.veto = ""
@@ -209,9 +215,8 @@ class Guard:
             (x, y, limits.max_speed * min(age + since, longest)) for x, y, age in self._others
         ]
         travel = self._braked(watch.unseen(now), seconds)
-        hazards = _around(
-            limits, watch.pose, others, 2 * watch.check.noise, stride + sum(travel[:2])
-        )
+        noise, reach = 2 * watch.check.noise, stride + sum(travel[:2])
+        hazards = _around(limits, self._room, watch.pose, others, noise, reach)
         verdict = _slowed(_clamped(limits, self._command), hazards, travel, seconds)
         for sensor in self._rangefinders.values():
             # What it let into a blind zone would vanish, so that counts as part of the body.

@@ -1,6 +1,7 @@
 """An agent's size and limits as the kernels take them, and where agents start."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,10 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.streams import uniform
 from geese_swarm.core.task import Floats
+from geese_swarm.rooms import Point2D, Room
+from geese_swarm.sim.routes import walls_of
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.sim.walls import Walls, in_sight, reachable
 
 EDGES = ("wall", "reflect", "wrap")
 WALL, REFLECT, WRAP = range(3)
@@ -46,9 +50,13 @@ class Body(NamedTuple):
     slip: Real
     pose_noise: Real
     heading_noise: Real
+    walls: Walls
 
     @classmethod
-    def of(cls, world: WorldSettings) -> "Body":
+    def of(
+        cls, world: WorldSettings, room: Room | None = None, places: Sequence[Point2D] = ()
+    ) -> "Body":
+        """`room` and `places` are as a task gives them."""
         period = world.period
         step, delay = world.max_speed * period, world.delay / period
         limits = world.max_acceleration, world.max_turn_acceleration
@@ -61,12 +69,16 @@ class Body(NamedTuple):
             gap, stopping = _GAP_IN_STEPS * step, step * delay + step**2 / (2 * acceleration)
             caution = min((delay + turn / turn_acceleration) / _SLUGGISH_TICKS, 1.0)
             sight = 2 * radius + gap + (3 + 7 * caution) * step + 2 * stopping
-        sizes = world.width / 2, world.height / 2, radius, step, turn, gap, sight
+        halves = world.width / 2, world.height / 2
+        if room and world.map:  # out of the way
+            halves = (max(map(abs, room.bounds)) + 2 * sight,) * 2
+        sizes = *halves, radius, step, turn, gap, sight
         flaws = world.slip, world.pose_noise, world.heading_noise
         lag = caution, 3 * caution * step, delay, acceleration, turn_acceleration
         reals = map(F, (*sizes, *lag, *flaws))
         free = world.edge != "wall" and not any((world.failed, delay, *limits, *flaws))
-        return cls(EDGES.index(world.edge), free, world.failed, *reals)
+        walls = walls_of(room, radius, tuple(places))
+        return cls._make([EDGES.index(world.edge), free, world.failed, *reals, walls])
 
 
 def huddle_width(count: int, radius: float, step: float) -> float:
@@ -76,12 +88,24 @@ def huddle_width(count: int, radius: float, step: float) -> float:
 
 @kernel
 def huddled_start(body: Body, count: int, episode: int) -> Floats:
-    """Poses with random headings: on the origin for points, in a sunflower spiral for robots."""
-    poses = np.zeros((count, 3))
-    pitch = _PITCH * (body.radius + body.gap)
-    for agent in range(count):
-        if pitch:
-            far, bearing = pitch * np.sqrt(agent + 0.5), agent * np.pi * (3 - np.sqrt(5))
-            poses[agent, 0], poses[agent, 1] = F(far * np.cos(bearing)), F(far * np.sin(bearing))
+    """Poses with random headings: at home for points, in a sunflower spiral round it for robots.
+
+    Places that are in or behind a wall are left out. Raises ValueError if too few remain.
+    """
+    poses, walls, clear = np.zeros((count, 3)), body.walls, body.radius + body.gap
+    agent = 0
+    for spot in range(8 * count + 50):
+        x, y = walls.home_x, walls.home_y
+        if clear:
+            far, bearing = _PITCH * clear * np.sqrt(spot + 0.5), spot * np.pi * (3 - np.sqrt(5))
+            x, y = F(x + far * np.cos(bearing)), F(y + far * np.sin(bearing))
+            inside = abs(x) <= body.half_width - clear and abs(y) <= body.half_height - clear
+            in_reach = reachable(walls, x, y) and in_sight(walls, walls.home_x, walls.home_y, x, y)
+            if not (inside and in_reach):
+                continue
+        poses[agent, 0], poses[agent, 1] = x, y
         poses[agent, 2] = (2 * uniform(~episode, agent) - 1) * np.pi
-    return poses
+        agent += 1
+        if agent == count:
+            return poses
+    raise ValueError("the robots do not fit round the place where they start")

@@ -22,9 +22,11 @@ WISH, PUSH = 12, 14
 COMMAND, SLIP = 16, 18
 #: The farthest that it wishes to go, that its neighbours allow, and that it has yet to go.
 REACH, CLEAR, PENDING = 20, 21, 22
+#: Its distance from the nearest wall of a room.
+CLEARANCE = 23
 #: The rest last from tick to tick: the turn that steering has decided on and not yet made; and, in
 #: pairs like COMMAND, the wheels' speeds, and what they made of each of the latest commands.
-OWED, WHEELS, MOVES = 23, 24, 26
+OWED, WHEELS, MOVES = 24, 25, 27
 ROWS = MOVES + 2 * (MAX_DELAY_TICKS + 2)
 
 U = np.uint32

@@ -20,6 +20,7 @@ from geese_swarm.sim.crowd import (
     load_pair,
     store_pair,
 )
+from geese_swarm.sim.navigation import out_of_walls
 from geese_swarm.sim.simd import WIDTH, Lanes, fused, load, magnitude, signed, spread, where, within
 
 
@@ -49,6 +50,8 @@ def go(body: Body, rows: Reals, at: int, distance: Lanes, hx: Lanes, hy: Lanes) 
     x, y = load_pair(rows, TRUE, at)
     x, hx = _bounded(body, body.half_width, fused(distance, hx, x), hx)
     y, hy = _bounded(body, body.half_height, fused(distance, hy, y), hy)
+    if body.walls.present:
+        x, y = out_of_walls(body, x, y)
     store_pair(rows, TRUE, at, x, y)
     store_pair(rows, TRUE + 2, at, hx, hy)
 

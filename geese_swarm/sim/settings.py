@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, model_validator
 
 from geese_swarm.core.task import TaskSettings
+from geese_swarm.rooms import Obstacle
 
 MAX_AGENTS = 10_000
 MAX_DELAY_TICKS = 10
@@ -13,12 +14,16 @@ MAX_DELAY_TICKS = 10
 class WorldSettings(TaskSettings):
     """A rectangle centred on the origin, and its agents: by default, ideal TurtleBot3 Burgers."""
 
+    files = (*TaskSettings.files, "map", "map.image")
+
     agents: int = Field(12, ge=1, le=MAX_AGENTS)
     ticks: int = Field(600, ge=1, le=10_000_000)  # in an episode
     period: float = Field(0.2, ge=0.001, le=3600)  # seconds in a tick
     width: float = Field(6.0, gt=0, le=1e6)
     height: float = Field(6.0, gt=0, le=1e6)
     edge: Literal["wall", "reflect", "wrap"] = "wall"
+    map: str | None = None  # a Nav2 map, in place of the rectangle
+    obstacles: tuple[Obstacle, ...] = Field((), max_length=1000)
     robot_radius: float = Field(0.105, ge=0)  # counts between walls only; elsewhere, points
     max_speed: float = Field(0.22, gt=0)
     max_turn_rate: float = Field(2.84, gt=0)  # likewise: points turn at once
@@ -35,6 +40,8 @@ class WorldSettings(TaskSettings):
         if self.delay > MAX_DELAY_TICKS * self.period:
             longest = MAX_DELAY_TICKS * self.period
             raise ValueError(f"delay must be at most {MAX_DELAY_TICKS} ticks, {longest:g} s")
+        if (self.map or self.obstacles) and self.edge != "wall":
+            raise ValueError("a map and obstacles are for robots with bodies: edge must be wall")
         if self.failed >= self.agents:
             raise ValueError(f"failed must be less than the {self.agents} agents")
         return self

@@ -210,17 +210,34 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 @intrinsic
 def gather(typing: Any, array: Any, indices: Any) -> Any:
-    """`array[indices]`, of float32."""
+    """`array.flat[indices]`, of float32 or of integers no wider than int32."""
+    kind = _kind(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        found = _REALS.machine(None)
+        found, item = kind.machine(None), context.get_data_type(array.dtype)
         for lane in map(_INDEX, range(WIDTH)):
             at = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
-            address = _address(context, builder, array, values[0], at, ir.FloatType())
-            found = builder.insert_element(found, builder.load(address), lane)
+            number = builder.load(_address(context, builder, array, values[0], at, item))
+            number = context.cast(builder, number, array.dtype, kind.element)
+            found = builder.insert_element(found, number, lane)
         return found
 
-    return _REALS(array, indices), emit
+    return kind(array, indices), emit
+
+
+@intrinsic
+def as_integers(typing: Any, lanes: Any) -> Any:
+    """Rounded towards zero."""
+    return _INTEGERS(lanes), lambda context, builder, _, values: builder.fptosi(
+        values[0], _INTEGERS.machine
+    )
+
+
+@intrinsic
+def as_reals(typing: Any, lanes: Any) -> Any:
+    return _REALS(lanes), lambda context, builder, _, values: builder.sitofp(
+        values[0], _REALS.machine
+    )
 
 
 @inlined

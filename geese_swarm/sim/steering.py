@@ -29,6 +29,7 @@ from geese_swarm.sim.crowd import (
     store_pair,
 )
 from geese_swarm.sim.motion import go, move, ramp
+from geese_swarm.sim.navigation import find_ways, off_the_walls, way_to_wall
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
@@ -93,6 +94,9 @@ def steer(body: Body, crowd: Crowd) -> None:
             store_pair(rows, COMMAND, at, least(load(rows[REACH], at), spread(body.step)), turn)
         return
 
+    if body.walls.present:
+        for at in range(0, count, WIDTH):
+            find_ways(body.walls, rows, at)
     if count <= _FEW:
         for at in range(0, count, WIDTH):
             _steer_among_all(body, rows, at, count)
@@ -164,6 +168,8 @@ def _swerve(body: Body, rows: Reals, other: int, dx: Real, dy: Real, ox: Real, o
 def _choose_turn(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> None:
     """It leaves the heading that the turn will give, and as much speed as then serves the wish."""
     (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
+    if body.walls.present:
+        dx, dy = off_the_walls(body, rows, at, dx, dy)
     dx = _off_the_wall(body, body.half_width, x, dx)
     dy = _off_the_wall(body, body.half_height, y, dy)
     turn, change = _turn_towards(body, rows, at, dx, dy)
@@ -208,6 +214,8 @@ def _room(body: Body, hx: Real, hy: Real, ox: Real, oy: Real) -> Real:
 def _choose_distance(body: Body, rows: Reals, at: int, clear: Lanes) -> None:
     (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
     free = clear - load(rows[PENDING], at)
+    if body.walls.present:
+        free = least(free, way_to_wall(body, rows, at))
     for half, place, heading in (body.half_width, x, hx), (body.half_height, y, hy):
         to_wall = (half - body.radius - body.gap - magnitude(place)) / magnitude(heading)
         free = where(place * heading > F(0), least(free, to_wall), free)

@@ -9,8 +9,10 @@ import numpy as np
 
 from geese_swarm.core.settings import validate
 from geese_swarm.core.task import Code, Floats, Task
+from geese_swarm.rooms import Point2D, Room, load_room
 from geese_swarm.sim.body import Body
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.sim.walls import hide_behind_walls
 
 Self = TypeVar("Self", bound="SwarmTask")
 
@@ -70,6 +72,8 @@ class Arena(ABC):
         x, y = poses[:, 0], poses[:, 1]
         seen = np.hypot(x[:, None] - x, y[:, None] - y) < self.task.sight
         np.fill_diagonal(seen, False)
+        if self.task.room:  # steering still needs those that are just round a corner
+            hide_behind_walls(self.task.body.walls, poses, seen, float(self.task.body.sight))
         return [Percept(Pose(*pose), poses[seen[n]]) for n, pose in enumerate(poses.tolist())]
 
     def hear(self, poses: Floats, intents: Sequence[Intent | None]) -> None:  # noqa: B027
@@ -106,7 +110,30 @@ class SwarmTask(Task):
 
     @cached_property
     def body(self) -> Body:
-        return Body.of(self.settings)
+        return Body.of(self.settings, self.room, self.places)
+
+    @cached_property
+    def room(self) -> Room | None:
+        """None for a rectangle with nothing in it."""
+        world = self.settings
+        path = self.locate(world.map) if world.map else None
+        return load_room(path, world.obstacles, world.width, world.height)
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """The least x and y of the floor, and the greatest."""
+        x, y = self.settings.width / 2, self.settings.height / 2
+        return self.room.bounds if self.room and self.settings.map else (-x, -y, x, y)
+
+    @property
+    def places(self) -> Sequence[Point2D]:
+        """Where the robots start, and then where they go. Ways to these are known on any map."""
+        return ()
+
+    def check(self) -> None:
+        super().check()
+        if self.room:
+            self.body  # noqa: B018
 
     def changed(self: Self, changes: Mapping[str, Any]) -> Self:
         """The same task in a world with other settings. It shares this one's programs."""

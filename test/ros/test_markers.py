@@ -99,6 +99,6 @@ def test_rviz_gets_a_layout_that_shows_the_markers_and_fits_the_arena(tmp_path):
     (rviz,) = (process for process in from_launch(arguments).processes if process.package)
     layout = yaml.safe_load(Path(rviz.arguments[1]).read_text())["Visualization Manager"]
     assert (rviz.kind, rviz.arguments[0], rviz.on_exit) == ("rviz2", "-d", "carry_on")
-    assert layout["Displays"][0]["Topic"]["Value"] == "/markers"
+    assert layout["Displays"][1]["Topic"]["Value"] == "/markers"
     assert layout["Global Options"]["Fixed Frame"] == "map"
     assert layout["Views"]["Current"]["Scale"] == 40

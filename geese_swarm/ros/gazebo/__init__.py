@@ -34,7 +34,7 @@ def simulated(fleet: Fleet, lidar: bool) -> Fleet:
 
     members = tuple(map(twin, fleet.members))
     changes = {"swarm.names": [member.name for member in members], "swarm.loopback": True}
-    return Fleet(fleet.config.changed(changes), members)
+    return Fleet(fleet.config.changed(changes), members, fleet.room)
 
 
 def write_world(fleet: Fleet, folder: Path) -> tuple[Path, Path]:

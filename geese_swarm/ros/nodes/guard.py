@@ -13,6 +13,7 @@ from pydantic import Json
 from sensor_msgs.msg import BatteryState
 
 from geese_swarm.core.payload import Pose2D, string_in
+from geese_swarm.rooms import Room
 from geese_swarm.ros.floor.base import Base, connect_to_driver
 from geese_swarm.ros.floor.partner import Partner
 from geese_swarm.ros.floor.sensors import Locator, listen_to_rangers
@@ -44,14 +45,23 @@ _ROUTINE = ("", FENCE, ROBOT, OBSTACLE)
 
 
 def start(
-    container: NodeContainer, folder: Path, member: Json[Member], settings: Json[dict[str, str]]
+    container: NodeContainer,
+    folder: Path,
+    member: Json[Member],
+    settings: Json[dict[str, str]],
+    room: Path | None = None,
 ) -> None:
-    GuardNode(container, member, settings, folder)
+    GuardNode(container, member, settings, folder, Room.load(room) if room else None)
 
 
 class GuardNode:
     def __init__(
-        self, container: NodeContainer, member: Member, settings: dict[str, str], folder: Path
+        self,
+        container: NodeContainer,
+        member: Member,
+        settings: dict[str, str],
+        folder: Path,
+        room: Room | None,
     ) -> None:
         self._container, self._fingerprint = container, member.fingerprint
         self._mailbox = mailbox = Mailbox(member.name, "guard")
@@ -61,7 +71,7 @@ class GuardNode:
         network = node if member.driver_domain is None else Tunnel(node, mailbox)
         join_fleet(container, network)
 
-        self._guard = Guard(member.limits, member.profile.ranging)
+        self._guard = Guard(member.limits, member.profile.ranging, room)
         self._base = Base(node, member)
         self._locator = Locator(node, network, member, folder, self._guard, self._on_pose)
         self._latch = Latch(folder)

@@ -24,8 +24,8 @@ class Painter:
         world, self._frame = task.settings, frame
         self._period_ns = TickClock(world.period).period_ns
         self._colours = {state: palette.colour(index) for index, state in enumerate(task.states)}
-        self._corner = world.width / 2, world.height / 2
-        self._span = max(world.width, world.height)
+        self._bounds, self._mapped = task.bounds, bool(world.map)
+        self._span = max(task.bounds[2] - task.bounds[0], task.bounds[3] - task.bounds[1])
         self._radius = max(float(task.body.radius), self._span / 130)  # points must show too
         # A power of two: rounded to it, most bytes of a number are zero, and a bag stays small.
         self._grain = 2.0 ** math.floor(math.log2(self._span / 2000))
@@ -42,12 +42,19 @@ class Painter:
         return marker_array(scene.tick * self._period_ns, self._frame, shapes)
 
     def _arena(self, scene: Scene) -> Iterator[Shape]:
-        (x, y), size = self._corner, self._span / 30
-        corners = [(-x, -y, 0.0), (x, -y, 0.0), (x, y, 0.0), (-x, y, 0.0), (-x, -y, 0.0)]
-        yield self._list("walls", Marker.LINE_STRIP, corners, self._span / 400, palette.INK)
+        (x0, y0, x1, y1), size = self._bounds, self._span / 30
+        corners = [(x0, y0, 0.0), (x1, y0, 0.0), (x1, y1, 0.0), (x0, y1, 0.0), (x0, y0, 0.0)]
+        if not self._mapped:  # or /map shows them
+            yield self._list("walls", Marker.LINE_STRIP, corners, self._span / 400, palette.INK)
         text, ink = f"episode {scene.episode + 1}, score {scene.score:.4g}", _rgba(palette.INK, 1)
         yield Shape(
-            "score", 0, Marker.TEXT_VIEW_FACING, ink, (0, 0, size), (0, y + size, 0), text=text
+            "score",
+            0,
+            Marker.TEXT_VIEW_FACING,
+            ink,
+            (0, 0, size),
+            ((x0 + x1) / 2, y1 + size, 0),
+            text=text,
         )
 
     def _discs(self, discs: Sequence[Disc]) -> Iterator[Shape]:

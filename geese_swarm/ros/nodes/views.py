@@ -13,7 +13,9 @@ from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
 from geese_swarm.core.payload import string_in
+from geese_swarm.experiments.reality import Reality
 from geese_swarm.onboard.messages import Scene, Status
+from geese_swarm.rooms import Room
 from geese_swarm.ros.nodes.markers import Painter
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport import packer
@@ -27,7 +29,8 @@ Messages = dict[str, bytes]  # by topic
 
 class Views:
     def __init__(self, run: Run) -> None:
-        self._task, self.frame = run.task, run.frame
+        self._reality, self.frame = Reality(run.config, run.task), run.frame
+        self._room = self._reality.task.room
         self._painter = Painter(run.task, self.frame)
         ticks = run.config.swarm.marker_ticks
         self._stride = ticks if run.lockstep else min(ticks, 1)
@@ -39,12 +42,16 @@ class Views:
         self.latched["/map"] = OccupancyGrid
 
     def of_room(self, nanoseconds: int = 0) -> Messages:
-        world = self._task.settings
-        size = max(world.width, world.height) / _MAP_CELLS
-        free = np.zeros((round(world.height / size), round(world.width / size)), np.int8)
-        origin = -world.width / 2 - size, -world.height / 2 - size, 0.0
-        cells = np.pad(free, 1, constant_values=100)
-        return {"/map": packer.occupancy_grid(nanoseconds, self.frame, cells, size, origin)}
+        task = self._reality.task
+        room = self._room = task.room
+        if not room:
+            x0, y0, x1, y1 = task.bounds
+            size = max(x1 - x0, y1 - y0) / _MAP_CELLS
+            free = np.zeros((round((y1 - y0) / size), round((x1 - x0) / size)), np.int8)
+            room = Room(free, size, (x0, y0, 0.0))
+        room = room if task.settings.map else room.cropped  # which gives it its outer walls
+        grid = room.cells, room.resolution, room.origin
+        return {"/map": packer.occupancy_grid(nanoseconds, self.frame, *grid)}
 
     def of_status(self, robot: str, status: Status) -> Messages:
         if robot not in self._adopted or self._adopted[robot].adoptions != status.adoptions:
@@ -53,6 +60,9 @@ class Views:
 
     def of_scene(self, scene: Scene, markers: bool = True) -> Messages:
         messages = {"/score": packer.float64(scene.score)}
+        self._reality.reach(scene.tick)
+        if self._reality.task.room is not self._room:
+            messages |= self.of_room()
         if markers and self._stride and scene.tick % self._stride == 0:
             messages["/markers"] = self._painter.paint(scene, self._gifts(scene.tick))
         return messages
@@ -73,7 +83,7 @@ class LiveViews:
             for kinds, qos in ((self._views.streams, RELIABLE), (self._views.latched, LATCHED))
             for topic, kind in kinds.items()
         }
-        self._begun = False
+        self._begun, self._changing = False, bool(run.config.swarm.events)
 
     def show_status(self, robot: str, status: Status) -> None:
         self._publish(self._views.of_status(robot, status))
@@ -85,7 +95,7 @@ class LiveViews:
             if self._node.count_publishers(self._publishers["/map"].topic_name) <= 1:
                 self._publish(self._views.of_room())
         wanted = {t for t in self._views.streams if self._publishers[t].get_subscription_count()}
-        if wanted and (scene := Scene.read(string_in(data))):
+        if (wanted or self._changing) and (scene := Scene.read(string_in(data))):
             self._publish(self._views.of_scene(scene, "/markers" in wanted))
 
     def _publish(self, messages: Messages) -> None:

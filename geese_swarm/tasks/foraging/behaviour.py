@@ -67,7 +67,22 @@ def act(given: Constants, team: Table, agents: Agents) -> None:
         agent = U(agents.scratch[number])
         if agent < len(agents.x):
             _follow_rules(team[U(agents.member[agent])], agents, agent)
+    if given.forgets_within:
+        _forget(given, agents)
     _aim(given, agents)
+
+
+@inlined
+def _forget(given: Constants, agents: Agents) -> None:
+    """An agent that finds no source where it knew of one knows of none, and so searches again."""
+    memory = agents.memory
+    for at in range(0, len(agents.x), WIDTH):
+        x, y = load_pair(memory, _PLACE, at)
+        dx, dy = x - load(agents.x, at), y - load(agents.y, at)
+        there = fused(dx, dx, dy * dy) < given.forgets_within**2
+        gone = there & (load(agents.facts[AT_SOURCE], at) == F(0))
+        for row in memory[_KNOWS], agents.emission[ON]:
+            store(row, at, where(gone, F(0), load(row, at)))
 
 
 @inlined
@@ -103,8 +118,8 @@ def _aim(given: Constants, agents: Agents) -> None:
         hx, hy = turned(load(agents.hx, at), load(agents.hy, at), turn)
 
         homing = to_source | to_nest
-        dx = where(to_source, source_x, F(0)) - load(agents.x, at)
-        dy = where(to_source, source_y, F(0)) - load(agents.y, at)
+        dx = where(to_source, source_x, given.walls.home_x) - load(agents.x, at)
+        dy = where(to_source, source_y, given.walls.home_y) - load(agents.y, at)
         length = root(fused(dx, dx, dy * dy))
         away, scale = homing & (length > F(1e-4)), F(1) / length
         store(agents.dx, at, where(away, dx * scale, hx))

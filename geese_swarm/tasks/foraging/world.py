@@ -11,73 +11,107 @@ from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import Body, F, Real, Reals, huddled_start
 from geese_swarm.sim.crowd import Poses, store_pair
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
-from geese_swarm.sim.simd import WIDTH, append_lanes, fused, load, spread, store, where
+from geese_swarm.sim.paths import place_on
+from geese_swarm.sim.simd import (
+    WIDTH,
+    Lanes,
+    append_lanes,
+    bits_of,
+    fused,
+    lanes_in,
+    load,
+    spread,
+    store,
+    where,
+)
 from geese_swarm.sim.tick import AT_X, AT_Y, ON, Agents
+from geese_swarm.sim.walls import Walls, clearance, in_sight
 from geese_swarm.tasks.foraging.table import CUES, DROPCUES, SENDSIGNALS, SIGNALS
 
 #: An agent's facts. The source's place is (0, 0) unless the agent is on it.
 CARRYING, AT_NEST, AT_SOURCE, SOURCE_X, SOURCE_Y = FACTS = range(5)
-LEFT, DELIVERED, TICKS_TO_SPARE, SENDERS, LAST_CUE = range(5)
+DELIVERED, TICKS_TO_SPARE, SENDERS, LAST_CUE = range(4)
+FOOD, RADIUS, STEP = range(3)
 
 U = np.uint32
 
 
 class Constants(NamedTuple):
-    half_side: Real  # of a square that covers the arena
-    nest_radius: Real
+    middle: tuple[Real, Real]  # of a square that covers the arena
+    half_side: Real
+    nest_radius: Real  # the nest is the walls' home
     source_distance: Real
-    source_radius: Real  # when full
     signal_range: Real
     signal_loss: Real
     cue_size: Real
     wander: Real
+    forgets_within: Real  # of a place where no source is any more; 0 if that cannot help
     agents: int
-    food: int
+    food: int  # of all the sources
     cue_ticks: int
     ticks: int
+    sources: Reals  # a row for each: its FOOD, its RADIUS when full, and its STEP in a tick
+    paths: Reals  # tabulated, for each. There is none for a source that lies at random.
+    sites: Reals  # where that one may lie. If there are none, on any bearing.
+    walls: Walls
 
 
 class World(NamedTuple):
     """What changes in an episode, apart from the agents."""
 
-    source: tuple[Real, Real]
-    counts: NDArray[np.int64]  # LEFT is food; LAST_CUE is the last tick on which any cue shows
+    site: tuple[Real, Real]  # of the source that lies at random
+    taken: NDArray[np.int64]  # from each source
+    discs: Reals  # the x, y and radius of each, as this tick began
+    counts: NDArray[np.int64]  # LAST_CUE is the last tick on which any cue shows
     delivered: Floats  # by each agent
     senders: NDArray[np.int32]  # of a signal, in the tick before
     signals: Reals  # where each of them stood, and the place that it told of
     grid: Grid
     cues: NDArray[np.int32]  # the last tick on which each cell's cue shows
-    cue_places: Reals
+    cue_places: Reals  # the place that each tells of, and where it was dropped
 
 
 @kernel
 def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
-    bearing = 2 * np.pi * uniform(~episode, -2)
+    draw, far = uniform(~episode, -2), given.source_distance
+    site = F(far * np.cos(2 * np.pi * draw)), F(far * np.sin(2 * np.pi * draw))
+    if len(given.sites):
+        row = given.sites[int(draw * len(given.sites))]
+        site = row[0], row[1]
     side = 2 * (int(given.half_side / given.cue_size) + 1)
     return huddled_start(body, given.agents, episode), World(
-        (F(given.source_distance * np.cos(bearing)), F(given.source_distance * np.sin(bearing))),
-        np.array([given.food, 0, 0, 0, -1]),
+        site,
+        np.zeros(len(given.sources), np.int64),
+        np.zeros((len(given.sources), 3), np.float32),
+        np.array([0, 0, 0, -1]),
         np.zeros(given.agents),
         np.empty(given.agents, np.int32),
         np.empty((given.agents, 4), np.float32),
-        new_grid(given.agents, given.half_side, given.signal_range),
+        new_grid(
+            given.agents,
+            max(body.half_width, body.half_height),
+            given.signal_range,
+        ),
         np.full((side, side), -1, np.int32),
-        np.empty((side, side, 2), np.float32),
+        np.empty((side, side, 4), np.float32),
     )
 
 
 @inlined
 def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
     """Food changes hands here, since an agent reads its conditions after that."""
-    facts, radius, traders = agents.facts, source_radius(given, world), 0
+    facts, walls, traders = agents.facts, given.walls, 0
+    for source, disc in enumerate(world.discs):
+        disc[0], disc[1], disc[2] = disc_of(given, world, source, tick)
     for at in range(0, len(poses.x), WIDTH):
-        x, y = load(poses.x, at), load(poses.y, at)
-        dx, dy = x - world.source[0], y - world.source[1]
-        on_nest = fused(x, x, y * y) < given.nest_radius * given.nest_radius
-        on_source = fused(dx, dx, dy * dy) < radius * radius
+        on_nest = _on_disc(walls, poses, at, walls.home_x, walls.home_y, given.nest_radius)
+        on_source, seen_x, seen_y = spread(F(0)) > F(0), spread(F(0)), spread(F(0))
+        for disc in world.discs:
+            on = _on_disc(walls, poses, at, disc[0], disc[1], disc[2])
+            on_source, seen_x = on_source | on, where(on, disc[0], seen_x)
+            seen_y = where(on, disc[1], seen_y)
         store_pair(facts, AT_NEST, at, where(on_nest, F(1), F(0)), where(on_source, F(1), F(0)))
-        seen = where(on_source, world.source[0], F(0)), where(on_source, world.source[1], F(0))
-        store_pair(facts, SOURCE_X, at, *seen)
+        store_pair(facts, SOURCE_X, at, seen_x, seen_y)
         for kind in SIGNALS, CUES:
             store(agents.beacons[kind, ON], at, spread(F(0)))
         trading = where(load(facts[CARRYING], at) > F(0), on_nest, on_source)
@@ -92,8 +126,29 @@ def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
 
 
 @inlined
-def source_radius(given: Constants, world: World) -> Real:
-    return given.source_radius * np.sqrt(F(world.counts[LEFT]) / F(given.food))
+def disc_of(given: Constants, world: World, source: int, tick: int) -> tuple[Real, Real, Real]:
+    """A source's x, y and radius. Its area shrinks with the food that is left."""
+    own, (x, y) = given.sources[source], world.site
+    if len(given.paths):
+        x, y = place_on(given.paths[source], own[STEP] * tick)
+    return x, y, own[RADIUS] * np.sqrt(max(own[FOOD] - F(world.taken[source]), F(0)) / own[FOOD])
+
+
+@inlined
+def _on_disc(walls: Walls, poses: Poses, at: int, x: Real, y: Real, radius: Real) -> Lanes:
+    """Which of 16 agents are on it, and not behind a wall that crosses it."""
+    dx, dy = load(poses.x, at) - x, load(poses.y, at) - y
+    squares = fused(dx, dx, dy * dy)
+    on = squares < radius * radius
+    if not walls.present:
+        return on
+    sure, bits = F(clearance(walls, x, y)), np.int64(bits_of(on))
+    doubtful = np.int64(bits_of(on & (squares > sure * sure)))
+    for lane in range(min(WIDTH, len(poses.x) - at) if doubtful else 0):
+        if doubtful >> lane & 1:
+            seen = in_sight(walls, x, y, poses.x[at + lane], poses.y[at + lane])
+            bits -= (1 - seen) << lane
+    return lanes_in(np.uint16(bits))
 
 
 @inlined
@@ -103,9 +158,13 @@ def _trade(given: Constants, world: World, tick: int, facts: Reals, agent: U) ->
         world.delivered[agent] += 1
         world.counts[DELIVERED] += 1
         world.counts[TICKS_TO_SPARE] += given.ticks - 1 - tick
-    elif world.counts[LEFT] > 0:
-        facts[CARRYING, agent] = 1
-        world.counts[LEFT] -= 1
+        return
+    for source, disc in enumerate(world.discs):
+        here = disc[0] == facts[SOURCE_X, agent] and disc[1] == facts[SOURCE_Y, agent]
+        if here and world.taken[source] < given.sources[source, FOOD]:
+            facts[CARRYING, agent] = 1
+            world.taken[source] += 1
+            return
 
 
 @inlined
@@ -125,7 +184,8 @@ def _hear_signals(given: Constants, world: World, poses: Poses, agents: Agents) 
         while entry != NOBODY:
             signal = signals[U(entry >> 2)]
             near = (signal[0] - x) ** 2 + (signal[1] - y) ** 2 < given.signal_range**2
-            if near & (world.senders[U(entry >> 2)] != agent):
+            near &= world.senders[U(entry >> 2)] != agent
+            if near and in_sight(given.walls, x, y, signal[0], signal[1]):
                 heard[ON, agent] = uniform(agents.seed[agent], 0) >= given.signal_loss
                 heard[AT_X, agent], heard[AT_Y, agent] = signal[2], signal[3]
                 break
@@ -140,8 +200,8 @@ def _feel_cues(given: Constants, world: World, tick: int, poses: Poses, agents: 
     for number in range(_heeding(agents, CUES)):
         agent = U(agents.scratch[number])
         row, column = _cell(given, world, poses.x[agent], poses.y[agent])
-        if world.cues[row, column] >= tick:
-            told = world.cue_places[row, column]
+        x, y, told = poses.x[agent], poses.y[agent], world.cue_places[row, column]
+        if world.cues[row, column] >= tick and in_sight(given.walls, x, y, told[2], told[3]):
             felt[ON, agent], felt[AT_X, agent], felt[AT_Y, agent] = 1, told[0], told[1]
 
 
@@ -156,6 +216,7 @@ def _heeding(agents: Agents, kind: int) -> int:
 @inlined
 def _cell(given: Constants, world: World, x: Real, y: Real) -> tuple[U, U]:
     middle, last = F(len(world.cues) // 2), F(len(world.cues) - 1)
+    x, y = x - given.middle[0], y - given.middle[1]
     column, row = x / given.cue_size + middle, y / given.cue_size + middle
     return U(min(max(row, F(0)), last)), U(min(max(column, F(0)), last))
 
@@ -179,8 +240,9 @@ def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
             world.cues[row, column] = world.counts[LAST_CUE] = tick + given.cue_ticks
             told = world.cue_places[row, column]
             told[0], told[1] = agents.emission[AT_X, agent], agents.emission[AT_Y, agent]
+            told[2], told[3] = x, y
     world.counts[SENDERS] = senders
-    return world.counts[DELIVERED] == given.food  # type: ignore[no-any-return]
+    return world.counts[DELIVERED] >= given.food  # type: ignore[no-any-return]
 
 
 @inlined

@@ -78,6 +78,9 @@ def robot_processes(
     if team := config.swarm.programs:
         config = config.changed({"swarm.programs": [team[number % len(team)]]})
     guard = {"folder": folder, "settings": fleet.shared_settings}
+    if fleet.room:  # named for its content, so that a restarted guard never finds another
+        guard["room"] = path = folder / f"room-{fleet.room.digest}.npz"
+        fleet.room.cropped.save(path)
     safety: dict[str, Any] = {"guard": guard, "watchdog": {}}
     if member.driver_domain is not None:
         safety["gateway"] = {}

@@ -1,0 +1,124 @@
+"""What walls add to `steer` and `move`, for 16 robots at once."""
+
+import math
+
+import numpy as np
+
+from geese_swarm.core.compiled import inlined
+from geese_swarm.sim.angles import turned
+from geese_swarm.sim.body import Body, F, Real, Reals
+from geese_swarm.sim.crowd import CLEARANCE, PREDICTED, REACH, WISH, load_pair, store_pair
+from geese_swarm.sim.simd import (
+    Lanes,
+    as_integers,
+    as_reals,
+    bits_of,
+    fused,
+    gather,
+    least,
+    load,
+    most,
+    positive,
+    root,
+    spread,
+    store,
+    where,
+    within,
+)
+from geese_swarm.sim.walls import COMPASS_POINTS, NOWHERE, Walls, along_axes
+
+#: A wish that reaches less far than this names a place. One that reaches farther, a direction.
+_PLACE = F(1e6)
+
+
+@inlined
+def _clamped(place: Lanes, last: Real) -> Lanes:
+    return least(most(place, spread(F(0))), spread(F(last)))
+
+
+@inlined
+def _nearest_wall(walls: Walls, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Its distance, and the way away from it: a unit vector, but shorter midway between two."""
+    (u, v), (rows, columns) = along_axes(walls, x, y, walls.samples), walls.distances.shape
+    u, v = _clamped(u, columns - 1.001), _clamped(v, rows - 1.001)
+    row, column = as_integers(v), as_integers(u)
+    u, v, at = u - as_reals(column), v - as_reals(row), row * columns + column
+    below, above = walls.distances[0], walls.distances[1]
+    a, b, c, d = gather(below, at), gather(below[1:], at), gather(above, at), gather(above[1:], at)
+    low, high = fused(u, b - a, a), fused(u, d - c, c)
+    du, dv = fused(v, d - c - b + a, b - a) * walls.samples, (high - low) * walls.samples
+    away_x, away_y = du * walls.cos - dv * walls.sin, du * walls.sin + dv * walls.cos
+    return fused(v, high - low, low), away_x, away_y
+
+
+@inlined
+def _cell(walls: Walls, x: Lanes, y: Lanes) -> Lanes:
+    (u, v), (rows, columns) = along_axes(walls, x, y, walls.cells), walls.hubs.shape
+    return as_integers(_clamped(v, rows - 1)) * columns + as_integers(_clamped(u, columns - 1))
+
+
+@inlined
+def find_ways(walls: Walls, rows: Reals, at: int) -> None:
+    """Turn each wish for a place along the way there. From that place's hub on, it is straight."""
+    (x, y), (dx, dy) = load_pair(rows, PREDICTED, at), load_pair(rows, WISH, at)
+    reach, here = load(rows[REACH], at), _cell(walls, x, y)
+    hub = gather(walls.hubs, _cell(walls, fused(reach, dx, x), fused(reach, dy, y)))
+    own = gather(walls.hubs, here)
+    routed = (reach < _PLACE) & (hub != own) & (hub != NOWHERE) & (own != NOWHERE)
+    way = gather(walls.ways, where(routed, hub * walls.hubs.size + here, 0))
+    angle = as_reals(way) * F(math.tau / COMPASS_POINTS) - F(math.pi)
+    way_x, way_y = turned(spread(-walls.cos), spread(-walls.sin), angle)
+    store_pair(rows, WISH, at, where(routed, way_x, dx), where(routed, way_y, dy))
+
+
+@inlined
+def off_the_walls(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes]:
+    """A robot that is bound for a place slides along a wall. Any other bounces off it."""
+    distance, away_x, away_y = _nearest_wall(body.walls, *load_pair(rows, PREDICTED, at))
+    store(rows[CLEARANCE], at, distance)
+    dx, dy = _giving_way(body.walls, rows, at, dx, dy, distance)
+    depth = (body.walls.keep - distance) * (F(0.5) / body.step) + F(1)
+    inward = F(0) - fused(dx, away_x, dy * away_y)
+    slide = least(depth * F(1.5), spread(F(1))) * positive(inward + depth * F(0.25))
+    bounce = positive(inward + most(inward, spread(F(0.3))))
+    push = where(depth > F(0), where(load(rows[REACH], at) < _PLACE, slide, bounce), F(0))
+    return fused(push, away_x, dx), fused(push, away_y, dy)
+
+
+@inlined
+def _giving_way(
+    walls: Walls, rows: Reals, at: int, dx: Lanes, dy: Lanes, distance: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Two who meet in a door would both hold their ground. So near walls, the one that is bound
+    roughly east swerves less, and the other more, until it backs out.
+    """
+    wish_x, wish_y = load_pair(rows, WISH, at)
+    tight = _clamped(F(3) - distance * (F(1) / walls.keep), F(1))
+    rank = within(wish_x * F(3.7) + wish_y * F(1.5), F(1))
+    more = tight * rank * where(rank > F(0), F(-0.6), F(-1.5))
+    return fused(more, dx - wish_x, dx), fused(more, dy - wish_y, dy)
+
+
+@inlined
+def way_to_wall(body: Body, rows: Reals, at: int) -> Lanes:
+    """How far each may go on its heading. Looking ahead finds the second wall of a corner too."""
+    (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
+    walls, here = body.walls, load(rows[CLEARANCE], at)
+    stopping = body.step * (F(1.01) + body.step / (F(2) * body.acceleration))
+    ahead = least(spread(stopping), here + body.radius)  # so that no wall can lie between
+    there = _nearest_wall(walls, fused(ahead, hx, x), fused(ahead, hy, y))[0]
+    nearest = body.radius + F(0.8) * (walls.keep - body.radius)  # a planned way has room to spare
+    blocked = there < least(here, spread(nearest))
+    return where(blocked, ahead * (here - nearest) / (here - there), ahead)
+
+
+@inlined
+def out_of_walls(body: Body, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+    """Walls stop even a robot that does not know of them."""
+    for _ in range(np.int64(3)):  # a corner has two
+        distance, away_x, away_y = _nearest_wall(body.walls, x, y)
+        if not bits_of(distance < body.radius):
+            break
+        depth = positive(body.radius - distance) / root(away_x * away_x + away_y * away_y + F(1e-6))
+        x, y = fused(depth, away_x, x), fused(depth, away_y, y)
+    return x, y
