@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from geese_swarm.core.settings import Settings
 
@@ -17,12 +17,17 @@ def _namespace(name: str) -> str:
 RobotName = Annotated[str, Field(max_length=64), AfterValidator(_namespace)]
 
 
+def _listed(given: Any) -> Any:
+    """A heading with nothing under it is an empty list, and one item needs no brackets."""
+    return [] if given is None else [given] if isinstance(given, str | dict) else given
+
+
 class Event(Settings):
     """What befalls a swarm from a tick on. No robot is told."""
 
     tick: int = Field(ge=0)
-    reality: dict[str, Any] = {}  # task settings
-    fail: list[str] = []  # robots, which then stand still and silent
+    reality: Annotated[dict[str, Any], BeforeValidator(lambda given: given or {})] = {}
+    fail: Annotated[list[str], BeforeValidator(_listed)] = []  # they then stand still and silent
 
 
 class SwarmSettings(Settings):
@@ -39,7 +44,7 @@ class SwarmSettings(Settings):
     announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
     calibrate: bool = True  # whether each robot corrects its model by what it lives
     genome_loss: float = Field(0.0, ge=0, le=1)  # the share of announcements that a robot misses
-    events: list[Event] = Field([], max_length=1000)
+    events: Annotated[list[Event], BeforeValidator(_listed)] = Field([], max_length=1000)
     cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time
     timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
     #: For real robots to regain their start poses. 0: they stay; null: by the arena's size.

@@ -106,6 +106,7 @@ def test_a_robot_obeys_its_live_operator_alone(network, tmp_path):
     lab = Lab(network, tmp_path)
     for step in (
         a_stranger_cannot_release_arm_or_drive_it,
+        a_simulation_of_its_run_on_its_own_computer_is_not_heard,
         it_minds_its_sensors_while_its_clock_steps_back,
         a_frozen_terminal_leaves_its_base_at_rest,
         a_recording_does_not_arm_a_new_guard,
@@ -134,6 +135,18 @@ def a_stranger_cannot_release_arm_or_drive_it(lab):
     assert not near.heard["/r0/odom"]
     near.process.stdin.close()
     assert lab.laptop.geese("release", "--seconds", 60) == (0, "r0: released\n")
+
+
+def a_simulation_of_its_run_on_its_own_computer_is_not_heard(lab):
+    near = lab.robot.puppet(*FAR_SIGHTED)
+    near.do("listen", "/r0/cmd_wish", "geometry_msgs/Twist")
+    near.do("listen", "/r0/cmd_sim", "geometry_msgs/TwistStamped")
+    began = near.sync()
+    options = f"--program={lab.folder}/walk.txt", "--ticks=15", "--out=again"
+    code, output = lab.robot.geese("swarm", lab.folder / "run" / "config.yaml", *options)
+    assert code == 0, output
+    assert near.heard["/r0/cmd_sim"] and not near.heard["/r0/cmd_wish"]
+    assert all(command == STILL for _, command in lab.base.since("/r0/cmd_vel", began))
 
 
 def it_minds_its_sensors_while_its_clock_steps_back(lab):

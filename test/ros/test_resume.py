@@ -25,7 +25,7 @@ UNTOLD = BRISK | {
     "swarm.genome_loss": 0.3171,
     "swarm.genome_range": 9,
     "swarm.timeout": 8,
-    "swarm.events": "[{tick: 130, reality: {max_speed: 0.0931}}, {tick: 50, fail: [robot_1]}]",
+    "swarm.events": "[{tick: 130, reality: {max_speed: 0.0931}}, {tick: 50, fail: robot_1}]",
 }
 QUICK = {"task.period": 0.05, "swarm.timeout": 4}
 
