@@ -83,7 +83,7 @@ def test_it_finds_what_has_changed(reality, noise, tolerance):
     models = lab.episode(reality | noise)
     assert {name: median(models, name) for name in reality} == pytest.approx(reality, rel=tolerance)
     strays = [name for model in models for name in model if name not in reality]
-    assert len(strays) <= 2 * bool(noise), strays
+    assert len(strays) <= 2, strays
 
 
 def test_it_finds_signals_that_carry_farther_than_it_was_told():

@@ -16,7 +16,7 @@ def test_robots_with_a_fixed_program_correct_their_models_and_their_prediction(c
     events = "[{tick: 300, reality: {max_speed: 0.11, delay: 0.3, signal_range: 0}}]"
     settings = WORLD | {"swarm.events": events}
     swarm = Swarm(
-        computer, "run", "demo", "--ticks=1200", "--program", HAND_CODED, settings=settings
+        computer, "run", "demo", "--ticks=1800", "--program", HAND_CODED, settings=settings
     )
     assert swarm.end() == 0
     truth = {"max_speed": 0.11, "delay": 0.3, "signal_range": 0}

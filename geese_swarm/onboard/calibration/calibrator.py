@@ -14,7 +14,7 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Floats
 from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
 from geese_swarm.onboard.calibration.motion import fit_motion
-from geese_swarm.onboard.calibration.senses import SenseFitter
+from geese_swarm.onboard.calibration.senses import SenseFitter, Votes
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.steps import StepTask
 from geese_swarm.sim.swarm import Intent, Percept, SwarmTask
@@ -35,6 +35,7 @@ class Calibrator:
         self.task = told
         self._log: deque[Sequence[float]] = deque(maxlen=_SENSE_TICKS)
         self._witnesses: dict[str, deque[Sequence[float]]] = {}
+        self._votes: list[Votes] = [{} for _ in told.fitted]
         self._episode = -1
         self._unshared = self._unstudied = 0  # ticks
 
@@ -85,7 +86,7 @@ class Calibrator:
         log = list(self._log)
         witnesses = None
         if self._told.fitted and log and self._unstudied >= _SENSE_TICKS / 2:
-            self._unstudied, witnesses = 0, list(map(list, self._witnesses.values()))
+            self._unstudied, witnesses = 0, {n: list(t) for n, t in self._witnesses.items()}
 
         def work() -> None:
             found: dict[str, Any] = {"failed": max(failed, self._told.settings.failed)}
@@ -111,7 +112,7 @@ class Calibrator:
         commands, poses = rows[:, _COMMAND : _COMMAND + 2], rows[:, [_X, _Y, _HEADING]]
         return fit_motion(self._told.settings, self.task.settings, commands, poses, obeyed)
 
-    def _senses(self, rows: Floats, witnesses: Sequence[Sequence[Sequence[float]]]) -> Model:
+    def _senses(self, rows: Floats, witnesses: Mapping[str, list[Sequence[float]]]) -> Model:
         assert isinstance(self._told, StepTask) and isinstance(self.task, StepTask)
         first, world = rows[0, _TICK], self._told.settings
         ticks = (rows[:, _TICK] - first).astype(int)
@@ -119,15 +120,15 @@ class Calibrator:
         alone = np.zeros((ticks[-1] + 1, 2, 4))  # whoever was not heard is far away
         alone[:, :, 0] = np.array([-10, 10]) * (world.width + world.height)
         alone[ticks, 0] = rows[:, _X : _EMITS + 1]
-        pairs = [alone]
-        for trace in map(np.array, witnesses):
+        pairs = {name: alone.copy() for name in witnesses}
+        for name, pair in pairs.items():
+            trace = np.array(witnesses[name])
             at = trace[:, _TICK] - first
             kept = (at >= 0) & (at < len(alone)) & (trace[:, _STATE] < len(self._told.states))
-            pairs.append(alone.copy())
-            pairs[-1][at[kept].astype(int), 1] = trace[kept, _X:]
+            pair[at[kept].astype(int), 1] = trace[kept, _X:]
         found: Model = {}
-        for fitter in fitters_of(self._told):
-            found |= fitter.corrections(self.task, pairs, ticks, rows[:, _SENSED:] != 0)
+        for fitter, votes in zip(fitters_of(self._told), self._votes, strict=True):
+            found |= fitter.corrections(self.task, pairs, ticks, rows[:, _SENSED:] != 0, votes)
         return found
 
     def state(self) -> dict[str, Any]:
@@ -135,6 +136,7 @@ class Calibrator:
             "model": self.model,
             "log": np.array(self._log),
             "witnesses": [[name, list(trace)] for name, trace in self._witnesses.items()],
+            "votes": self._votes,
             "counts": [self._episode, self._unshared, self._unstudied],
         }
 
@@ -142,6 +144,7 @@ class Calibrator:
         self.correct(state["model"])
         self._log = deque(state["log"].tolist(), _SENSE_TICKS)
         self._witnesses = {name: deque(trace, _SENSE_TICKS) for name, trace in state["witnesses"]}
+        self._votes = state["votes"]
         self._episode, self._unshared, self._unstudied = state["counts"]
 
 

@@ -6,7 +6,7 @@ setting after another. The least value at which it would have sensed something i
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -20,13 +20,14 @@ from geese_swarm.sim.swarm import Fit
 
 Levels = NDArray[np.int64]
 Flags = NDArray[np.bool_]
+Votes = dict[str, tuple[int, float]]  # by neighbour: a level, and a loss
 
 #: The values that are tried, as shares of the one that the robot was told.
 _SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.25, 1.5, 2)
 _TOLD = _SHARES.index(1)
 #: The log of the likelihood ratio that a correction needs. Ticks are far from independent.
 _EVIDENCE = 20.0
-_MATCHED_EDGES = 8
+_FEWEST_TICKS, _MATCHED_EDGES = 10, 8
 _LOSS_STEP = 0.15
 
 
@@ -49,29 +50,38 @@ class SenseFitter:
                 self._worlds[level] = told.changed(pair | {fit.setting: trial})
 
     def corrections(
-        self, believed: StepTask, pairs: Sequence[Floats], ticks: Levels, sensed: Flags
+        self,
+        believed: StepTask,
+        pairs: Mapping[str, Floats],
+        ticks: Levels,
+        sensed: Flags,
+        votes: Votes,
     ) -> Model:
-        """`pairs` are the robot's trace alone, and then beside each neighbour's. `sensed` has a
-        row for each of the `ticks` of those that it lived.
+        """`pairs` are the robot's trace beside each neighbour's. `sensed` has a row for each of the
+        `ticks` of those that it lived.
 
-        A correction must stand without any one neighbour, so that one liar cannot cause it.
+        Each neighbour's evidence makes one of the `votes`, which stands until it gives more. A
+        correction needs two, so that one liar cannot cause it.
         """
         if not self._worlds:
             return {}
-        fit, sensed = self._fit, sensed[:, self._sense]
-        level = int(
-            np.argmin(abs(np.array(self._values) - getattr(believed.settings, fit.setting)))
-        )
-        loss = getattr(believed.settings, fit.loss) if fit.loss else 0.0
-        levels = np.array([self._levels(pair)[ticks] for pair in pairs])
-        doubted = [n for n in range(1, len(levels)) if (levels[n] < levels[0]).any()]
-        juries = [np.delete(levels, n, axis=0) for n in doubted] or [levels]
-        verdicts = [_threshold(jury.min(axis=0), sensed, level, loss) for jury in juries]
-        least = _least_change(level, [verdict[0] for verdict in verdicts])
-        found: Model = {fit.setting: self._values[min(self._worlds, key=lambda k: abs(k - least))]}
+        fit, sensed, world = self._fit, sensed[:, self._sense], believed.settings
+        level = int(np.argmin(abs(np.array(self._values) - getattr(world, fit.setting))))
+        loss = getattr(world, fit.loss) if fit.loss else 0.0
+        for name, pair in pairs.items():
+            levels = self._levels(pair)[ticks]
+            if np.count_nonzero(levels <= max(level, _TOLD)) >= _FEWEST_TICKS:
+                votes[name] = _threshold(levels, sensed, level, loss)
+        new_level = _seconded(level, [vote[0] for vote in votes.values()])
+        new_loss = _seconded(loss, [vote[1] for vote in votes.values()])
+        if (new_level, new_loss) == (level, loss):
+            return {}
+        votes.clear()
+        nearest = min(self._worlds, key=lambda allowed: abs(allowed - new_level))
+        found: Model = {fit.setting: self._values[nearest]}
         if fit.loss:
-            loss = _least_change(loss, [verdict[1] for verdict in verdicts])
-            found[fit.loss] = self._told_loss if abs(loss - self._told_loss) < _LOSS_STEP else loss
+            as_told = abs(new_loss - self._told_loss) < _LOSS_STEP or not new_level
+            found[fit.loss] = self._told_loss if as_told else new_loss
         return found
 
     def _levels(self, pair: Floats) -> Levels:
@@ -83,8 +93,11 @@ class SenseFitter:
         return levels
 
 
-def _least_change(current: float, proposals: Sequence[float]) -> float:
-    return min(max(current, min(proposals)), max(proposals))
+def _seconded(current: float, proposals: Sequence[float]) -> float:
+    """The greatest change that two proposals go as far as."""
+    ranked = sorted([current, current, *proposals])
+    changes = ranked[1] - current, ranked[-2] - current
+    return current if all(changes) else ranked[1] if changes[0] else ranked[-2]
 
 
 def _threshold(levels: Levels, sensed: Flags, level: int, loss: float) -> tuple[int, float]:
