@@ -60,9 +60,11 @@ def test_an_absent_robot_has_no_part_in_the_live_score(computer, tmp_path):
     fleet = {"config": str(CONFIG), "profile": "create3", "arena": {"width": 4, "height": 4}}
     fleet["robots"] = [{"name": f"r{at}", "start": [at - 1, 0, 0]} for at in range(3)]
     (tmp_path / "fleet.yaml").write_text(json.dumps(fleet))
-    computer.start(*GEESE, "arena", tmp_path / "fleet.yaml", "--no-record")
+    computer.start(*GEESE, "arena", tmp_path / "fleet.yaml", "--set", "swarm.return_seconds=1")
     puppet = computer.puppet()
     puppet.do("listen", "/scene")
+    facing_away = {"position": {"x": -1.0}, "orientation": {"z": 1.0, "w": 0.0}}
+    puppet.do("say", "/r0/pose", "geometry_msgs/PoseStamped", {"pose": facing_away})
     report = dict.fromkeys(["reason", "unready", "order", "fingerprint"], "")
     report |= dict.fromkeys(["speed", "turn_rate", "clock"], 0.0)
     puppet.say("/r0/guard", state="armed", blocked=False, pose=None, **report)
@@ -72,3 +74,4 @@ def test_an_absent_robot_has_no_part_in_the_live_score(computer, tmp_path):
         puppet.say("/orders", action="arm", id=str(number), **order)
         _, scene = puppet.next("/scene", lambda scene, n=robots: len(scene["robots"]) == n)
         assert scene["score"] == pytest.approx(score)
+    assert "episode 1: r0 did not get back to the start" in computer.log  # in time

@@ -8,12 +8,15 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from geese_swarm.core.compiled import kernel
 from geese_swarm.core.payload import Point2D
 from geese_swarm.core.task import Floats
 from geese_swarm.onboard.parking import is_parked
 from geese_swarm.safety.member import Member
+from geese_swarm.sim.swarm import SwarmTask
+from geese_swarm.sim.walls import Walls, clearance
 
-_MOST_CELLS = 100  # along a side
+_MOST_CELLS = 150  # along a side
 _BERTH = 0.15  # metres between two bodies, at which a guard lets them pass at a fair speed
 _BUMPS_KEPT = 6
 
@@ -21,24 +24,26 @@ _BUMPS_KEPT = 6
 class Homing:
     """One return. Robots are given by number, and `poses` has a row for each that is present."""
 
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[Member], task: SwarmTask) -> None:
         self._starts = np.array([member.start for member in members])
-        self._limits = members[0].limits
+        self._task, self._radius = task, members[0].limits.radius
+        _clearances(task.body.walls, np.zeros((1, 2)))  # compiled now, before any heartbeat
         self._paths: dict[int, Floats] = {}
         self._bumps = [deque[Point2D](maxlen=_BUMPS_KEPT) for _ in members]
         self._turn = 0
 
     def away(self, poses: Mapping[int, Floats]) -> list[int]:
-        radius = self._limits.radius
+        radius = self._radius
         return [n for n, pose in poses.items() if not is_parked(pose, self._starts[n], radius)]
 
     def bump(self, robot: int, poses: Mapping[int, Floats]) -> None:
         """Its guard holds it back from something that only its range sensors see."""
         x, y, heading = poses[robot]
-        reach = 2 * self._limits.radius + _BERTH / 2
+        reach = 2 * self._radius + _BERTH / 2
         place = x + reach * math.cos(heading), y + reach * math.sin(heading)
         known = self._bodies(robot, poses)
-        if all(math.dist(place, other) > self._limits.radius for other in known):
+        on_the_map = _clearances(self._task.body.walls, np.array([place]))[0] < self._radius
+        if not on_the_map and all(math.dist(place, other) > self._radius for other in known):
             self._bumps[robot].append(place)
 
     def replan(self, poses: Mapping[int, Floats]) -> None:
@@ -55,35 +60,55 @@ class Homing:
             return None
         distances = np.hypot(*(path - pose[:2]).T)
         nearest = int(distances.argmin())
-        ahead = np.flatnonzero(distances[nearest:] > self._limits.radius + _BERTH / 2)
+        ahead = np.flatnonzero(distances[nearest:] > self._radius + _BERTH / 2)
         return tuple(path[nearest + ahead[0]].tolist()) if ahead.size else None
 
     def _bodies(self, robot: int, poses: Mapping[int, Floats]) -> list[Point2D]:
         return [*self._bumps[robot], *((x, y) for n, (x, y, _) in poses.items() if n != robot)]
 
     def _path(self, pose: Floats, robot: int, bodies: list[Point2D]) -> Floats:
-        """The cheapest on a grid. A body is costly and not a wall, so that there always is one."""
-        limits, ends = self._limits, np.array([pose[:2], self._starts[robot, :2]])
-        clear = 2 * limits.radius + _BERTH
-        half = np.array([limits.half_width, limits.half_height]) - limits.radius - _BERTH / 2
-        low = np.minimum(np.maximum(ends.min(0) - 4 * clear, -half), ends.min(0))
-        high = np.maximum(np.minimum(ends.max(0) + 4 * clear, half), ends.max(0))
-        cell = max(limits.radius / 2, (high - low).max() / _MOST_CELLS)
-        axes = (
-            np.arange(first, last + cell / 2, cell) for first, last in zip(low, high, strict=True)
-        )
-        cells = np.stack(np.meshgrid(*axes), axis=-1)
-        cost = np.ones(cells.shape[:2])
+        """Near the two ends the grid is fine. Walls may call for a coarser one of all the floor."""
+        ends, around = np.array([pose[:2], self._starts[robot, :2]]), 8 * self._radius + 4 * _BERTH
+        floor = np.reshape(self._task.bounds, (2, 2)) + np.array([[1], [-1]]) * self._radius
+        near = np.clip([ends.min(0) - around, ends.max(0) + around], *floor)
+        for corners in near, floor:
+            path, walled = self._cheapest(np.concatenate([corners, ends]), bodies)
+            if not walled:
+                break
+        return path
+
+    def _cheapest(self, points: Floats, bodies: list[Point2D]) -> tuple[Floats, bool]:
+        """Between the last two, on a grid that spans all; and whether it goes through a wall.
+
+        Walls and bodies are only costly, so that there always is a path.
+        """
+        low, high, clear = points.min(0), points.max(0), 2 * self._radius + _BERTH
+        cell = max(self._radius / 2, (high - low).max() / _MOST_CELLS)
+        cells = np.stack(np.meshgrid(*map(np.arange, low, high + cell / 2, [cell] * 2)), axis=-1)
+        places, narrowest = cells.reshape(-1, 2), max(self._radius, 0.75 * cell)
+        free = _clearances(self._task.body.walls, places)
+        cost = 1 + 1e5 * np.maximum(1 - free / narrowest, 0) + _crowding(free, narrowest + _BERTH)
         for body in bodies:
-            apart = np.hypot(cells[..., 0] - body[0], cells[..., 1] - body[1])
-            cost += 300 * np.maximum(1 - apart / (clear + cell), 0) ** 2 + 3 * (apart < clear)
-        places = cells.reshape(-1, 2)
-        at, goal = (int(np.hypot(*(places - end).T).argmin()) for end in ends)
-        towards = dijkstra(_graph(cost), False, goal, return_predecessors=True)[1]
-        path = [at]
+            cost += _crowding(np.hypot(*(places - body).T), clear + cell)
+        at, goal = (int(np.hypot(*(places - end).T).argmin()) for end in points[-2:])
+        graph = _graph(cost.reshape(cells.shape[:2]))
+        towards, path = dijkstra(graph, False, goal, return_predecessors=True)[1], [at]
         while path[-1] != goal:
             path.append(towards[path[-1]])
-        return places[path]
+        return places[path], bool((free[path[2:-2]] < narrowest).any())
+
+
+def _crowding(apart: Floats, wanted: float) -> Floats:
+    short = np.maximum(1 - apart / wanted, 0)
+    return 300 * short**2 + 3 * (short > 0.1)
+
+
+@kernel
+def _clearances(walls: Walls, places: Floats) -> Floats:
+    found = np.empty(len(places))
+    for at in range(len(places)):
+        found[at] = clearance(walls, places[at, 0], places[at, 1])
+    return found
 
 
 def _graph(cost: Floats) -> csr_array:

@@ -6,13 +6,15 @@ from guarded import Guarded
 from stand_ins import Floor, make_fleet
 
 from geese_swarm.fleet.homing import Homing
+from geese_swarm.fleet.sketch import sketch
 from geese_swarm.onboard.parking import Parking
 from geese_swarm.safety.guard import OBSTACLE, Verdict
 
 
-def seconds_to_return(floor, limit=120):
+def seconds_to_return(fleet, floor, limit=120):
     """Under real guards, with late and noisy poses."""
-    members, guarded, homing = floor.members, Guarded(floor), Homing(floor.members)
+    members, guarded = floor.members, Guarded(floor)
+    homing = Homing(members, fleet.config.make_task())
     limits = members[0].limits
     parkings = [Parking(limits.radius, limits.max_speed) for _ in members]
 
@@ -53,13 +55,29 @@ POSTS = [(1.2, 0, 0.15), (-0.8, 1, 0.25), (0, -1.2, 0.2)]  # which only the lida
     [({"count": 4, "spread": 0.3}, ()), ({"count": 8, "spread": 0.7}, ()), ({"count": 3}, POSTS)],
 )
 def test_scattered_robots_get_back_past_each_other_without_contact(tmp_path, fleet, posts, seed):
-    floor = Floor(make_fleet(tmp_path, **fleet).members, posts, **SLUGGISH)
+    fleet = make_fleet(tmp_path, **fleet)
+    floor = Floor(fleet.members, posts, **SLUGGISH)
     scatter(floor, np.random.default_rng(seed))
-    assert seconds_to_return(floor) < 97  # the default limit in this arena
+    assert seconds_to_return(fleet, floor) < 97  # the default limit in this arena
     assert floor.least_gap > 0
 
 
 def test_robots_that_stand_on_each_other_s_starts_change_places(tmp_path):
-    floor = Floor(make_fleet(tmp_path, 4, spread=0.3).members, **SLUGGISH)
+    fleet = make_fleet(tmp_path, 4, spread=0.3)
+    floor = Floor(fleet.members, **SLUGGISH)
     floor.poses[:] = np.roll(floor.poses, 2, axis=0)
-    assert seconds_to_return(floor) < 97
+    assert seconds_to_return(fleet, floor) < 97
+
+
+DOOR = [{"box": [1, -3, 1.05, 1.9]}, {"box": [1, 2.6, 1.05, 3]}]  # far from the straight way
+
+
+def test_robots_come_back_through_one_door(tmp_path):
+    fleet = make_fleet(tmp_path, 3, size=6, spread=0.4, settings={"task": {"obstacles": DOOR}})
+    floor = Floor(fleet.members, room=fleet.room, **SLUGGISH)
+    floor.poses[:] = [[1.5, -1, 3], [2, -0.5, 0], [2.5, -2, 1]]
+    assert seconds_to_return(fleet, floor) < 120
+    assert floor.least_gap > 0
+    lines = sketch(fleet, {"r1": (2.1, -2.2, 0)}, None, 26, 14).plain.splitlines()
+    assert [line[17] for line in lines[1:-1]] == ["▒", " ", *"▒" * 10]
+    assert lines[11][21:23] == "1→"

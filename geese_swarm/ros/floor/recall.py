@@ -20,17 +20,17 @@ class Recaller:
     """Call `step` every `period` for as long as it is `busy`, while any robot is armed."""
 
     def __init__(self, node: Node, run: Run, period: float) -> None:
-        self._members, self._period = run.members, period
+        self._members, self._task, self._period = run.members, run.task, period
         self._outlets: list[Outlet[Recall]] = [
             Outlet(node, member.topic("recall"), RELIABLE) for member in self._members
         ]
-        world, given = run.task.settings, run.config.swarm.return_seconds
-        crossing = math.hypot(world.width, world.height) / world.max_speed
+        bounds, given = run.task.bounds, run.config.swarm.return_seconds
+        crossing = math.dist(bounds[:2], bounds[2:]) / run.task.settings.max_speed
         self.limit = 20 + 3 * crossing if given is None else given
         self.begin()
 
     def begin(self) -> None:
-        self._homing, self._seconds = Homing(self._members), 0.0
+        self._homing, self._seconds = Homing(self._members, self._task), 0.0
         self.busy = self.limit > 0
         #: The robots that are not on their start poses.
         self.away: list[str] = []
