@@ -130,7 +130,7 @@ def bits_of(typing: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def _lowest_bit(typing: Any, bits: Any) -> Any:
+def lowest_bit(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(
         values[0], ir.IntType(1)(0)
     )
@@ -261,7 +261,7 @@ def append_lanes(found: Any, count: int, first: int, mask: Lanes) -> int:
     bits = np.int64(bits_of(mask))
     while bits:  # four at a time, since a branch that depends on each bit is hard to predict
         for _ in range(4):
-            found[np.uint32(count)] = first + _lowest_bit(bits)
+            found[np.uint32(count)] = first + lowest_bit(bits)
             count, bits = count + (bits != 0), bits & (bits - 1)
     return count
 

@@ -143,7 +143,7 @@ class Foraging(RuleTask):
         cells = (np.argwhere(world.cues >= tick) - len(world.cues) // 2 + 0.5) * size
         cells += self.constants.middle[::-1]
         sources = (disc_of(self.constants, world, n, tick) for n in range(len(world.taken)))
-        signals = world.signals[: world.counts[SENDERS], :2]
+        signals = world.signals[:2, : world.counts[SENDERS]].T
         carriers = poses[agents.facts[CARRYING, : len(poses)] > 0, :2]
         load = 0.6 * float(self.body.radius or size / 4)
         return [

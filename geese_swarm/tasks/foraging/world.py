@@ -15,11 +15,13 @@ from geese_swarm.sim.paths import place_on
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
+    aligned,
     append_lanes,
     bits_of,
     fused,
     lanes_in,
     load,
+    lowest_bit,
     spread,
     store,
     where,
@@ -34,6 +36,7 @@ DELIVERED, TICKS_TO_SPARE, SENDERS, LAST_CUE = range(4)
 FOOD, RADIUS, STEP = range(3)
 
 U = np.uint32
+_FEW = 63  # senders, of whom a listener tries all at once. More are put in a grid.
 
 
 class Constants(NamedTuple):
@@ -65,7 +68,8 @@ class World(NamedTuple):
     counts: NDArray[np.int64]  # LAST_CUE is the last tick on which any cue shows
     delivered: Floats  # by each agent
     senders: NDArray[np.int32]  # of a signal, in the tick before
-    signals: Reals  # where each of them stood, and the place that it told of
+    signals: Reals  # a column for each: where it stood, and the place that it told of
+    box: Reals  # round them all: its left, bottom, right and top
     grid: Grid
     cues: NDArray[np.int32]  # the last tick on which each cell's cue shows
     cue_places: Reals  # the place that each tells of, and where it was dropped
@@ -86,7 +90,8 @@ def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
         np.array([0, 0, 0, -1]),
         np.zeros(given.agents),
         np.empty(given.agents, np.int32),
-        np.empty((given.agents, 4), np.float32),
+        aligned(4, given.agents),
+        np.zeros(4, np.float32),
         new_grid(
             given.agents,
             max(body.half_width, body.half_height),
@@ -169,35 +174,64 @@ def _trade(given: Constants, world: World, tick: int, facts: Reals, agent: U) ->
 
 @inlined
 def _hear_signals(given: Constants, world: World, poses: Poses, agents: Agents) -> None:
+    """Only an agent that heeds signals, in the box that holds them all, looks for a sender."""
     grid, signals, heard = world.grid, world.signals, agents.beacons[SIGNALS]
-    heeding, listeners = _heeding(agents, SIGNALS), 0
-    senders = world.counts[SENDERS] if heeding else 0
-    for sender in range(senders):
-        add(grid, sender, signals[sender, 0], signals[sender, 1])
-    for number in range(heeding):  # most have no sender near, and this finds so without a branch
-        agent = agents.scratch[U(listeners)] = U(agents.scratch[number])
-        listeners += first_entry(grid, poses.x[agent], poses.y[agent]) != NOBODY
+    listeners, left, bottom, right, top = 0, world.box[0], world.box[1], world.box[2], world.box[3]
+    for at in range(0, len(poses.x), WIDTH):
+        x, y, reach = load(poses.x, at), load(poses.y, at), given.signal_range
+        inside = (x > left - reach) & (x < right + reach) & (y > bottom - reach) & (y < top + reach)
+        listeners = append_lanes(
+            agents.scratch, listeners, at, inside & _heeds(agents, at, SIGNALS)
+        )
+    listed = world.counts[SENDERS] if listeners and world.counts[SENDERS] > _FEW else 0
+    for sender in range(listed):
+        add(grid, sender, signals[0, sender], signals[1, sender])
     for number in range(listeners):
         agent = U(agents.scratch[number])
         x, y = poses.x[agent], poses.y[agent]
-        entry = first_entry(grid, x, y)
-        while entry != NOBODY:
-            signal = signals[U(entry >> 2)]
-            near = (signal[0] - x) ** 2 + (signal[1] - y) ** 2 < given.signal_range**2
-            near &= world.senders[U(entry >> 2)] != agent
-            if near and in_sight(given.walls, x, y, signal[0], signal[1]):
-                heard[ON, agent] = uniform(agents.seed[agent], 0) >= given.signal_loss
-                heard[AT_X, agent], heard[AT_Y, agent] = signal[2], signal[3]
-                break
-            entry = grid.links[U(entry)]
-    for sender in range(senders):
+        sender = (
+            _in_grid(given, world, agent, x, y) if listed else _among_all(given, world, agent, x, y)
+        )
+        if sender != NOBODY:
+            heard[ON, agent] = uniform(agents.seed[agent], 0) >= given.signal_loss
+            heard[AT_X, agent], heard[AT_Y, agent] = signals[2, U(sender)], signals[3, U(sender)]
+    for sender in range(listed):
         empty_around(grid, sender)
 
 
 @inlined
+def _among_all(given: Constants, world: World, agent: U, x: Real, y: Real) -> int:
+    senders, near = world.counts[SENDERS], 0
+    for at in range(0, senders, WIDTH):
+        dx, dy = load(world.signals[0], at) - x, load(world.signals[1], at) - y
+        near |= np.int64(bits_of(fused(dx, dx, dy * dy) < given.signal_range**2)) << at
+    near &= (1 << senders) - 1
+    while near and not _reaches(given, world, U(lowest_bit(near)), agent, x, y):
+        near &= near - 1
+    return lowest_bit(near) if near else NOBODY
+
+
+@inlined
+def _in_grid(given: Constants, world: World, agent: U, x: Real, y: Real) -> int:
+    entry = first_entry(world.grid, x, y)
+    while entry != NOBODY and not _reaches(given, world, U(entry >> 2), agent, x, y):
+        entry = world.grid.links[U(entry)]
+    return entry >> 2
+
+
+@inlined
+def _reaches(given: Constants, world: World, sender: U, agent: U, x: Real, y: Real) -> bool:
+    from_x, from_y = world.signals[0, sender], world.signals[1, sender]
+    near = (from_x - x) ** 2 + (from_y - y) ** 2 < given.signal_range**2
+    return near & (world.senders[sender] != agent) and in_sight(given.walls, x, y, from_x, from_y)
+
+
+@inlined
 def _feel_cues(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
-    felt = agents.beacons[CUES]
-    for number in range(_heeding(agents, CUES)):
+    felt, heeding = agents.beacons[CUES], 0
+    for at in range(0, len(poses.x), WIDTH):
+        heeding = append_lanes(agents.scratch, heeding, at, _heeds(agents, at, CUES))
+    for number in range(heeding):
         agent = U(agents.scratch[number])
         row, column = _cell(given, world, poses.x[agent], poses.y[agent])
         x, y, told = poses.x[agent], poses.y[agent], world.cue_places[row, column]
@@ -206,11 +240,8 @@ def _feel_cues(given: Constants, world: World, tick: int, poses: Poses, agents: 
 
 
 @inlined
-def _heeding(agents: Agents, kind: int) -> int:
-    count = 0
-    for at in range(0, len(agents.x), WIDTH):
-        count = append_lanes(agents.scratch, count, at, load(agents.heeds, at) & (1 << kind) != 0)
-    return count
+def _heeds(agents: Agents, at: int, kind: int) -> Lanes:
+    return load(agents.heeds, at) & (1 << kind) != 0
 
 
 @inlined
@@ -224,15 +255,16 @@ def _cell(given: Constants, world: World, x: Real, y: Real) -> tuple[U, U]:
 @inlined
 def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> bool:
     """Signals and cues pass on the place that their sender believes in, as real ones would."""
-    emitters = senders = 0
+    emitters, senders, box = 0, 0, (F(np.inf), F(np.inf), F(-np.inf), F(-np.inf))
     for at in range(0, len(poses.x), WIDTH):
         emitters = append_lanes(agents.scratch, emitters, at, load(agents.emission[ON], at) > F(0))
     for number in range(emitters):
         agent = U(agents.scratch[number])
         x, y = poses.x[agent], poses.y[agent]
         if agents.state[agent] == SENDSIGNALS:
-            world.senders[senders], signal = agent, world.signals[senders]
+            world.senders[U(senders)], signal = agent, world.signals[:, U(senders)]
             signal[0], signal[1] = x, y
+            box = min(box[0], x), min(box[1], y), max(box[2], x), max(box[3], y)
             signal[2], signal[3] = agents.emission[AT_X, agent], agents.emission[AT_Y, agent]
             senders += 1
         elif agents.state[agent] == DROPCUES:
@@ -242,6 +274,7 @@ def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
             told[0], told[1] = agents.emission[AT_X, agent], agents.emission[AT_Y, agent]
             told[2], told[3] = x, y
     world.counts[SENDERS] = senders
+    world.box[0], world.box[1], world.box[2], world.box[3] = box
     return world.counts[DELIVERED] >= given.food  # type: ignore[no-any-return]
 
 
