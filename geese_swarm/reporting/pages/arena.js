@@ -23,6 +23,7 @@ function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, c
   pen.rect(-replay.width / 2, -replay.height / 2, replay.width, replay.height);
   pen.clip();
   for (const disc of discs) if (disc.name !== "load") drawDisc(view, disc);
+  drawWalls(view);
   drawTails(view);
   pen.restore();
   const lingering = Math.max(Math.min(0.8 * ticksASecond, 30), 4, replay.stride);
@@ -77,6 +78,23 @@ function drawFloor({ pen, pixel, replay }) {
   for (let x = first(right); x < right; x += pitch) segment(pen, { x, y: -top }, { x, y: top });
   for (let y = first(top); y < top; y += pitch) segment(pen, { x: -right, y }, { x: right, y });
   stroke(pen, grid, pixel);
+}
+
+function drawWalls({ pen, pixel, replay, index }) {
+  const walls = replay.walls.findLast(([tick]) => tick <= replay.frames[index].tick)?.[1];
+  if (!walls) return;
+  const [image, [x, y, yaw], width, height] = walls;
+  const far = 2 * (replay.width + replay.height);
+  pen.save();
+  pen.translate(x - replay.centre[0], y - replay.centre[1]);
+  pen.rotate(yaw);
+  pen.beginPath(); // all beyond the map is wall
+  pen.rect(-far, -far, 2 * far, 2 * far);
+  pen.rect(pixel, pixel, width - 2 * pixel, height - 2 * pixel);
+  Object.assign(pen, { fillStyle: replay.colours[4], globalAlpha: 1 }).fill("evenodd");
+  pen.imageSmoothingEnabled = width / image.width < pixel; // or a thin wall could vanish
+  pen.drawImage(image, 0, 0, width, height);
+  pen.restore();
 }
 
 function drawDisc({ pen, pixel, replay }, disc) {

@@ -20,6 +20,10 @@ async function unpack(text) {
   replay.changes = replay.changes.map(([tick, robot, program, donors]) => (
     { tick, robot, program, donors }
   ));
+  for (const [, walls] of replay.walls.filter(([, walls]) => walls)) {
+    walls[0] = Object.assign(new Image(), { src: walls[0] });
+    await walls[0].decode();
+  }
   replay.histories = replay.robots.map(() => []);
   for (const change of replay.changes) replay.histories[change.robot].push(change);
   return replay;

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting.report.diagram import Transitions
-from geese_swarm.reporting.report.replay import Replay, Stage
+from geese_swarm.reporting.report.replay import Replay, Stage, WallImage
 from geese_swarm.sim.rehearsal import Moment, rehearse
 from geese_swarm.sim.swarm import SwarmTask
 
@@ -23,9 +23,15 @@ class Rehearsal(NamedTuple):
 
 
 def stage_of(task: SwarmTask, genome_range: float = 0) -> Stage:
-    world = task.settings
-    sizes = world.width, world.height, float(task.body.radius)
-    return Stage(*sizes, world.period, world.ticks, task.states, genome_range)
+    world, (left, bottom, right, top) = task.settings, task.bounds
+    sizes = right - left, top - bottom, float(task.body.radius)
+    stage = Stage(*sizes, world.period, world.ticks, task.states, genome_range)
+    centre = (left + right) / 2, (bottom + top) / 2
+    return stage._replace(centre=centre, walls=[(0, walls_of(task))])
+
+
+def walls_of(task: SwarmTask) -> WallImage | None:
+    return WallImage.of(task.room.cropped) if task.room else None
 
 
 def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: float) -> Rehearsal:

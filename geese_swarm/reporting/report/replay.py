@@ -1,13 +1,18 @@
 """A replay small enough for a web page, however long the run was."""
 
+import io
 import json
 import zlib
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+from PIL import Image
+
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting import palette
+from geese_swarm.rooms.room import FREE, Room
 
 #: The most that the replays of one report hold in memory, and take in its page, in bytes.
 MEMORY, PAGE_BYTES = 32 << 20, 7_500_000
@@ -15,6 +20,21 @@ _STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
 _OVERHEAD = 130  # of a Python object in a dictionary
 
 Key = TypeVar("Key", str, bytes)
+
+
+class WallImage(NamedTuple):
+    url: str  # of a PNG whose floor is transparent, and whose first row lies at the origin
+    origin: tuple[float, float, float]
+    width: float
+    height: float
+
+    @classmethod
+    def of(cls, room: Room) -> "WallImage":
+        image, png = Image.fromarray((room.cells != FREE).astype(np.uint8)), io.BytesIO()
+        image.putpalette(bytes.fromhex("ffffff" + palette.WALL[1:]))
+        image.save(png, "png", transparency=0)
+        url = f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
+        return cls(url, room.origin, image.width * room.resolution, image.height * room.resolution)
 
 
 class Stage(NamedTuple):
@@ -28,6 +48,8 @@ class Stage(NamedTuple):
     states: Sequence[str]
     genome_range: float = 0
     cells: bool = False  # a board of unit squares, where the whole path is drawn
+    centre: tuple[float, float] = (0, 0)  # of the floor. The page's places are from there.
+    walls: Sequence[tuple[int, WallImage | None]] = ()  # from each tick on
     predicted: Sequence[float | None] = ()  # each episode's score
     events: Sequence[tuple[float, str]] = ()  # by tick
 
@@ -60,18 +82,19 @@ class Replay:
         return tick > self._last_tick and tick % self.stride == 0
 
     def add(self, scene: Scene, announcers: Iterable[str] = ()) -> None:
-        unit = self._unit
+        unit, (left, up) = self._unit, self.stage.centre
         robots: list[int] = []
         for name, (x, y, heading), state in zip(
             scene.robots, scene.poses, scene.states, strict=False
         ):
-            place = round(x / unit), round(y / unit), round(heading * 20)
+            place = round((x - left) / unit), round((y - up) / unit), round(heading * 20)
             robots += _number(self._robots, name), *place, _number(self._states, state)
         discs: list[int] = []
         for kind, x, y, *sizes in scene.discs:
             if len(sizes) == 2:  # a box, which a negative size marks
                 sizes[0] = -max(sizes[0], unit)
-            discs += _number(self._kinds, kind), *(round(each / unit) for each in (x, y, *sizes))
+            shape = x - left, y - up, *sizes
+            discs += _number(self._kinds, kind), *(round(each / unit) for each in shape)
         speakers = sorted(self._robots[name] for name in announcers if name in self._robots)
         score = float(f"{scene.score:.4g}")
         frame = _json([scene.tick, scene.episode, score, robots, discs, speakers])
@@ -133,7 +156,7 @@ class Replay:
             "robots": list(robots),
             "states": [[name, palette.colour(index)] for name, index in self._states.items()],
             "kinds": [[name, *looks[name]] for name in self._kinds],
-            "colours": [palette.FLOOR, palette.GRID, palette.INK, palette.EXCHANGE],
+            "colours": [palette.FLOOR, palette.GRID, palette.INK, palette.EXCHANGE, palette.WALL],
             "changes": changes,
         }
         yield f"[{_json(head)}"

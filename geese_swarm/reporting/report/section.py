@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from geese_swarm.core.board import OnBoard
+from geese_swarm.experiments.reality import Reality
 from geese_swarm.reporting.comparison import heading, run_records
 from geese_swarm.reporting.events import settings_text, tick_marks
 from geese_swarm.reporting.pages import ComparisonSection, Plot, Records
@@ -18,7 +19,7 @@ from geese_swarm.reporting.report.exchanges import exchange_plots
 from geese_swarm.reporting.report.folders import Folder, method_of
 from geese_swarm.reporting.report.headline import headline
 from geese_swarm.reporting.report.recording import ADOPTIONS, Recording, adoptions_file
-from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, watch
+from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, walls_of, watch
 from geese_swarm.reporting.report.replay import Replay
 from geese_swarm.reporting.report.trials import compare_trials
 from geese_swarm.reporting.tables import TextTable, number
@@ -101,9 +102,15 @@ class RunSection:
         if not isinstance(task, SwarmTask) or not any(bag.glob("*.mcap")):
             return
         on_board = self.folder.algorithm == "geese"
-        stage = stage_of(task, config.genome_range if on_board else 0)
+        reality = Reality(config, task)
+        stage = stage_of(reality.task, config.genome_range if on_board else 0)
+        walls = list(stage.walls)
+        for event in config.swarm.events:
+            reality.reach(event.tick)
+            if event.reality.keys() & {"map", "obstacles"}:
+                walls.append((event.tick, walls_of(reality.task)))
         predicted = [episode.predicted for episode in summary.episodes]
-        stage = stage._replace(predicted=predicted, events=tick_marks(config))
+        stage = stage._replace(walls=walls, predicted=predicted, events=tick_marks(config))
         replay = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
         with adoptions_file(self.exports) as write:
             recording = Recording(bag, replay, config.swarm.mode == "lockstep", write)

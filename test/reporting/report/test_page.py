@@ -44,7 +44,9 @@ def visit(browser):
     def open_report(report):
         page.on(
             "request",
-            lambda asked: asked.url.startswith((report.as_uri(), "blob:")) or faults.append(asked),
+            lambda asked: (
+                asked.url.startswith((report.as_uri(), "blob:", "data:")) or faults.append(asked)
+            ),
         )
         page.goto(report.as_uri())
         page.locator(".replay:not(.ready)").first.wait_for(state="detached")
@@ -234,6 +236,30 @@ def test_programs_on_trial_are_compared_without_the_trials_that_began_astray(tmp
     assert "episode 11 (robot_1)" in write_report([folder]).read_text()
     (test,) = rows(folder / "report/trials/tests.csv")
     assert (test["verdict"], float(test["p"])) == ("new is better", pytest.approx(2 / 252))
+
+
+def test_a_turned_map_far_from_the_origin_is_drawn_under_the_right_places(visit, tmp_path):
+    floor = Image.new("L", (120, 120), 254)
+    floor.paste(0, (0, 0, 30, 60))  # the image's upper left, which the turn makes the lower left
+    floor.save(tmp_path / "room.png")
+    (tmp_path / "room.yaml").write_text(
+        "{image: room.png, resolution: 0.05, origin: [26, 10, 1.5707963], negate: 0, "
+        "occupied_thresh: 0.65, free_thresh: 0.2}"
+    )
+    world = {"map": str(tmp_path / "room.yaml"), "nest": [24, 14], "ticks": 20, "agents": 3}
+    changes = {"task": world | {"sources": [{"at": [24, 11]}]}, "budget": 50, "prune": 0}
+    evolve(load_config("demo", changes), tmp_path / "run")
+    (tmp_path / "room.png").unlink()
+    page = visit(write_report([tmp_path / "run"]))
+    url = part(page, "canvas").evaluate("canvas => canvas.toDataURL()")
+    with Image.open(io.BytesIO(b64decode(url.partition(",")[2]))) as picture:
+        scale, (across, down) = (min(picture.size) - 20) / 6.1, picture.size
+        wall, free, source = (
+            picture.getpixel((across / 2 + (x - 23) * scale, down / 2 - (y - 13) * scale))[:3]
+            for x, y in [(22.5, 11.2), (21.2, 12.3), (24.1, 11.1)]
+        )
+    assert (wall, free) == ((0x6B, 0x76, 0x86), (0xFB, 0xFC, 0xFD))
+    assert source == pytest.approx((0xF4, 0xC8, 0x43), abs=8)
 
 
 def test_the_headline_says_whether_it_learned_and_against_what(visit, evolved):
