@@ -156,6 +156,7 @@ def _config(
         "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
     }
     dynamics = {f"task.{name}": value for name, value in _dynamics(profiles).items() if value}
+    dynamics["task.guard_reaction"] = file.guard.reaction
     config = load_config(file.config, {**changes, **fitted}, within=(dynamics | own, folder))
     if config.task.period > STALE * 0.75:  # type: ignore[attr-defined]
         raise UserError(f"task.period must be at most {STALE * 0.75:g} s, or commands go stale")

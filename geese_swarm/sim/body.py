@@ -26,6 +26,14 @@ Reals = NDArray[np.float32]
 INSTANT = F(1e30)
 _GAP_IN_STEPS = 1.25
 _SLUGGISH_TICKS = 3  # from a pose to turning at full rate
+#: How robots avoid each other: how far they look and their `lead`, in steps, and their three gains.
+#: With a nimble one's, a sluggish one would swing from side to side. One under a guard looks so far
+#: for each tick of its reserve.
+_NIMBLE = np.array([3, 0, 1, 1, 0.5])
+_SLUGGISH = np.array([10, 3, 0.22, 0.72, 0.27])
+_GUARDED = np.array([4.2, 2, 0.08, 0.85, 0.17])
+#: Seconds that a guard allows beyond its reaction: for a pose's age, a verdict and braking.
+_GUARD_LAG = 0.55
 _PITCH = 1.4  # of the start's spiral, in which neighbours are 1.54 pitches apart or more
 
 
@@ -42,8 +50,11 @@ class Body(NamedTuple):
     turn: Real  # the widest turn in a tick
     gap: Real  # the clearance that steering keeps from walls and other bodies
     sight: Real  # neighbours farther than this, centre to centre, do not affect steering
-    caution: Real  # from 0, for a robot that turns at once, to 1 for a sluggish one
     lead: Real  # how far ahead of a neighbour it expects that one to be
+    aside: Real  # how hard a neighbour in its way pushes it aside, and back, and any one away
+    back: Real
+    away: Real
+    reserve: Real  # ticks for which its way must be clear, for a guard to let it pass
     delay: Real
     acceleration: Real
     turn_acceleration: Real
@@ -63,18 +74,25 @@ class Body(NamedTuple):
         acceleration, turn_acceleration = (
             float(INSTANT) if limit is None else limit * period**2 for limit in limits
         )
-        radius, turn, gap, sight, caution = 0.0, math.pi, 0.0, 0.0, 0.0
+        radius, turn, gap, sight = 0.0, math.pi, 0.0, 0.0
+        reserve = world.guard_reaction and (world.guard_reaction + _GUARD_LAG) / period
+        ahead, lead, *gains = _NIMBLE
         if world.edge == "wall":
             radius, turn = world.robot_radius, min(world.max_turn_rate * period, math.pi)
             gap, stopping = _GAP_IN_STEPS * step, step * delay + step**2 / (2 * acceleration)
             caution = min((delay + turn / turn_acceleration) / _SLUGGISH_TICKS, 1.0)
-            sight = 2 * radius + gap + (3 + 7 * caution) * step + 2 * stopping
+            ahead, lead, *gains = _NIMBLE + caution * (_SLUGGISH - _NIMBLE)
+            ahead = ahead * step + 2 * stopping
+            if reserve:
+                reach, lead, *gains = _GUARDED
+                ahead = max(ahead, (reach * reserve + lead) * step)
+            sight = 2 * radius + gap + ahead
         halves = world.width / 2, world.height / 2
         if room and world.map:  # out of the way
             halves = (max(map(abs, room.bounds)) + 2 * sight,) * 2
         sizes = *halves, radius, step, turn, gap, sight
         flaws = world.slip, world.pose_noise, world.heading_noise
-        lag = caution, 3 * caution * step, delay, acceleration, turn_acceleration
+        lag = lead * step, *gains, reserve, delay, acceleration, turn_acceleration
         reals = map(F, (*sizes, *lag, *flaws))
         free = world.edge != "wall" and not any((world.failed, delay, *limits, *flaws))
         walls = walls_of(room, radius, tuple(places))

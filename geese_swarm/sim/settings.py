@@ -33,6 +33,7 @@ class WorldSettings(TaskSettings):
     slip: float = Field(0.0, ge=0, le=0.3)  # sd of each wheel's gain, for each robot and episode
     pose_noise: float = Field(0.0, ge=0, le=1e6)  # sd
     heading_noise: float = Field(0.0, ge=0, le=1)
+    guard_reaction: float = Field(0.0, ge=0, le=5)  # steering stays within such a guard; 0: none
     failed: int = Field(0, ge=0)  # agents that stand still and silent, others in each episode
 
     @model_validator(mode="after")

@@ -147,11 +147,7 @@ def _steer_by_pairs(body: Body, crowd: Crowd) -> None:
 
 @inlined
 def _swerve(body: Body, rows: Reals, other: int, dx: Real, dy: Real, ox: Real, oy: Real) -> Any:
-    """What a neighbour at (ox, oy) adds to a wish. All pass on one side, so that none dance.
-
-    A sluggish robot looks farther, at where the neighbour is going, and swerves more gently:
-    with a nimble one's gains it would swing from side to side.
-    """
+    """What a neighbour at (ox, oy) adds to a wish. All pass on one side, so that none dance."""
     ox = ox + body.lead * rows[MEASURED + 2, other]
     oy = oy + body.lead * rows[MEASURED + 3, other]
     apart = root(ox * ox + oy * oy + F(1e-12))
@@ -159,8 +155,7 @@ def _swerve(body: Body, rows: Reals, other: int, dx: Real, dy: Real, ox: Real, o
     reach = body.sight - body.lead
     urgency = positive(reach - apart) * (F(1) / (reach - F(2) * body.radius - body.gap))
     ahead = positive(ox * dx + oy * dy)
-    aside = ahead * (F(1) - F(0.78) * body.caution)
-    back = ahead * (F(1) - F(0.28) * body.caution) + (F(0.5) - F(0.23) * body.caution)
+    aside, back = ahead * body.aside, ahead * body.back + body.away
     return urgency * (aside * oy - back * ox), urgency * (F(0) - aside * ox - back * oy)
 
 
@@ -205,7 +200,9 @@ def _turn_towards(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> tup
 @inlined
 def _room(body: Body, hx: Real, hy: Real, ox: Real, oy: Real) -> Real:
     """Half of the way to a neighbour, who may take the other half."""
-    closing, apart = positive(ox * hx + oy * hy), root(ox * ox + oy * oy)
+    apart = root(ox * ox + oy * oy)
+    doubt = F(0.25) if body.reserve else F(0)  # a guard is unsure of a turning robot's heading
+    closing = positive((ox * hx + oy * hy) * (F(1) - doubt) + apart * doubt)
     half = positive(apart - (F(2) * body.radius + body.gap)) * F(0.5)
     return (half * apart + F(1e-12) * body.sight) / (closing + F(1e-12))  # `sight`, if not closing
 
@@ -219,8 +216,10 @@ def _choose_distance(body: Body, rows: Reals, at: int, clear: Lanes) -> None:
     for half, place, heading in (body.half_width, x, hx), (body.half_height, y, hy):
         to_wall = (half - body.radius - body.gap - magnitude(place)) / magnitude(heading)
         free = where(place * heading > F(0), least(free, to_wall), free)
-    free = _stoppable(positive(free), body.acceleration)
-    store(rows[COMMAND], at, least(load(rows[COMMAND], at), free))
+    distance = least(load(rows[COMMAND], at), _stoppable(positive(free), body.acceleration))
+    if body.reserve:  # or the guard would brake it, unknown to the model
+        distance = least(distance, positive(free + load(rows[PENDING], at)) / body.reserve)
+    store(rows[COMMAND], at, distance)
 
 
 @inlined

@@ -57,7 +57,9 @@ def test_a_robot_finds_its_way_out_of_a_trap(flaws, goal):
     assert least_gap(task, trail[:, 0]) > 0.01
 
 
-@pytest.mark.parametrize("flaws", [{}, FLAWED], ids=["ideal", "flawed"])
+@pytest.mark.parametrize(
+    "flaws", [{}, FLAWED, FLAWED | {"guard_reaction": 0.25}], ids=["ideal", "flawed", "guarded"]
+)
 @pytest.mark.parametrize("width", [0.4, 0.6, 0.8])
 @pytest.mark.parametrize("count", [2, 6])
 def test_robots_pass_each_other_in_a_doorway(flaws, width, count):
@@ -65,7 +67,7 @@ def test_robots_pass_each_other_in_a_doorway(flaws, width, count):
     lanes = [0.0, 0.7, -0.7][: count // 2]
     starts = [(side * 1.2, y, (side > 0) * np.pi) for side in (-1, 1) for y in lanes]
     trail = drive(task, starts, [(-1.5 * x, y) for x, y, _ in starts], 900)
-    assert len(trail) < 40 * count + 70
+    assert len(trail) < (40 * count + 70) * (1.5 if "guard_reaction" in flaws else 1)
     assert least_gap(task, trail.reshape(-1, 3)) > 0
 
 
