@@ -8,6 +8,7 @@ import vmas
 from measuring import Work, compare, speeds
 from mesa.examples.basic.boid_flockers.model import BoidFlockers
 
+from geese_swarm import api
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Code
@@ -39,6 +40,12 @@ def ours(programs: list[Code], boids: int, count: int) -> Work:
         return len(programs) * count * task.settings.ticks
 
     return work
+
+
+def whole_run() -> Work:
+    """All that `geese evolve` does after its imports. Only training's boid-steps count."""
+    config = load_config("paper/flocking", {"algorithm": "cce"})
+    return lambda: api.evolve(config)[0].simulations * BOIDS * config.task.ticks
 
 
 def mesa() -> Work:
@@ -75,6 +82,8 @@ def main() -> None:
     peer, batched, single, large, huge = speeds(mesa(), *(ours(programs, *size) for size in sizes))
     report("Boids: 30, random teams, 16 episodes a call", batched, peer, "Mesa", 1500)
     report("Boids: 30, random teams, 1 episode a call", single, peer, "Mesa", None)
+    peer_again, evolving = speeds(mesa(), whole_run(), turns=2)
+    report("Boids: a whole run of paper/flocking with cce", evolving, peer_again, "Mesa", 3000)
     by_batch = dict(
         zip(VMAS_BATCHES, speeds(*map(vmas_flocking, VMAS_BATCHES), turns=3), strict=True)
     )

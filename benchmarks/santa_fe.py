@@ -146,7 +146,7 @@ def main():
         ("Santa Fe: breed, map and evaluate", ge, faster, TARGET),
         ("Santa Fe: the same, against the slower peer", ge, slower, None),
         ("Santa Fe: the same, against a leaner ant", ge, "DEAP, copying by slices", None),
-        ("Santa Fe: GEESE agents, subtree operators", geese, faster, None),
+        ("Santa Fe: GEESE agents, subtree operators", geese, faster, 200),
     ):
         compare(work, ours, "individuals/s", peers[peer], peer, target)
 

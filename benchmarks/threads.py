@@ -32,7 +32,8 @@ def main():
         if any(results != tries[0][1] for _, results in tries):
             raise SystemExit(f"{work}: the results differ")
         one, two = (max(rate for rate, _ in tries[first::2]) for first in (0, 1))
-        compare(f"Two threads: {work}", two, "simulations/s", one, "one thread", TARGET)
+        target = 1.6 if work == "one flocking run" else TARGET
+        compare(f"Two threads: {work}", two, "simulations/s", one, "one thread", target)
 
 
 if __name__ == "__main__":

@@ -18,10 +18,9 @@ task:
 swarm:
   ticks: 2840
   genome_range: 300
-# Signalling needs a sender and a listener at once. Long genomes, several edits a child and little
-# mixing keep enough idle rules about for the two to meet.
+# As in the demo.
 budget: 40000
 prune: 30000
 genome: {length: 300, max_length: 300}
-variation: {growth: 40, crossover: 0.1, edits: 2.5}
-geese: {interaction: 0.1}
+variation: {growth: 40, crossover: 0.35, aligned: true, edits: 2.5}
+geese: {children: 5, archive: 0, scouting: 8, rivals: 1, rounds: 3}

@@ -3,7 +3,8 @@ task:
   name: santa_fe
   tie_break: none
 budget: 250000
-genome: {length: 20, max_length: 50}
-variation: {growth: 6}
-selection: {size: 2}
-geese: {children: 200, archive: 100, niche: 4}
+cache_by: behaviour
+genome: {length: 10, max_length: 50}
+variation: {growth: 12, edits: 3, crossover: 0.05}
+selection: {size: 4}
+geese: {children: 64, archive: 100, niche: 3, interaction: 0.4}

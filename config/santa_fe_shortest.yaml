@@ -1,5 +1,7 @@
 # All the food in the fewest steps. Evolution is rewarded for every meal that comes earlier.
-extends: santa_fe
-task: {tie_break: steps, haste: 1}
+task: {name: santa_fe, tie_break: steps, haste: 1}
 budget: 1500000
-genome: {max_length: 400}
+genome: {length: 20, max_length: 400}
+variation: {growth: 6}
+selection: {size: 2}
+geese: {children: 200, archive: 100, niche: 4}

@@ -16,4 +16,5 @@ geese:
   copies: false
   archive: 0
   rounds: 0
+  scouting: 0
 ge: {population: 100, generations: 50}

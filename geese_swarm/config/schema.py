@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar, cast
 
 import yaml
 from pydantic import (
@@ -46,6 +46,7 @@ class Config(Settings):
     budget: int = Field(100_000, ge=1)  # simulations in a run
     episodes: int = Field(1, ge=1, le=10_000)  # on which a new program is first scored
     cache: int = Field(4096, ge=0, le=1 << 22)  # scores that each agent or population remembers
+    cache_by: Literal["text", "behaviour"] = "text"  # in what programs must agree to share one
     prune: int = Field(20_000, ge=0)  # validation episodes for simplifying a champion
     checkpoint_seconds: float = Field(10, ge=0)
     genome: GenomeSettings = GenomeSettings()

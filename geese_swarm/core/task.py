@@ -153,6 +153,10 @@ class Task(ABC):
         """Figures to report beside the score, such as the ant's steps."""
         return {}
 
+    def canonical(self, programs: Programs) -> Programs:
+        """Any bytes for each, so long as equal bytes mean equal behaviour. It simulates nothing."""
+        return programs
+
     def repertoire(self, code: Code) -> int:
         """How many ways of acting a program can ever use, whether or not they help."""
         return 0

@@ -1,7 +1,6 @@
 """The GEESE agent: one genome, bettered with the neighbours' help. Robots run this same class."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -10,12 +9,12 @@ from pydantic import Field
 from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.task import Task, varied
 from geese_swarm.core.workers import ONE_THREAD, Workers
-from geese_swarm.evolution import evaluator
-from geese_swarm.evolution.evaluator import UNLIMITED, BudgetSpent, Evaluator
+from geese_swarm.evolution.evaluator import UNLIMITED, Evaluator
 from geese_swarm.evolution.nursery import Nursery
 from geese_swarm.evolution.pool import Pool, State
+from geese_swarm.evolution.race import race, rivals_of, stages_of
 from geese_swarm.evolution.ragged import Indices, take_genomes
-from geese_swarm.evolution.roster import Player
+from geese_swarm.evolution.roster import Player, Team
 from geese_swarm.grammar import Genome, Genomes
 
 if TYPE_CHECKING:
@@ -32,6 +31,7 @@ class GeeseSettings(Settings):
     niche: int = Field(8, ge=1)  # the archive keeps one genome for each score and so many codons
     rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
     rounds: int = Field(2, ge=0, le=10)  # each halves the rivals and doubles the episodes
+    scouting: int = Field(0, ge=0)  # generations between races, while a scout evolves; 0: no scout
 
     agents: int = Field(12, ge=2, le=10_000)
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
@@ -45,6 +45,7 @@ class GeeseSettings(Settings):
         return (
             reads("archive_by", self.archive, "geese.archive above 0")
             | reads("niche", self.archive and self.archive_by == "score", "an archive by score")
+            | reads("copies", not self.scouting, "geese.scouting=0")
             | reads("rivals", self.rounds, "geese.rounds above 0")
             | reads("interaction", by_chance, "geese.neighbourhood=probability")
             | reads("range", not by_chance, "geese.neighbourhood=distance")
@@ -80,10 +81,12 @@ class Agent:
         self.generations = self.adoptions = 0
         first = self._nursery.random(self._rng, 1) if genome is None else self._tamed([genome])
         self._hold(first.genome(0))
+        self.scout = self.genome
 
     @staticmethod
     def reads(config: "Config", task: type[Task]) -> Reads:
         own = reads("cache geese.children geese.copies geese.archive geese.archive_by geese.niche")
+        own |= reads("geese.scouting")
         return own | varied(task, "geese.rivals geese.rounds") | Nursery.reads(config, task)
 
     @property
@@ -94,6 +97,11 @@ class Agent:
     def cut_short(self) -> bool:
         """Whether the last step needed more simulations than it was allowed."""
         return self._evaluator.cut_short
+
+    @property
+    def offer(self) -> Genome:
+        """The genome to tell the neighbours of."""
+        return self.scout if self._settings.scouting else self.genome
 
     @property
     def archive(self) -> list[Genome]:
@@ -117,18 +125,24 @@ class Agent:
         self._begin_generation(allowance)
 
         # Sense: add its own genome to the neighbours'.
-        elders = self._with_archive([self.genome, *neighbours])
+        elders = self._with_archive([self.offer, *neighbours])
 
         # Act: select, cross, mutate and evaluate.
-        children, couples = self._nursery.children(
-            elders, self._settings.children or len(neighbours)
-        )
-        pool = elders.join(self._nursery.scored(children))
+        count = self._settings.children or len(neighbours)
+        children, couples = self._nursery.children(elders, count)
+        pool, first_child = elders.join(self._nursery.scored(children)), len(elders.key)
+        if self._settings.archive and not self.cut_short:
+            self._archive = self._archived(pool)
 
         # Update: adopt the best, if it is strictly better.
-        if not (best := self._update(pool, 1 if self._settings.copies else len(elders.key))):
+        if self._settings.scouting:
+            best = self._follow_scout(pool, elders)
+        else:
+            first = 1 if self._settings.copies else first_child
+            best = self._update(pool, 0, np.arange(first, len(pool.key)))
+        if best is None:
             return None
-        sources = couples[best - len(elders.key)].tolist() if best >= len(elders.key) else [best]
+        sources = couples[best - first_child].tolist() if best >= first_child else [best]
         return Adoption(tuple(sorted({row - 1 for row in sources if 0 < row <= len(neighbours)})))
 
     def _begin_generation(self, allowance: int | None) -> None:
@@ -144,64 +158,57 @@ class Agent:
         stale = self._evaluator.task.episodes_differ or not archive.key.all()
         return pool.join(self._nursery.scored(archive.genomes) if stale else archive)
 
-    def _update(self, pool: Pool, first: int) -> int:
-        """Hold the best of row 0, its own, and the rows from `first` on. Returns that row."""
-        if self.cut_short and pool.fitness[0] == -np.inf and self.program is not None:
-            return 0  # too little was allowed to score even its own genome
-        played = np.full(len(pool.key), len(self._nursery.episodes))
-        best = first + int(pool.fitness[first:].argmax())
-        if not pool.fitness[best] > pool.fitness[0]:
-            best = 0
-        if self._evaluator.task.episodes_differ and pool.fitness[0] > -np.inf:
-            best = self._race(pool, first, played)
-        if self._settings.archive:
-            self._archive = self._archived(pool, played)
-        if best:
+    def _follow_scout(self, pool: Pool, elders: Pool) -> int | None:
+        """The scout follows one episode's word, luck and all, which carries it across plateaus.
+
+        Now and then it and the neighbours' scouts race the genome that the agent holds.
+        """
+        count = len(elders.key)
+        child = count + int(pool.fitness[count:].argmax())
+        if pool.fitness[child] > pool.fitness[0] and not self.cut_short:
+            self.scout = pool.genomes.genome(child).copy()
+        if self.generations % self._settings.scouting and self.train is not None:
+            return None
+        holder = self._nursery.scored(Genomes.of([self.genome]))
+        return self._update(elders.join(holder), count, np.arange(count))
+
+    def _update(self, pool: Pool, holder: int, rows: Indices) -> int | None:
+        """Hold the best of these rows if it beats the holder's, and then return it."""
+        if self.cut_short and pool.fitness[holder] == -np.inf and self.program is not None:
+            return None  # too little was allowed to score even its own genome
+        noisy = self._evaluator.task.episodes_differ
+        rivals = rivals_of(pool, holder, rows if noisy else rows[[pool.fitness[rows].argmax()]])
+        best = int(rivals[0]) if len(rivals) else holder
+        figures = pool.score[best], pool.fitness[best], len(self._nursery.episodes)
+        if noisy and self._settings.rounds and pool.fitness[holder] > -np.inf:
+            best, figures = self._race(pool, np.append(holder, rivals[: self._settings.rivals]))
+        if best != holder:
             self._hold(pool.genomes.genome(best))
             self.adoptions += 1
-        self._note(pool.score[best], pool.fitness[best], int(played[best]))
-        return best
+        self._note(*figures)
+        return None if best == holder else best
 
-    def _race(self, pool: Pool, first: int, played: Indices) -> int:
-        """Successive halving against row 0. It adds what it finds to the pool's scores.
+    def _race(self, pool: Pool, rows: Indices) -> tuple[int, tuple[float, float, int]]:
+        """The holder is first. It has played the episodes before, so only its rivals cost."""
+        evaluator, screened = self._evaluator, self._nursery.episodes
+        stages = stages_of(len(screened), self._settings.rounds)
+        if not len(evaluator.episodes):
+            evaluator.use(evaluator.draw(self._rng, stages[-1]))
+        texts = self._nursery.programs(take_genomes(pool.genomes, rows)).texts()
+        entrants: list[Team] = [(Player.of(evaluator.task, str(text)),) for text in texts]
+        winner = race(evaluator, entrants, stages) if len(rows) > 1 else None
+        place = winner.place if winner else 0
+        score, fitness = pool.score[rows[place]], pool.fitness[rows[place]]
+        evaluator.slide(screened, entrants[place], score, fitness)
+        return int(rows[place]), winner[1:] if winner else (score, fitness, len(screened))
 
-        A rival that trails the holder after a round is out, so a generation with no news is cheap.
-        """
-        # Programs of one fitness almost surely behave alike, so the smallest runs for all.
-        by_size = np.argsort(pool.used, kind="stable")
-        by_size = by_size[(by_size == 0) | (by_size >= first)]
-        rivals = by_size[np.unique(-pool.fitness[by_size], return_index=True)[1]]
-        rivals = rivals[(pool.fitness[rivals] > -np.inf) & (rivals != 0)]
-        rows, screened = [0, *rivals[: self._settings.rivals].tolist()], int(played[0])
-        before = np.column_stack((pool.score, pool.fitness))[rows] * screened
-
-        def halve(field: evaluator.Field) -> list[int]:
-            for at, record in field.items():
-                row, played[rows[at]] = rows[at], screened + len(record)
-                pool.score[row], pool.fitness[row] = (before[at] + record[:, :2].sum(0)) / played[
-                    row
-                ]
-            ahead = [at for at in field if pool.fitness[rows[at]] > pool.fitness[0]]
-            ahead.sort(key=lambda at: -pool.fitness[rows[at]])
-            return [0, *ahead[: len(field) // 2]] if ahead else []
-
-        if self._settings.rounds and len(rows) > 1:
-            stages = [screened * (2 ** (at + 2) - 2) for at in range(self._settings.rounds)]
-            self._evaluator.use(self._evaluator.draw(self._rng, stages[-1]))
-            texts = self._nursery.programs(take_genomes(pool.genomes, np.array(rows))).texts()
-            teams = [(Player.of(self._evaluator.task, str(text)),) for text in texts]
-            with suppress(BudgetSpent):
-                self._evaluator.race(teams, stages, halve)
-        finishers = [row for row in rows if played[row] == played[0]]
-        return 0 if self.cut_short else int(max(finishers, key=pool.fitness.__getitem__))
-
-    def _archived(self, pool: Pool, played: Indices) -> Pool:
+    def _archived(self, pool: Pool) -> Pool:
         """The best genomes that differ in score or in size, or else in repertoire.
 
         Of equals the last stays, so the archive drifts across plateaus on which the agent's own
         genome, which changes only for the better, must stand still.
         """
-        order = np.lexsort((pool.fitness, played))[::-1]
+        order = np.argsort(pool.fitness, kind="stable")[::-1]
         order = order[pool.fitness[order] > -np.inf]
         if self._settings.archive_by == "repertoire":
             texts, task = self._nursery.programs(pool.genomes).texts(), self._evaluator.task
@@ -217,6 +224,7 @@ class Agent:
             "evaluator": self._evaluator.state(),
             "archive": self._archive.state(),
             "genome": self.genome,
+            "scout": self.scout,
             "estimate": [self.train, self.merit, self._played],
             "counts": [self.generations, self.adoptions],
         }
@@ -226,6 +234,7 @@ class Agent:
         self._evaluator.restore(state["evaluator"])
         self._archive = Pool.restored(state["archive"])
         self._hold(state["genome"])
+        self.scout = state.get("scout", self.genome)
         self.train, self.merit, self._played = state["estimate"]
         self.generations, self.adoptions = state["counts"]
 

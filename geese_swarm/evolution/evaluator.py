@@ -60,6 +60,18 @@ class Evaluator:
         numbers = max(len(episodes), 1) * (LOCAL + self.task.agents)
         self._capacity = min(self._slots, _MOST_NUMBERS_KEPT // numbers)
 
+    def slide(self, episodes: Episodes, team: Team, score: float, fitness: float) -> None:
+        """Put episodes on which `team` was screened at the head of the list, and drop the oldest.
+
+        So what is known of that one team stays up to date, and costs nothing.
+        """
+        old, size = self._records.get(key_of(team)), len(self.episodes)
+        self.use(np.append(episodes, self.episodes)[:size])
+        if old is not None:
+            rows = np.zeros((len(episodes), old.shape[1]))
+            rows[:, :LOCAL] = score, fitness
+            self._remember(key_of(team), np.concatenate((rows, old))[:size])
+
     def forget(self) -> None:
         self._tags, self._marks = np.zeros(self._slots, np.int64), np.zeros((self._slots, 2))
         self.use(self.episodes)
@@ -70,15 +82,18 @@ class Evaluator:
             raise BudgetSpent
         self.simulations += simulations
 
-    def screen(self, genomes: Genomes, programs: Programs, episodes: Episodes) -> Pool:
-        """Each program as a uniform swarm. Those past the limit count as invalid."""
+    def screen(self, genomes: Genomes, programs: Programs, episodes: Episodes, alike: bool) -> Pool:
+        """Each program as a uniform swarm. Those past the limit count as invalid.
+
+        With `alike`, a program that behaves like a remembered one takes its score.
+        """
 
         def evaluate(rows: Indices) -> Floats:
             marks = self.task.evaluate(take_programs(programs, rows), episodes)
             return np.add.reduce(marks, axis=2) / len(episodes)
 
         salt, most = int(episodes[0]), (self.limit - self.simulations) // len(episodes)
-        keys = text_keys(programs)
+        keys = text_keys(self.task.canonical(programs) if alike and self._slots else programs)
         found, twin, rows = look_up(self._tags, self._marks, keys, salt, most)
         self.cut_short |= len(rows) == most and REFUSED in twin
         if len(rows):

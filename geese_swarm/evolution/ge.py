@@ -80,7 +80,9 @@ class RandomSearch(StandardGe):
     def reads(cls, config: Any, task: type[Task]) -> Reads:
         breeding = "selection ge.elites variation.crossover variation.mutation variation.edits"
         needs = "an algorithm that breeds, and random search does not"
-        return super().reads(config, task) | reads(f"{breeding} variation.growth", False, needs)
+        return super().reads(config, task) | reads(
+            f"{breeding} variation.growth variation.aligned", False, needs
+        )
 
     def _next_genomes(self) -> Genomes:
         return self._nursery.random(self.rng, self._settings.population)

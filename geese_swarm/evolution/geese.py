@@ -37,7 +37,7 @@ class Geese(Search):
 
     def advance(self) -> None:
         agents = self.agents
-        genomes = [agent.genome for agent in agents]
+        genomes = [agent.offer for agent in agents]
         neighbourhoods = self._meet()
         active = [number for number, heard in enumerate(neighbourhoods) if len(heard)]
         # Equal shares, fixed beforehand, keep the result the same on any number of threads.
@@ -48,7 +48,7 @@ class Geese(Search):
             heard = [genomes[other] for other in neighbourhoods[number].tolist()]
             agents[number].step(heard, share + (place < rest))
             if self._settings.in_turn:
-                genomes[number] = agents[number].genome
+                genomes[number] = agents[number].offer
 
         (ONE_THREAD if self._settings.in_turn else self.workers).map(turn, range(len(active)))
         self.evaluator.simulations = sum(agent.simulations for agent in agents)

@@ -26,6 +26,7 @@ class Nursery(Breeder):
     def __init__(self, evaluator: Evaluator, config: "Config", rng: np.random.Generator) -> None:
         super().__init__(evaluator.task.grammar, config.genome, config.variation)
         self._evaluator, self._selection, self._rng = evaluator, config.selection, rng
+        self._alike = config.cache_by == "behaviour"
         self.episodes = np.zeros(1, np.int64)
         task, descriptor = evaluator.task, config.selection.novelty
         if descriptor and descriptor not in task.descriptors:
@@ -38,10 +39,12 @@ class Nursery(Breeder):
     @staticmethod
     def reads(config: "Config", task: type[Task]) -> Reads:
         genome = config.genome.read_by(config.variation.operators)
-        return genome | reads("variation selection") | varied(task, "episodes")
+        told_apart = config.cache and task.canonical is not Task.canonical
+        cache_by = reads("cache_by", told_apart, "a cache, and a task that can compare behaviour")
+        return genome | reads("variation selection") | varied(task, "episodes") | cache_by
 
     def scored(self, genomes: Genomes) -> Pool:
-        return self._evaluator.screen(genomes, self.programs(genomes), self.episodes)
+        return self._evaluator.screen(genomes, self.programs(genomes), self.episodes, self._alike)
 
     def children(self, pool: Pool, count: int) -> tuple[Genomes, Indices]:
         """Select, cross and mutate. Returns the children, and the rows of each one's parents."""

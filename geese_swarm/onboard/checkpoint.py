@@ -17,6 +17,7 @@ class Checkpoint(Payload):
     generations: Count = 0
     adoptions: Count = 0
     archive: list[Codons] = []
+    scout: Codons | None = None
     model: Model = {}
     told: Model = {}  # the values that the model has corrected
 

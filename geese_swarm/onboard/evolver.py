@@ -18,6 +18,7 @@ class Standing(NamedTuple):
     """Where evolution stands between generations. Another thread may read it at any time."""
 
     genome: Genome
+    offer: Genome
     program: str | None
     train: float | None
     generations: int
@@ -49,6 +50,7 @@ class Evolver:
         self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
         if found.archive:
             self._agent.archive = [np.array(codons, np.int32) for codons in found.archive]
+            self._agent.scout = np.array(found.scout or found.codons, np.int32)
         self._settle([])
 
     def step(self, offers: Sequence[Offer]) -> None:
@@ -76,6 +78,9 @@ class Evolver:
             generations=agent.generations,
             adoptions=agent.adoptions,
             archive=[genome.tolist() for genome in agent.archive],
+            scout=agent.scout.tolist(),
         )
         counts = agent.generations, agent.adoptions, agent.simulations
-        self.standing = Standing(agent.genome, agent.program, agent.train, *counts, donors)
+        self.standing = Standing(
+            agent.genome, agent.offer, agent.program, agent.train, *counts, donors
+        )

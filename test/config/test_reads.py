@@ -11,7 +11,7 @@ TINY = {"task.agents": 4, "task.ticks": 10, "budget": 250, "teams.episodes": 2}
 WORDS = {
     "genome.start": "codons", "variation.operators": "linear", "selection.method": "nsga2",
     "geese.neighbourhood": "distance", "geese.archive_by": "repertoire", "cce.update": "together",
-    "teams.encoding": "rotation",
+    "teams.encoding": "rotation", "cache_by": "behaviour", "teams.warm_up_by": "ge",
 }  # fmt: skip
 
 
@@ -20,7 +20,7 @@ def another(path, value):
         return not value
     if path == "selection.novelty":
         return None
-    return WORDS.get(path) or (value * 0.8 if isinstance(value, float) else (value or 1) + 1)
+    return WORDS.get(path) or (value * 0.8 if isinstance(value, float) else (value or 1) + 2)
 
 
 def outcome(config):
@@ -48,7 +48,9 @@ def test_every_setting_is_read_by_some_command():
     variants += [{"algorithm": "tl", "teams.encoding": "rotation"}, {"swarm.mode": "realtime"}]
     variants += [WORDS | {"selection.method": "truncation", "geese.archive_by": "score"}]
     configs = [api.load_config("demo", changes) for changes in variants]
-    idle = [set(idle_settings(c, command)) for c in configs for command in ("evolve", "swarm")]
+    configs += map(api.load_config, ("santa_fe", "flocking"))
+    commands = "evolve", "swarm", "fleet"
+    idle = [set(idle_settings(c, command)) for c in configs for command in commands]
     assert not set.intersection(*idle)
 
 

@@ -1,5 +1,7 @@
 """The GEESE agent, on a task so plain that the best program is known."""
 
+import zlib
+
 import numpy as np
 import pytest
 from counting import Counting, genome, settings
@@ -8,6 +10,13 @@ from geese_swarm.evolution.agent import Agent
 from geese_swarm.storage.checkpoint import load_state, save_state
 
 NO_NEWS = {"variation": {"operators": "linear", "crossover": 0, "mutation": 0}}
+
+
+class Chaotic(Counting):
+    """Each program has luck of its own."""
+
+    def play(self, team, episodes):
+        return super().play(team, episodes // (1 + zlib.crc32(team[0].tobytes())))
 
 
 def test_an_agent_with_no_neighbours_does_nothing():
@@ -46,6 +55,29 @@ def test_it_betters_its_genome_by_breeding():
         scores.append(agent.train)
     assert scores == sorted(scores)
     assert scores[-1] >= 15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_scout_wanders_while_the_genome_that_is_held_only_gets_better(seed):
+    geese = {"scouting": 4, "archive": 0, "children": 4, "rounds": 3, "rivals": 1}
+    agent, held, offers = Agent(Chaotic(noise=6), settings(geese=geese), seed), [], []
+    for _ in range(120):
+        agent.step([agent.offer])
+        held.append(agent.program.count("1"))
+        offers.append(tuple(agent.offer))
+    assert len(set(offers)) > 3 * agent.adoptions
+    assert held[-1] > held[0] + 8 and min(np.diff(held)) >= -1
+
+
+def test_the_holder_never_plays_an_episode_twice():
+    task, seen = Counting(noise=1), []
+    play, task.play = task.play, lambda *given: seen.append(given) or play(*given)
+    agent = Agent(task, settings(**NO_NEWS, geese={"archive": 0}), 1, genome("1"))
+    for ones in range(2, 9):
+        agent.step([genome("1" * ones)])
+    played = [(len(team[0]), episode) for team, episodes in seen for episode in episodes]
+    assert agent.adoptions == 7
+    assert len(played) - len(set(played)) == 0
 
 
 def test_wild_genomes_from_neighbours_do_no_harm():

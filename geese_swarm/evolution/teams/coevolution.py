@@ -22,8 +22,8 @@ from geese_swarm.evolution.evaluator import (
 from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.roster import Player, Team
 from geese_swarm.evolution.selection import fronts
-from geese_swarm.evolution.teams.central import CentralSearch, Entry
-from geese_swarm.evolution.teams.steady import Homogeneous
+from geese_swarm.evolution.teams.central import Entry
+from geese_swarm.evolution.teams.steady import MixedTeams
 
 # The population, once there is a team: the representatives, the best team on the episodes of the
 # moment, the team that won when they were drawn, and the first team.
@@ -40,23 +40,28 @@ class CceSettings(Settings):
         return reads("forgetting", self.update == "at_once", "cce.update=at_once")
 
 
-class Cce(Homogeneous):
+class Cce(MixedTeams):
     """Phantoms are judged by the team's score. The first team may come from a warm-up."""
 
     name = "cce"
 
     @classmethod
     def reads(cls, config: Any, task: type[Task]) -> Reads:
-        steady = "teams.population teams.tournament teams.mutation teams.niche"
-        warm_up = reads(steady, config.teams.warm_up, "teams.warm_up above 0")
-        return super().reads(config, task) | reads("cce teams.warm_up") | warm_up
+        steady = "teams.children teams.population teams.tournament teams.mutation teams.niche"
+        warm_up = reads(
+            steady,
+            config.teams.warm_up and not cls.warms_up_by_ge(config),
+            "a warm-up by homogeneous",
+        )
+        return super().reads(config, task) | reads("cce") | warm_up
 
     def set_up(self) -> None:
-        self.need_a_team(self.name)
-        CentralSearch.set_up(self)
-        self.encoding = self.encoding_for(self.config.cce.phantoms, "phantoms")
+        super().set_up()
         self.phantoms: list[Team] = []  # of each agent; none during the warm-up
         self.bars: list[float] = []  # with which each representative won its place
+
+    def rotations(self) -> tuple[int, str]:
+        return self.config.cce.phantoms, "phantoms"
 
     def column(self, agent: int) -> int:
         """The fitness that decides who represents `agent`."""

@@ -137,7 +137,7 @@ class EvolvedPrograms(ProgramSource):
         return [program] if (program := self.program()) else []
 
     def genome(self) -> Genome:
-        return self._evolver.standing.genome
+        return self._evolver.standing.offer
 
     def learn(self, model: Task, offers: Sequence[Offer]) -> None:
         self._evolver.task = model

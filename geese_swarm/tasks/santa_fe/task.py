@@ -23,6 +23,7 @@ from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Programs
 from geese_swarm.tasks.santa_fe import dialects, language, reading
 from geese_swarm.tasks.santa_fe.ant import INVALID, Ground, Walks, walk_programs
+from geese_swarm.tasks.santa_fe.machines import machines
 from geese_swarm.tasks.santa_fe.trail import Food, read_trail, santa_fe_trail
 
 _NO_PATH = np.zeros(0, np.uint32)
@@ -90,6 +91,9 @@ class SantaFe(Task):
             translated = Programs.of(map(_translated, programs.texts()))
             return walk_programs(self._ground, translated, keep_meals, _NO_PATH)
         return walks
+
+    def canonical(self, programs: Programs) -> Programs:
+        return Programs(*machines(programs), programs.used)
 
     def _merit(self, walks: Walks) -> Floats:
         merit = np.where(walks.eaten == INVALID, -np.inf, walks.eaten)

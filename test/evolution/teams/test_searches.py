@@ -125,9 +125,20 @@ def test_a_short_default_run_works_from_unseen_starts(preset, algorithm, bar):
 
 @pytest.mark.parametrize("algorithm", ["tl", "cce", "ecce"])
 def test_teams_learn_to_forage(algorithm):
-    search = finish(start("demo", algorithm, {"budget": 6000}))
+    search = finish(start("demo", algorithm, {"budget": 2000}))
     walkers = play(search.task, ["in randwalk do 1.0 randwalk;"], episodes(Use.VALIDATION, 1, 64))
     assert unseen_score(search) > 2 * walkers.score.mean()
+
+
+def test_a_warm_up_by_ge_is_counted_and_survives_a_restore(tmp_path):
+    changes = SMALL | QUICK | {"teams.warm_up_by": "ge", "teams.children": 6, "budget": 900}
+    whole, search = finish(start("flocking", "tl", changes)), start("flocking", "tl", changes)
+    save_state(tmp_path / "state", finish(search, 0.3).state())
+    assert search.finalists() and not search.population
+    search = start("flocking", "tl", changes)
+    search.restore(load_state(tmp_path / "state"))
+    assert result(finish(search)) == result(whole)
+    assert whole.population and whole.simulations <= 900
 
 
 @pytest.mark.parametrize("algorithm", ["homogeneous", "gp"])
