@@ -11,7 +11,6 @@ BIN := $(abspath $(VENV))/bin
 READY := $(VENV)/ready-$(ROS)
 UV := uv==0.14.0
 EXTRAS := dask,lint,test,$(ROS)
-COMMA := ,
 unexport PYTHONDONTWRITEBYTECODE
 # A sourced ROS brings pytest plug-ins that work only with its own pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
@@ -26,7 +25,7 @@ $(READY): setup.py pins/$(ROS).txt
 		$(if $(filter sourced,$(ROS)),--system-site-packages) $(VENV)
 	"$(BIN)/python" -m pip install --quiet $(UV)
 	"$(BIN)/uv" pip install --quiet --compile-bytecode --python "$(BIN)/python" \
-		--constraints pins/$(ROS).txt --editable '.[$(subst $(COMMA)sourced,,$(EXTRAS))]'
+		--constraints pins/$(ROS).txt --editable '.[$(EXTRAS)]'
 	"$(BIN)/python" -m compileall -q geese_swarm
 	"$(BIN)/geese" warm demo
 	touch $@
@@ -61,4 +60,4 @@ NUMPY_1 = echo "numpy<2; python_version < '3.13'" |
 pins:
 	$(PIN) --extra jazzy --output-file pins/jazzy.txt
 	$(NUMPY_1) $(PIN) --extra kilted --constraints - --output-file pins/kilted.txt
-	$(NUMPY_1) $(PIN) --constraints - --output-file pins/sourced.txt
+	$(NUMPY_1) $(PIN) --extra sourced --constraints - --output-file pins/sourced.txt

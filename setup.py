@@ -31,7 +31,8 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/resource", [f"resource/{NAME}"]),
-        *shared("config", "grammars", "hooks", "launch", "studies"),
+        (f"lib/{NAME}", ["scripts/geese", "scripts/geese_node"]),
+        *shared("config", "grammars", "launch", "studies"),
     ],
     install_requires=[
         "jinja2>=3",
@@ -51,6 +52,8 @@ setup(
     extras_require={
         "jazzy": ros_wheels("jazzy", "7.1.6", "5.3.6"),
         "kilted": ros_wheels("kilted", "9.1.2", "5.5.1"),
+        # Numba fails beside Ubuntu 24.04's coverage, which a sourced ROS lets in.
+        "sourced": ["coverage>=7.6.1"],
         "dask": ["dask[distributed]>=2024.1"],
         "test": ["hypothesis", "playwright", "psutil", "pyte", "pytest", "pytest-xdist"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],

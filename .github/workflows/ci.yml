@@ -40,7 +40,7 @@ jobs:
           apt-get install -y --no-install-recommends python3-venv
           python3 -m venv --system-site-packages /opt/geese
           /opt/geese/bin/pip install -c <(grep -v setuptools src/geese_swarm/pins/sourced.txt) \
-            './src/geese_swarm[test]'
+            './src/geese_swarm[sourced,test]'
           /opt/geese/bin/pip uninstall -y geese_swarm
       - name: Build
         run: |

@@ -8,7 +8,7 @@ from importlib import import_module
 import typer
 
 from geese_swarm.cli import commands
-from geese_swarm.core.errors import exits_cleanly
+from geese_swarm.core.errors import exits_cleanly, not_installed
 from geese_swarm.core.files import user_path
 
 
@@ -23,7 +23,12 @@ def build_app(asked: str = "") -> typer.Typer:
     app.callback(help="Evolve the behaviour of a robot swarm, with or without ROS 2.")(lambda: None)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [asked] if asked in names else names:
-        app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+        try:
+            app.command(name)(import_module(f"{commands.__name__}.{name}").command)
+        except ModuleNotFoundError as error:
+            if name == asked:
+                raise
+            app.command(name, help=f"Not here: {not_installed(error)}.")(lambda: None)
     return app
 
 

@@ -54,7 +54,8 @@ def start_numba() -> None:
 
 def _compile(function: Function, **options: bool) -> Function:
     dispatcher = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)(function)
-    dispatcher._cache = _Cache(function, dispatcher)
+    with suppress(RuntimeError):  # no folder can hold a cache, which costs only time
+        dispatcher._cache = _Cache(function, dispatcher)
     return cast(Function, dispatcher)
 
 

@@ -27,6 +27,9 @@ def exits_cleanly() -> Iterator[None]:
     except (UserError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UserError) else 1)
+    except ModuleNotFoundError as error:
+        print(f"error: {not_installed(error)}", file=sys.stderr)
+        sys.exit(2)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             sys.exit(f"error: {error.strerror}; once there is room, go on with --resume")
@@ -34,6 +37,11 @@ def exits_cleanly() -> Iterator[None]:
             raise
         print(f"error: {error.filename}: {error.strerror}", file=sys.stderr)
         sys.exit(2)
+
+
+def not_installed(error: ModuleNotFoundError) -> str:
+    """A robot has fewer libraries than the laptop."""
+    return f"this needs the Python module {error.name}, which is not installed on this computer"
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.experimental import EventsExecutor
+from rclpy.logging import get_logging_directory
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
@@ -34,6 +35,14 @@ class Health(NamedTuple):
     figures: Mapping[str, object] = {}
     warning: str = ""
     error: str = ""
+
+
+def _can_log() -> bool:
+    try:
+        (folder := get_logging_directory()).mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return False
+    return os.access(folder, os.W_OK)
 
 
 class _Node(Node):
@@ -95,6 +104,8 @@ class NodeContainer:
             # Left to ROS, the rule would replace each robot's own namespace.
             self._root = arguments.pop(pushed[0]).removeprefix(_NAMESPACE).rstrip("/")
             del arguments[pushed[0] - 1]
+        if not _can_log():  # or ROS would not start
+            arguments += "--ros-args", "--disable-external-lib-logs"
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
         self._executor = EventsExecutor()
 

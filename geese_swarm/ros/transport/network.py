@@ -5,6 +5,7 @@ import re
 import socket
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import shipped
@@ -14,8 +15,13 @@ _PROFILES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 
 
 def require_ros() -> None:
-    if not find_spec("rclpy"):
+    if not (rclpy := find_spec("rclpy")):
         raise UserError("no ROS 2 here: source one, or install geese_swarm with the extra [jazzy]")
+    if not Path(rclpy.origin or "").with_name("experimental").is_dir():  # without importing it
+        raise UserError(
+            "this rclpy is too old, and has no EventsExecutor: it must be 7.1.4 or newer. "
+            "On Jazzy, run sudo apt update && sudo apt upgrade; Humble and Iron cannot serve"
+        )
 
 
 def floor_environment() -> dict[str, str]:
