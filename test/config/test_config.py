@@ -20,7 +20,7 @@ def loaded(tmp_path, content):
 @pytest.mark.parametrize("name", presets())
 def test_a_run_s_config_repeats_it(tmp_path, name):
     write_config(tmp_path, config := load_config(name))
-    assert load_config(tmp_path / CONFIG) == config
+    assert load_config(tmp_path / CONFIG).by_path() == config.by_path()
 
 
 @pytest.mark.parametrize(

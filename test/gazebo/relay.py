@@ -32,7 +32,8 @@ def from_gazebo():
             place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w = fields
         else:
             message = kind(**fields)
-        message.header.stamp.sec, message.header.stamp.nanosec = seconds
+        stamp = message.clock if topic == "/clock" else message.header.stamp
+        stamp.sec, stamp.nanosec = seconds
         publisher.publish(message)
     host.stop()
 

@@ -10,13 +10,15 @@ from gz.transport import Node
 
 
 def to_ros(topic, message):
-    if hasattr(message, "ranges"):
+    stamp = message.header.stamp
+    if topic == "/clock":
+        fields, stamp = {}, message.sim
+    elif hasattr(message, "ranges"):
         fields = {name: getattr(message, name) for name in ("angle_min", "range_min", "range_max")}
         fields |= {"angle_increment": message.angle_step, "ranges": list(message.ranges)}
     else:
         place, turn = message.position, message.orientation
         fields = [place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w]
-    stamp = message.header.stamp
     os.write(1, f"{json.dumps([topic, [stamp.sec, stamp.nsec], fields])}\n".encode())
 
 

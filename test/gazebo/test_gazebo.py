@@ -15,11 +15,10 @@ from namespaces import Network
 from support import geese
 
 from geese_swarm.core.payload import string_in
-from geese_swarm.core.streams import Use, episodes
 from geese_swarm.fleet.file import load_fleet
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.ros.bringup.plans.gazebo import from_launch
-from geese_swarm.ros.gazebo import BRIDGE
+from geese_swarm.ros.gazebo import BRIDGE, WORLD
 from geese_swarm.storage.bag import read_bag
 from geese_swarm.storage.champion import read_champion
 
@@ -29,6 +28,7 @@ pytestmark = [
 ]
 
 EPISODES = int(os.environ.get("GEESE_GAZEBO_EPISODES", 2))
+PACE = float(os.environ.get("GEESE_GAZEBO_PACE", 1))  # under 1, it stands for a slow computer
 LIDAR = os.environ.get("GEESE_GAZEBO_LIDAR", "false")
 
 
@@ -57,12 +57,14 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
     ticks = EPISODES * config.task.ticks
     arguments = {"program": path, "ticks": ticks, "out": out, "gui": False, "lidar": LIDAR}
     plan = from_launch({"fleet": "gazebo"} | {name: str(it) for name, it in arguments.items()})
+    world = out / WORLD
+    world.write_text(world.read_text().replace("time_factor>1<", f"time_factor>{PACE}<"))
     with Network(tmp_path) as network:  # Gazebo finds its peers by multicast
         computer = network.computer("simulator")
         computer.environment |= plan.environment
         children = [start(computer, process, out) for process in plan.processes]
         until(lambda: "free to move" in computer.log, "the first robot to move")
-        patience = 60 + 2 * ticks * config.task.period
+        patience = 120 + 10 * ticks * config.task.period  # the clock is Gazebo's
         until(lambda: any(child.poll() is not None for child in children), "the end", patience)
         for child in children:
             child.terminate()
@@ -70,9 +72,8 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
             child.wait(60)
 
     summary, champion = json.loads((out / "summary.json").read_text()), read_champion(path)
-    scores, task = [episode["score"] for episode in summary["episodes"]], config.make_task()
-    same = task.play(
-        [task.compile(champion.programs[0])], episodes(Use.LIVE, config.seed, EPISODES)
+    scores, predicted = (
+        [it[part] for it in summary["episodes"]] for part in ("score", "predicted")
     )
     records = read_bag(out / "bag", "/scene".__eq__)
     places = np.array([Scene.read(string_in(record.data)).poses for record in records])[..., :2]
@@ -82,7 +83,8 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
     fence = config.task.width / 2 - config.task.robot_radius - abs(places).max()
     speed = np.linalg.norm(np.diff(places, axis=0), axis=2).mean() / config.task.period
     print(f"Gazebo: {np.mean(scores):.1f} an episode, from {scores}, at {speed:.3f} m/s")
-    print(f"Onboard model: {same.score.mean():.1f} on the same sources, {same.score.tolist()}")
+    print(f"Predicted: {np.mean(predicted):.1f}, from {np.round(predicted, 1).tolist()}")
+    print(f"Corrected: {[robot['model'] for robot in summary['robots']]}")
     print(f"Held out: {champion.held_out:.1f}, sd {champion.held_out_sd:.1f}")
     print(f"Least gap: {gap:.3f} m between robots, {fence:.3f} m to the wall")
     assert summary["complete"]

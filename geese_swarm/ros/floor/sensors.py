@@ -1,7 +1,6 @@
 """A real robot's senses, from its drivers' topics."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -39,8 +38,9 @@ class Locator:
         folder: Path,
         guard: Guard,
         on_pose: Callable[[Pose2D], None],
+        now: Callable[[], float],
     ) -> None:
-        self._guard, self._on_pose = guard, on_pose
+        self._guard, self._on_pose, self._now = guard, on_pose, now
         self._path = folder / f"{'bearings' if member.pose == 'odometry' else member.pose}.json"
         self._background = Background(1.0)
         self._saving: Future[None] | None = None
@@ -82,7 +82,7 @@ class Locator:
         if seen := _usable(message.pose):
             turn = message.pose.orientation
             tilt = 2 * math.atan2(math.hypot(turn.x, turn.y), math.hypot(turn.z, turn.w))
-            self._tell(source.hear(time.monotonic(), seen, message.pose.position.z, tilt))
+            self._tell(source.hear(self._now(), seen, message.pose.position.z, tilt))
 
     def _on_fix(self, source: Amcl, message: PoseWithCovarianceStamped) -> None:
         if seen := _usable(message.pose.pose):
@@ -90,13 +90,13 @@ class Locator:
 
     def _on_odometry(self, source: DeadReckoning | Amcl, message: Odometry) -> None:
         if odometry := _usable(message.pose.pose):
-            pose = source.hear_odometry(time.monotonic(), _seconds(message), odometry)
+            pose = source.hear_odometry(self._now(), _seconds(message), odometry)
             self._tell(pose, odometry)
 
     def _tell(self, pose: Pose2D | None, odometry: Sequence[float] = ()) -> None:
         """The others keep wide of a robot that falls silent, so a doubtful pose is held back."""
         self._guard.lost = self._source.trouble
-        if pose and self._guard.hear_pose(time.monotonic(), pose, odometry):
+        if pose and self._guard.hear_pose(self._now(), pose, odometry):
             self._on_pose(pose)
 
 
@@ -111,13 +111,13 @@ def _seconds(message: Any) -> float:
     return float(message.header.stamp.sec + message.header.stamp.nanosec * 1e-9)
 
 
-def listen_to_rangers(node: Node, member: Member, guard: Guard) -> None:
+def listen_to_rangers(node: Node, member: Member, guard: Guard, now: Callable[[], float]) -> None:
     def hear(ranger: Ranger, m: Any) -> None:
         if ranger.type == "Range":
             scan = Scan.cone(m.field_of_view, m.range, m.min_range, m.max_range)
         else:
             scan = Scan(m.angle_min, m.angle_increment, m.ranges, m.range_min, m.range_max)
-        guard.hear_scan(time.monotonic(), ranger.topic, scan)
+        guard.hear_scan(now(), ranger.topic, scan)
 
     for ranger in member.profile.ranging:
         kind = Range if ranger.type == "Range" else LaserScan

@@ -2,7 +2,6 @@
 
 import math
 import secrets
-import time
 from collections import deque
 from functools import partial
 from itertools import cycle
@@ -27,6 +26,7 @@ from geese_swarm.ros.transport.wire import (
     listen,
     listen_to_poses,
 )
+from geese_swarm.ros.transport.world_time import world_time
 from geese_swarm.safety.guard import OPERATOR_STALE
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import (
@@ -80,6 +80,8 @@ class Floor:
 
         node = container.node("arena", health=self._health)
         join_fleet(container, node)
+        time = world_time(container, node)
+        self._now = time.now
         self._port = ArenaPort(node, run)
         self._recaller = Recaller(node, run, run.task.settings.period / _BEATS_A_TICK)
         self._log = node.get_logger()
@@ -93,16 +95,16 @@ class Floor:
             listen(
                 node, member.topic(REPORT), Report, partial(self._on_report, member), BEST_EFFORT
             )
-        container.every(run.task.settings.period / _BEATS_A_TICK, self._beat)
+        time.every(run.task.settings.period / _BEATS_A_TICK, self._beat)
         container.on_stop.append(self._finish)
         if not arms:
             self._log.info("ready: the run begins with `geese arm`")
 
     def _on_pose(self, robot: int, pose: Pose2D) -> None:
-        self._tracker.hear_pose(time.monotonic(), robot, pose)
+        self._tracker.hear_pose(self._now(), robot, pose)
 
     def _on_report(self, member: Member, report: Report) -> None:
-        self._tracker.hear_report(time.monotonic(), member.name, report)
+        self._tracker.hear_report(self._now(), member.name, report)
 
     def _on_any_order(self, data: bytes, sealed: bool) -> None:
         if Order.heard(string_in(data)).action == "stop":
@@ -117,12 +119,12 @@ class Floor:
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
         if heartbeat.session != self._session:
-            self._rival_at = time.monotonic()
+            self._rival_at = self._now()
 
     def _beat(self) -> None:
         if self._finished:
             return
-        now, tracker, port = time.monotonic(), self._tracker, self._port
+        now, tracker, port = self._now(), self._tracker, self._port
         self._heartbeats.send(
             Heartbeat(
                 format=1,
@@ -193,7 +195,7 @@ class Floor:
             self._port.report(finished=True)
 
     def _health(self) -> Health:
-        now, tracker = time.monotonic(), self._tracker
+        now, tracker = self._now(), self._tracker
         armed = [name for name, report in tracker.reports(now).items() if report.state == "armed"]
         silent = [
             tracker.names[robot] for robot in sorted({*tracker.present} - {*tracker.heard(now)})

@@ -23,6 +23,7 @@ from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.mailbox import READ_PERIOD, Mailbox
 from geese_swarm.ros.transport.tunnel import Tunnel
 from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, Outlet, Sender, listen
+from geese_swarm.ros.transport.world_time import world_time
 from geese_swarm.safety.arming import Arming
 from geese_swarm.safety.guard import FENCE, OBSTACLE, PERIOD, ROBOT, Guard, Verdict
 from geese_swarm.safety.member import Member
@@ -70,10 +71,11 @@ class GuardNode:
         self._node = node = container.node("guard", member.name, self._health)
         network = node if member.driver_domain is None else Tunnel(node, mailbox)
         join_fleet(container, network)
+        self._now = now = world_time(container, node).now
 
         self._guard = Guard(member.limits, member.profile.ranging, room)
         self._base = Base(node, member)
-        self._locator = Locator(node, network, member, folder, self._guard, self._on_pose)
+        self._locator = Locator(node, network, member, folder, self._guard, self._on_pose, now)
         self._latch = Latch(folder)
         self._arming = Arming(member, settings, self._guard, self._latch, self._locator.place)
         self._verdict = Verdict(0.0, 0.0, "disarmed")
@@ -86,7 +88,7 @@ class GuardNode:
         self._frame = member.frame
         self._poses = Sender(network, PoseStamped, "pose", RELIABLE)
         self._reports: Outlet[Report] = Outlet(network, REPORT, RELIABLE)
-        listen_to_rangers(node, member, self._guard)
+        listen_to_rangers(node, member, self._guard, now)
         beside_odometry = member.topic(member.profile.odometry.topic).rpartition("/")[0]
         node.create_subscription(
             BatteryState, f"{beside_odometry}/battery_state", self._on_battery, NEWEST
@@ -108,12 +110,12 @@ class GuardNode:
 
     @property
     def _unready(self) -> str:
-        now = time.monotonic()
+        now = self._now()
         senses = self._guard.blindness(now)
         return self._base.trouble or senses or self._veto or self._arming.trouble(now)
 
     def _on_pose(self, pose: Pose2D) -> None:
-        now = time.monotonic()
+        now = self._now()
         self._pose = pose
         if now - self._posed_at > 0.6 * PERIOD:  # motion capture would fill the Wi-Fi
             self._posed_at = now
@@ -125,11 +127,11 @@ class GuardNode:
         self._battery = round(share, 2) if math.isfinite(share) else None
 
     def _on_wish(self, data: bytes) -> None:
-        self._guard.hear_command(time.monotonic(), *SPEEDS.unpack(data))
+        self._guard.hear_command(self._now(), *SPEEDS.unpack(data))
         self._decide()
 
     def _on_order(self, order: Order) -> None:
-        self._arming.hear_order(time.monotonic(), order, ready=not self._unready)
+        self._arming.hear_order(self._now(), order, ready=not self._unready)
         self._decide()
 
     def _on_any_order(self, data: bytes, sealed: bool) -> None:
@@ -138,7 +140,7 @@ class GuardNode:
             self._decide()
 
     def _on_heartbeat(self, heartbeat: Heartbeat) -> None:
-        self._arming.hear_heartbeat(time.monotonic(), heartbeat)
+        self._arming.hear_heartbeat(self._now(), heartbeat)
 
     def _on_any_beat(self, data: bytes, sealed: bool) -> None:
         if (heartbeat := Heartbeat.read(string_in(data))) and heartbeat.stopped:
@@ -156,7 +158,7 @@ class GuardNode:
         if self._container.stopping:
             self._verdict = Verdict(0.0, 0.0, "shutting down")
         else:
-            self._verdict = self._guard.verdict(time.monotonic())
+            self._verdict = self._guard.verdict(self._now())
         self._base.send(self._verdict.speed, self._verdict.turn_rate)
         self._arming.keep_stop()
         self._report()
@@ -166,7 +168,7 @@ class GuardNode:
         if (logged := "" if reason in _ROUTINE else reason) != self._logged:
             self._logged = logged
             self._node.get_logger().info(f"holding still: {logged}" if logged else "free to move")
-        state, done, now = self._arming.state, self._arming.done, time.monotonic()
+        state, done, now = self._arming.state, self._arming.done, self._now()
         blocked = self._guard.blocks(self._verdict)
         news = state, done, logged, blocked
         if news == self._reported and now - self._reported_at < _REPORT_PERIOD - PERIOD / 2:
