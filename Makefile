@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # A sourced ROS brings pytest plug-ins that work only with its own pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: setup demo test test-ros test-gazebo lint bench pins
+.PHONY: setup demo test test-ros test-gazebo test-arm lint bench pins
 
 setup: $(READY)
 
@@ -42,6 +42,9 @@ test-ros: test
 
 test-gazebo: setup
 	PATH="$(BIN):$$PATH" test/gazebo/run
+
+test-arm: setup
+	PATH="$(BIN):$$PATH" test/arm/run $(TESTS)
 
 lint: setup
 	"$(BIN)/ruff" check .
