@@ -7,11 +7,12 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from geese_swarm.config.lines import Origin
 from geese_swarm.config.named_files import anchor
 from geese_swarm.config.schema import Config, overlaid, with_changes
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import shipped, user_path
-from geese_swarm.core.settings import parse_yaml, read_yaml, validate
+from geese_swarm.core.settings import flattened, parse_yaml, read_yaml
 from geese_swarm.tasks import task_class
 
 Layer = tuple[dict[str, Any], Path]  # settings, and the folder from which they name files
@@ -19,7 +20,7 @@ Layer = tuple[dict[str, Any], Path]  # settings, and the folder from which they 
 
 def presets() -> dict[str, Path]:
     root = shipped("config")
-    files = [*root.glob("*.yaml"), *root.glob("paper/*.yaml")]
+    files = [*root.glob("*.yaml"), *root.glob("paper/*.yaml"), *root.glob("missions/*.yaml")]
     return {file.relative_to(root).with_suffix("").as_posix(): file for file in sorted(files)}
 
 
@@ -34,14 +35,16 @@ def load_config(
     Where a study or a fleet names the config, `within` has that file's own changes and folder.
     """
     own, folder = within or ({}, Path())
-    layers = _layers(_find(str(name), folder), ())
+    files = _files(_find(str(name), folder), ())
+    layers = [(values, file.parent) for values, file in files]
     for dotted, home in (own, folder), (changes or {}, Path()):
         layers.append((with_changes({}, deepcopy(dotted)), home))
     task = _merged(layers).get("task")
     if isinstance(task, dict) and "name" in task:
         for values, home in layers:
             anchor(values, task_class(str(task["name"])), home)
-    return validate(Config, _merged(layers), name)
+    changed = [path for values, _ in layers[-2:] for path in flattened(values)]
+    return Config.read(_merged(layers), Origin(str(name), [file for _, file in files], changed))
 
 
 def parse_changes(assignments: Iterable[str]) -> dict[str, Any]:
@@ -65,16 +68,16 @@ def _find(name: str, folder: Path) -> Path:
     raise UserError(unknown("preset", name, presets()))
 
 
-def _layers(path: Path, children: tuple[os.stat_result, ...]) -> list[Layer]:
+def _files(path: Path, children: tuple[os.stat_result, ...]) -> list[tuple[dict[str, Any], Path]]:
     """The file's settings, after those that it extends."""
     values = read_yaml(path)
     if any(os.path.samestat(path.stat(), child) for child in children):
         raise UserError(f"{path}: extends itself")
     if (base := values.pop("extends", None)) is None:
-        return [(values, path.parent)]
+        return [(values, path)]
     return [
-        *_layers(_find(str(base), path.parent), (*children, path.stat())),
-        (values, path.parent),
+        *_files(_find(str(base), path.parent), (*children, path.stat())),
+        (values, path),
     ]
 
 

@@ -14,10 +14,19 @@ from pydantic import (
     model_validator,
 )
 
+from geese_swarm.config.lines import Origin
 from geese_swarm.config.named_files import Files, bundle
 from geese_swarm.config.swarm import SwarmSettings
 from geese_swarm.core.errors import unknown
-from geese_swarm.core.settings import Settings, explain, flattened, merged, nested, validate
+from geese_swarm.core.settings import (
+    SettingError,
+    Settings,
+    explain,
+    flattened,
+    merged,
+    nested,
+    validate,
+)
 from geese_swarm.core.task import Task, TaskSettings
 from geese_swarm.evolution.agent import GeeseSettings
 from geese_swarm.evolution.algorithms import ALGORITHMS
@@ -28,6 +37,7 @@ from geese_swarm.evolution.teams.baselines import GpSettings, PsoSettings
 from geese_swarm.evolution.teams.central import TeamSettings
 from geese_swarm.evolution.teams.coevolution import CceSettings
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.tasks import task_class
 
 AnyTask = TypeVar("AnyTask", bound=Task)
@@ -59,6 +69,17 @@ class Config(Settings):
     gp: GpSettings = GpSettings()
     pso: PsoSettings = PsoSettings()
     swarm: SwarmSettings = SwarmSettings()
+    _origin: Origin = Origin()
+
+    @classmethod
+    def read(cls, values: Mapping[str, Any], origin: Origin) -> "Config":
+        """A fault, whether it is found now or in `make_task`, is told with its file and line."""
+        try:
+            config = cls.model_validate(values)
+        except ValidationError as error:
+            raise origin.blame(explain(error)) from None
+        config._origin = origin
+        return config
 
     @field_validator("algorithm")
     @classmethod
@@ -125,6 +146,8 @@ class Config(Settings):
         """The task as it really is. It gives held-out scores, and nothing trains on it."""
         if not self.reality:
             return told
+        if isinstance(told, SwarmTask):
+            return told.changed(self.reality)
         return type(told)(told.Settings.model_validate(self.task.model_dump() | self.reality))
 
     @property
@@ -135,7 +158,10 @@ class Config(Settings):
     def make_task(self) -> Task:
         """The task, with its files read and checked."""
         task = task_class(self.task.name)(self.task)
-        task.check()
+        try:
+            task.check()
+        except SettingError as fault:
+            raise self._origin.blame(fault) from None
         if self.reality:
             self.real_task(task).check()
         return task

@@ -19,6 +19,17 @@ Reads = dict[str, str]
 """The settings and groups that something reads, by path. A value names a condition that fails."""
 
 
+class SettingError(UserError):
+    """A fault in the setting at `path`. A validator gives the path from its own group."""
+
+    def __init__(self, path: tuple[str | int, ...], reason: str) -> None:
+        super().__init__(path, reason)
+        self.path, self.reason = path, reason
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.path))}: {self.reason}" if self.path else self.reason
+
+
 def reads(paths: str, when: object = True, needs: str = "") -> Reads:
     return dict.fromkeys(paths.split(), "" if when else needs)
 
@@ -57,16 +68,17 @@ def validate(model: type[Model], values: Any, source: object) -> Model:
         raise UserError(f"{source}: {explain(error)}") from None
 
 
-def explain(error: ValidationError) -> str:
-    """The first fault, in one line."""
+def explain(error: ValidationError) -> SettingError:
+    """The first fault."""
     fault = error.errors()[0]
+    if isinstance(inner := fault.get("ctx", {}).get("error"), SettingError):
+        return SettingError((*fault["loc"], *inner.path), inner.reason)
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
     if fault["type"] == "model_type":
         reason = "should be a group of settings"
     if fault["type"] not in ("value_error", "missing", "json_invalid"):
         reason += f", not {repr(fault['input'])[:60]}"
-    where = ".".join(map(str, fault["loc"]))
-    return f"{where}: {reason}" if where else reason
+    return SettingError(fault["loc"], reason)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -127,6 +139,19 @@ def with_yaml_value(text: str, key: str, value: str) -> str:
         if name.value == key:
             return text[: old.start_mark.index] + value + text[old.end_mark.index :]
     return f"{text}\n{key}: {value}\n"  # it came by a merge
+
+
+def line_of(path: tuple[str | int, ...], text: str) -> int | None:
+    """The line on which valid YAML gives the setting at this path, if it does."""
+    node = start = yaml.compose(_spaced(text), yaml.SafeLoader)
+    for part in path:
+        if isinstance(node, yaml.MappingNode):
+            start, node = next((pair for pair in node.value if pair[0].value == part), (None, None))
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            start = node = node.value[part] if part < len(node.value) else node  # one too short
+        else:
+            return None
+    return start.start_mark.line + 1 if start else None
 
 
 def _spaced(text: str) -> str:

@@ -12,6 +12,7 @@ from geese_swarm.core.payload import Pose2D
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.rooms import Room
+from geese_swarm.sim.swarm import Box
 
 _ARROWS = "→↗↑↖←↙↓↘"
 _ASPECT = 2  # a character is about twice as tall as it is wide
@@ -40,7 +41,11 @@ def sketch(
     kinds = sorted({disc.kind for disc in discs})
     for disc in discs:
         apart = np.hypot(x - disc.x, y - disc.y)
-        inside = apart <= max(disc.radius, apart.min())
+        if isinstance(disc, Box):
+            inside = (abs(x - disc.x) <= disc.half_width) & (abs(y - disc.y) <= disc.half_height)
+        else:
+            inside = apart <= disc.radius
+        inside |= apart == apart.min()
         marks[inside] = disc.kind[:1]
         styles[inside] = _COLOURS[kinds.index(disc.kind) % len(_COLOURS)]
     if fleet.room:

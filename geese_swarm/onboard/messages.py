@@ -7,7 +7,7 @@ from pydantic import Field
 from geese_swarm.core.payload import Count, Name, Payload, Point2D, Pose2D
 from geese_swarm.grammar.mapping import MAX_CODON
 from geese_swarm.onboard.calibration.evidence import Model, Trace
-from geese_swarm.sim.swarm import Disc
+from geese_swarm.sim.swarm import Box, Disc
 
 Codons = Annotated[list[Annotated[int, Field(ge=0, le=MAX_CODON)]], Field(min_length=1)]
 
@@ -108,7 +108,7 @@ class Scene(Payload):
     robots: list[str]
     poses: list[Pose2D]
     states: list[str]
-    discs: list[Disc]
+    discs: list[Disc | Box]
 
 
 class Progress(Payload):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats, Marks, Outcome
 from geese_swarm.sim.crowd import place
-from geese_swarm.sim.swarm import Arena, Disc, Intent, Percept, SwarmTask
+from geese_swarm.sim.swarm import Arena, Intent, Percept, Scenery, SwarmTask
 from geese_swarm.sim.tick import (
     AT_X,
     ON,
@@ -40,7 +40,7 @@ class StepTask(SwarmTask):
     def layout(self) -> Layout:
         return Layout(self.fact_count, len(self.beacons), self.blank_memory())
 
-    def scenery(self, world: Any, tick: int, poses: Floats, agents: Agents) -> list[Disc]:
+    def scenery(self, world: Any, tick: int, poses: Floats, agents: Agents) -> Scenery:
         """What to draw, before this tick."""
         return []
 
@@ -119,7 +119,7 @@ class StepArena(Arena):
         place(placed, poses)
         return float(task.steps.score(task.constants, self.world, placed, np.zeros(len(poses)))[0])
 
-    def scenery(self, poses: Floats) -> list[Disc]:
+    def scenery(self, poses: Floats) -> Scenery:
         return self.task.scenery(self.world, self._tick, poses, self._agents)
 
     def change(self, task: Any) -> None:

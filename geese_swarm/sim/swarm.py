@@ -42,6 +42,16 @@ class Intent(NamedTuple):
     emission: tuple[float, float] | None = None  # the place that the agent tells others of
 
 
+class Box(NamedTuple):
+    """A rectangle to draw."""
+
+    kind: str
+    x: float
+    y: float
+    half_width: float
+    half_height: float
+
+
 class Disc(NamedTuple):
     """Something to draw: a `nest`, `source`, `signal`, `cue` or `load`, or a task's own kind."""
 
@@ -49,6 +59,9 @@ class Disc(NamedTuple):
     x: float
     y: float
     radius: float
+
+
+Scenery = Sequence[Disc | Box]
 
 
 class Fit(NamedTuple):
@@ -83,7 +96,7 @@ class Arena(ABC):
     def score(self, poses: Floats) -> float:
         """The score, if the episode ended now."""
 
-    def scenery(self, poses: Floats) -> list[Disc]:
+    def scenery(self, poses: Floats) -> Scenery:
         return []
 
     def change(self, task: "SwarmTask") -> None:

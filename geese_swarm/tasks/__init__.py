@@ -10,6 +10,7 @@ PLUGIN_GROUP = "geese_swarm.tasks"
 _BUILT_IN = {
     "boids": "geese_swarm.tasks.boids.task:Boids",
     "foraging": "geese_swarm.tasks.foraging.task:Foraging",
+    "mission": "geese_swarm.tasks.missions.task:Mission",
     "santa_fe": "geese_swarm.tasks.santa_fe.task:SantaFe",
 }
 

@@ -85,7 +85,7 @@ def test_a_file_as_windows_saves_it_is_the_same_fleet(tmp_path):
         ("name: no,", "name: no, pose: mocap, pose_topic: /ada/odom,", "from one topic"),
         ("name: no,", "name: no, pose: mocap, pose_topic: pose,", "the guard publishes `pose`"),
         ("name: no,", "name: no, pose: mocap, pose_topic: a b,", "not a topic's name"),
-        ("robots:", "config: flocking\nrobots:", "robots cannot run the task of 'flocking'"),
+        ("robots:", "config: santa_fe\nrobots:", "robots cannot run the task of 'santa_fe'"),
         ("robots:", "settings: {swarm: {mode: lockstep}}\nrobots:", "running on real robots"),
         ("robots:", "config: dmo\nrobots:", "did you mean 'demo'"),
         ("robots:", "settings: {task: {max_speed: 9}}\nrobots:", "follows from the profiles"),

@@ -64,5 +64,5 @@ def _scene(task: SwarmTask, names: list[str], tick: int, moment: Moment) -> Scen
         robots=names,
         poses=moment.poses.tolist(),
         states=[task.states[intent.state] for intent in moment.intents],
-        discs=moment.arena.scenery(moment.poses),
+        discs=[*moment.arena.scenery(moment.poses)],
     )

@@ -134,7 +134,7 @@ class ArenaPort:
             robots=[self._names[robot] for robot in robots],
             poses=list(map(tuple, np.round(moved, 3).tolist())),
             states=[states[answer.state if answer else 0] for answer in answers],
-            discs=self.arena.scenery(moved),
+            discs=[*self.arena.scenery(moved)],
         )
         self._scenes.send(scene)
         self._lost = [

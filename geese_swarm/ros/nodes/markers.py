@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from visualization_msgs.msg import Marker
@@ -11,7 +11,7 @@ from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting import palette
 from geese_swarm.ros.transport.packer import Shape, Spot, marker_array
 from geese_swarm.ros.transport.wire import FRAME, TickClock
-from geese_swarm.sim.swarm import Disc, SwarmTask
+from geese_swarm.sim.swarm import Box, Disc, Scenery, SwarmTask
 
 _LAYERS = "cue", "signal", "nest"  # from the floor up; every other disc lies above them
 _WIPE = Shape("", 0, 0, (0, 0, 0, 0), (0, 0, 0), action=Marker.DELETEALL)
@@ -57,15 +57,15 @@ class Painter:
             text=text,
         )
 
-    def _discs(self, discs: Sequence[Disc]) -> Iterator[Shape]:
-        kinds: dict[str, list[Disc]] = defaultdict(list)
+    def _discs(self, discs: Scenery) -> Iterator[Shape]:
+        kinds: dict[str, list[Disc | Box]] = defaultdict(list)
         for disc in discs:
-            if disc.radius > 0:
+            if disc[3] > 0:
                 kinds[disc.kind].append(disc)
         thickness = self._radius / 16
         looks = palette.disc_looks(kinds)
         for kind, alike in kinds.items():
-            look, width = looks[kind][:2], 2 * alike[0].radius
+            look, width = looks[kind][:2], 2 * alike[0][3]
             z = thickness * (2 * (_LAYERS.index(kind) if kind in _LAYERS else len(_LAYERS)) - 8)
             if kind == "load":
                 spots = [(disc.x, disc.y, 2.4 * self._radius) for disc in alike]
@@ -76,9 +76,10 @@ class Painter:
                 yield tiles._replace(scale=(*tiles.scale[:2], thickness))
             else:
                 for number, disc in enumerate(alike):
-                    scale = 2 * disc.radius, 2 * disc.radius, thickness
+                    form = Marker.CUBE if isinstance(disc, Box) else Marker.CYLINDER
+                    scale = 2 * disc[3], 2 * disc[-1], thickness
                     place = self._rounded((disc.x, disc.y, z))
-                    yield Shape(kind, number, Marker.CYLINDER, _rgba(*look), scale, place)
+                    yield Shape(kind, number, form, _rgba(*look), scale, place)
 
     def _robots(self, scene: Scene) -> Iterator[Shape]:
         radius, nose = self._radius, 1.8 * self._radius

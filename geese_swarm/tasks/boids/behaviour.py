@@ -29,6 +29,7 @@ from geese_swarm.sim.simd import (
     where,
 )
 from geese_swarm.sim.tick import Agents
+from geese_swarm.sim.walls import in_sight
 from geese_swarm.tasks.boids.assembly import (
     CENTRE,
     CENTRE_DIST,
@@ -245,15 +246,25 @@ def act(given: Any, team: Code, agents: Agents) -> None:
             row += 4 * rows[row]
         agents.dx[boid], agents.dy[boid], agents.reach[boid] = 0, 0, 1e30
     own, sights = (agents.x, agents.y, agents.hx, agents.hy), aligned(1, SIGHT_SIZE)[0]
-    others = np.arange(len(agents.others.x), dtype=np.int32)
-    for at in range(0, views, WIDTH):
-        who, reach, span = load(watchers, at), load(ranges, at), (0, len(others))
-        look(own, agents.others, who, reach, others, span, given.agents, sights, 0)
-        for view in range(at, min(at + WIDTH, views)):
+    flock, others, at = agents.others, np.arange(len(agents.others.x), dtype=np.int32), 0
+    while at < views:
+        end, seen = min(at + WIDTH, views), len(others)
+        if given.walls.present:  # each boid has others in sight, and so lanes of its own
+            boid, seen = watchers[at], 0
+            while watchers[end - 1] != boid:
+                end -= 1
+            for other in range(len(others)):
+                others[seen] = other
+                line = flock.x[boid], flock.y[boid], flock.x[other], flock.y[other]
+                seen += in_sight(given.walls, *line)
+        who, reach = load(watchers, at), load(ranges, at)
+        look(own, flock, who, reach, others, (0, seen), given.agents, sights, 0)
+        for view in range(at, end):
             boid, sums = watchers[view], (agents.dx[watchers[view]], agents.dy[watchers[view]])
             agents.dx[boid], agents.dy[boid] = _add_action(
                 rows, numbers, U(bodies[view]), sights, U(view - at), *sums
             )
+        at = end
     for at in range(0, count, WIDTH):
         hx, hy = load(agents.hx, at), load(agents.hy, at)
         hx, hy = _turn(hx, hy, load(agents.dx, at), load(agents.dy, at))

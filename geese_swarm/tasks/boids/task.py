@@ -13,7 +13,7 @@ from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Marks, Outcome, Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.sim.body import F
-from geese_swarm.sim.parts import check_room_to_start
+from geese_swarm.sim.floor import check_room_to_start
 from geese_swarm.sim.settings import MAX_AGENTS, WorldSettings
 from geese_swarm.sim.simd import WIDTH
 from geese_swarm.sim.steps import StepTask
@@ -54,7 +54,6 @@ class BoidsSettings(WorldSettings):
     def _fits(self) -> "BoidsSettings":
         if self.max_speed * self.period > min(self.width, self.height):
             raise ValueError("a step, max_speed * period, is longer than the world")
-        check_room_to_start(self)
         return self
 
 
@@ -71,9 +70,15 @@ class Boids(StepTask):
     def constants(self) -> Constants:
         """Robots take their arena for the paper's world, so that a program carries over."""
         given = self.settings
-        diagonal = math.hypot(given.width, given.height)
+        x0, y0, x1, y1 = self.bounds
+        diagonal = math.hypot(x1 - x0, y1 - y0)
         unit = diagonal / PAPER_DIAGONAL if given.edge == "wall" else 1
-        return Constants(given.agents, BEHAVIOURS.index(given.behaviour), diagonal, F(unit))
+        behaviour = BEHAVIOURS.index(given.behaviour)
+        return Constants(given.agents, behaviour, diagonal, F(unit), self.body.walls)
+
+    def check(self) -> None:
+        super().check()
+        check_room_to_start(self.body, self.agents)
 
     @property
     def sight(self) -> float:

@@ -11,8 +11,9 @@ from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import Body, F, Real
 from geese_swarm.sim.crowd import Poses, place, poses_in
-from geese_swarm.sim.parts import random_start
+from geese_swarm.sim.floor import random_start
 from geese_swarm.sim.simd import WIDTH, aligned
+from geese_swarm.sim.walls import Walls
 from geese_swarm.tasks.boids.assembly import link
 from geese_swarm.tasks.boids.batch_worlds import fly_batch
 from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM, fly_in_blocks
@@ -29,6 +30,7 @@ class Constants(NamedTuple):
     behaviour: int
     diagonal: float
     range_unit: Real  # the length that a rule's range counts in
+    walls: Walls
 
 
 @kernel

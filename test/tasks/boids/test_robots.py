@@ -18,7 +18,14 @@ def flock():
     return load_config_or_fleet("flock").make_task()
 
 
-@pytest.mark.parametrize("changes", [{}, SLUGGISH | {"pose_noise": 0.01, "agents": 20}])
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        SLUGGISH | {"pose_noise": 0.01, "agents": 20},
+        {"obstacles": [{"box": [-1, -0.1, 1, 0.1]}]},
+    ],
+)
 def test_each_tick_of_a_mixed_team_is_the_batch_s_and_nothing_touches(flock, changes):
     task = flock.changed(changes)
     team = [task.parse(text) for text in random_programs(task, 5)]
@@ -53,4 +60,4 @@ def test_ranges_scale_with_the_arena_and_sentences_give_metres(flock):
 
 def test_robots_that_cannot_all_stand_in_the_arena_are_refused(flock):
     with pytest.raises(UserError, match="200 robots do not fit"):
-        flock.changed({"agents": 200})
+        flock.changed({"agents": 200}).check()

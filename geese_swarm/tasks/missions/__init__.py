@@ -1,0 +1,1 @@
+"""Missions that users write in YAML: zones, items and a score."""
