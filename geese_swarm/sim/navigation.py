@@ -104,7 +104,7 @@ def way_to_wall(body: Body, rows: Reals, at: int) -> Lanes:
     """How far each may go on its heading. Looking ahead finds the second wall of a corner too."""
     (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
     walls, here = body.walls, load(rows[CLEARANCE], at)
-    stopping = body.step * (F(1.01) + body.step / (F(2) * body.acceleration))
+    stopping = body.step * max(F(1.01) + body.step / (F(2) * body.acceleration), body.reserve)
     ahead = least(spread(stopping), here + body.radius)  # so that no wall can lie between
     there = _nearest_wall(walls, fused(ahead, hx, x), fused(ahead, hy, y))[0]
     nearest = body.radius + F(0.8) * (walls.keep - body.radius)  # a planned way has room to spare

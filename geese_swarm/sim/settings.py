@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
+from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.task import TaskSettings
 from geese_swarm.rooms import Obstacle
 
@@ -35,6 +36,9 @@ class WorldSettings(TaskSettings):
     heading_noise: float = Field(0.0, ge=0, le=1)
     guard_reaction: float = Field(0.0, ge=0, le=5)  # steering stays within such a guard; 0: none
     failed: int = Field(0, ge=0)  # agents that stand still and silent, others in each episode
+
+    def reads(self) -> Reads:
+        return reads("width height", not self.map, "a world without a map")
 
     @model_validator(mode="after")
     def _can_be_simulated(self) -> "WorldSettings":

@@ -71,6 +71,11 @@ def test_robots_pass_each_other_in_a_doorway(flaws, width, count):
     assert least_gap(task, trail.reshape(-1, 3)) > 0
 
 
+def test_a_robot_under_a_guard_is_no_slower_for_walls_that_are_far_off():
+    task = world(obstacles=[{"circle": [2, 2, 0.1]}], agents=1, guard_reaction=0.25)
+    assert len(drive(task, [(-1.0, 0.0, 0.0)], [(1.0, 0.0)], 100)) < 45
+
+
 def test_a_wall_stops_a_robot_that_does_not_know_of_it():
     task = world(agents=1, nest=[-2, 0])
     truth = task.changed({"obstacles": [{"box": [0, -3, 0.02, 3]}]})
@@ -174,5 +179,6 @@ def test_a_run_keeps_its_map_and_a_real_room_is_checked_at_once(tmp_path):
     kept = load_config(tmp_path / "config.yaml").make_task()
     assert kept.settings.map.startswith(str(tmp_path))
     assert kept.room.digest == world("furnished").room.digest
+    assert "without a map" in refusal(geese("evolve", "furnished", "--set", "task.width=9"))
     blocked = "reality.obstacles=[{circle: [0, 0, 1]}]"
     assert "inside a wall" in refusal(geese("evolve", "furnished", "--set", blocked))

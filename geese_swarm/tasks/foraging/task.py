@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats
 from geese_swarm.rooms import Point2D
@@ -51,6 +52,15 @@ class ForagingSettings(WorldSettings):
     cue_size: float = Field(0.4, gt=0, le=1e6)
     cue_ticks: int = Field(60, ge=0, le=10**7)
     wander: float = Field(0.2, ge=0, le=1)  # the widest turn of a random walk, in a tick
+
+    def reads(self) -> Reads:
+        listed, unlisted = self.sources, "a source that does not give its own"
+        return (
+            super().reads()
+            | reads("source_distance", not listed, "a world without task.sources")
+            | reads("food", not (listed and all(s.food for s in listed)), unlisted)
+            | reads("source_radius", not (listed and all(s.radius for s in listed)), unlisted)
+        )
 
     @model_validator(mode="after")
     def _fits(self) -> "ForagingSettings":
