@@ -138,7 +138,7 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     console.shows("The robots will move")
     console.press("y")
     console.shows("r1: armed at")
-    print(console.shows("episode 2: live", "predicted"))
+    print(console.shows("episode 2: live 0, predicted 0"))
 
     # r1's guard dies late in the third episode, so r1 cannot get back for the fourth.
     puppet.next("/scene", lambda scene: scene["tick"] >= 3 * TICKS - 3, 0)
