@@ -39,7 +39,7 @@ class TeamSettings(Settings):
     retries: int = Field(20, ge=0, le=10_000)  # for a valid child
     warm_up: float = Field(0.6, ge=0, le=1)  # the share of a run that evolves one program for all
     warm_up_by: Literal["homogeneous", "ge"] = "homogeneous"
-    children: int = Field(2, ge=2, le=10_000, multiple_of=2)  # in a generation; they race at once
+    at_once: int = Field(1, ge=1, le=10_000)  # children that race side by side, on any threads
 
     episodes: int = Field(32, ge=1, le=10_000)  # that score a team
     renewal: int | None = Field(300, ge=1)  # candidates between new episodes; null: never
@@ -49,7 +49,7 @@ class TeamSettings(Settings):
     def reads(self) -> Reads:
         mutation = reads("mutation", self.encoding == "rotation", "teams.encoding=rotation")
         by = reads("warm_up_by", self.warm_up, "teams.warm_up above 0")
-        return mutation | by | reads("niche", self.race, "teams.race=true")
+        return mutation | by | reads("niche at_once", self.race, "teams.race=true")
 
 
 class Entry(NamedTuple):

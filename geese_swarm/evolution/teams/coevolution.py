@@ -47,7 +47,7 @@ class Cce(MixedTeams):
 
     @classmethod
     def reads(cls, config: Any, task: type[Task]) -> Reads:
-        steady = "teams.children teams.population teams.tournament teams.mutation teams.niche"
+        steady = "teams.at_once teams.population teams.tournament teams.mutation teams.niche"
         warm_up = reads(
             steady,
             config.teams.warm_up and not cls.warms_up_by_ge(config),

@@ -17,11 +17,11 @@ from geese_swarm.evolution.teams.central import CentralSearch, Entry
 
 
 class Homogeneous(CentralSearch):
-    """One program for every agent. In a generation, a few children replace the worst."""
+    """One program for every agent. In a generation, two children replace the two worst."""
 
     @classmethod
     def reads(cls, config: Any, task: type[Task]) -> Reads:
-        own = "teams.children teams.tournament teams.encoding teams.mutation teams.retries"
+        own = "teams.at_once teams.tournament teams.encoding teams.mutation teams.retries"
         roles = config.teams.encoding == "roles"
         return (
             super().reads(config, task)
@@ -49,16 +49,16 @@ class Homogeneous(CentralSearch):
             )
         if len(self.population) < 2:
             return
-        children = [child for _ in range(self.settings.children // 2) for child in self._children()]
         if self.settings.race:
-            worst = min(self.population, key=lambda entry: entry.fitness).record
-            for child, record in zip(children, self.challenge(children, worst), strict=True):
-                if len(record) == len(worst):
-                    self._place(Entry.of(child, record))
+            size = self.settings.at_once
+            children = [child for _ in range(0, size, 2) for child in self._children()]
+            for start in range(0, len(children), size):
+                self._race(children[start : start + size])
         else:
+            children = self._children()
             entries = self.scored(children)
             self.population.sort(key=lambda entry: entry.fitness)
-            self.population = (self.population + entries)[-len(self.population) :]
+            self.population = self.population[len(entries) :] + entries
 
     def _children(self) -> list[Team]:
         for _ in range(self.settings.retries + 1):
@@ -66,6 +66,12 @@ class Homogeneous(CentralSearch):
             if all(children):
                 break
         return [_as_one(child) for child in children if child]
+
+    def _race(self, children: list[Team]) -> None:
+        worst = min(self.population, key=lambda entry: entry.fitness).record
+        for child, record in zip(children, self.challenge(children, worst), strict=True):
+            if len(record) == len(worst):
+                self._place(Entry.of(child, record))
 
     def _place(self, entry: Entry) -> None:
         """A child that keeps up with the worst contests the place of its like, or else the worst's.

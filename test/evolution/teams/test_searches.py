@@ -131,7 +131,7 @@ def test_teams_learn_to_forage(algorithm):
 
 
 def test_a_warm_up_by_ge_is_counted_and_survives_a_restore(tmp_path):
-    changes = SMALL | QUICK | {"teams.warm_up_by": "ge", "teams.children": 6, "budget": 900}
+    changes = SMALL | QUICK | {"teams.warm_up_by": "ge", "teams.at_once": 6, "budget": 900}
     whole, search = finish(start("flocking", "tl", changes)), start("flocking", "tl", changes)
     save_state(tmp_path / "state", finish(search, 0.3).state())
     assert search.finalists() and not search.population
