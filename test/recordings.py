@@ -8,7 +8,7 @@ from base64 import b64decode
 
 from geese_swarm.config import load_config
 from geese_swarm.onboard.messages import Scene, Status
-from geese_swarm.sim.swarm import Disc
+from geese_swarm.sim.swarm import Box, Disc
 from geese_swarm.storage.bag import BagWriter, Channel
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.folder import (
@@ -92,7 +92,11 @@ def _messages(tick, deaf):
         robots=ROBOTS,
         poses=[place_at(robot, tick) for robot in range(3)],
         states=["randwalk", "tosource", "tonest"],
-        discs=[Disc("nest", 0.0, 0.0, 0.7), Disc(MARKUP, 1.0, 1.0, 0.2)],
+        discs=[
+            Box("red", -1.0, -1.5, 0.8, 0.3),
+            Disc("nest", 0.0, 0.0, 0.7),
+            Disc(MARKUP, 1.0, 1.0, 0.2),
+        ],
     )
     yield "/scene", scene
 

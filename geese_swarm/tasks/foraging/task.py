@@ -89,6 +89,7 @@ class ForagingSettings(WorldSettings):
 
 class Foraging(RuleTask):
     Settings = ForagingSettings
+    unit = "units of food"
     settings: ForagingSettings
     vocabulary = VOCABULARY
     beacons = ("signals", "cues")

@@ -50,6 +50,7 @@ def _deed(vocabulary: Vocabulary, action: Action, chances: set[float], rivals: s
     if least == 1:
         return deed
     span = " to ".join(dict.fromkeys(f"{100 * chance:.3g}%" for chance in (least, most)))
-    first = " and ".join(str(number + 1) for number in sorted(rivals))
+    numbers = [str(number + 1) for number in sorted(rivals)]
+    first = " and ".join(filter(None, [", ".join(numbers[:-1]), *numbers[-1:]]))
     why = f", as rules {first} come first" if len(rivals) > 1 else f", as rule {first} comes first"
     return f"{deed} ({f'{span} of ticks' if most else 'never'}{why if rivals else ''})"

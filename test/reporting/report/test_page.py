@@ -114,6 +114,12 @@ def test_a_robot_is_drawn_where_it_was_in_the_colour_of_its_state(visit, swarm):
         on_canvas(page, x + 0.03, y + 0.06),
     )
     assert pixel == pytest.approx([0xD5, 0x5E, 0x00, 0xFF], abs=30)
+    url = part(page, "canvas").evaluate("canvas => canvas.toDataURL()")
+    with Image.open(io.BytesIO(b64decode(url.partition(",")[2]))) as picture:
+        corner, above = (
+            picture.getpixel((*on_canvas(page, -0.3, y).values(),)) for y in (-1.3, -1.1)
+        )
+    assert corner[0] - corner[1] > 50 > above[0] - above[1]  # a red zone that is a box
     assert part(page, "legend").inner_text().split()[:2] == ["randwalk1", "tosource1"]
 
 
