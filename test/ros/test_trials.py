@@ -124,11 +124,10 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     puppet.next("/r0/cmd_vel", lambda command: command[0] > 0.05)
 
     pressed = console.press(" ")
-    stopped = max(
-        puppet.next(f"/{name}/guard", lambda r: r["state"] == "stopped", pressed)[0]
-        for name in ("r0", "r1")
-    )
-    print(f"space: both guards had sent zero after {stopped - pressed:.3f} s")
+    for name in "r0", "r1":
+        puppet.next(f"/{name}/guard", lambda report: report["state"] == "stopped", pressed)
+    zero_at = puppet.next("/r0/cmd_vel", [0, 0].__eq__, pressed)[0]
+    print(f"space: zero reached the base after {zero_at - pressed:.3f} s")
     console.shows("STOPPED")
     console.shows("r0: stopped; r1: stopped")
     assert puppet.next("/r0/cmd_vel")[1] == [0, 0]
