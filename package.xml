@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>geese_swarm</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>A swarm of small robots that evolves its own behaviour, on board</description>
   <maintainer email="maintainers@geese-swarm.example">The geese_swarm maintainers</maintainer>
   <license>Apache-2.0</license>

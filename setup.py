@@ -21,7 +21,7 @@ def ros_wheels(distro: str, rclpy: str, interfaces: str) -> list[str]:
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="A swarm of small robots that evolves its own behaviour, on board, on ROS 2",
     license="Apache-2.0",
     python_requires=">=3.10",

@@ -10,22 +10,29 @@ from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.search import Candidate, Member
 from geese_swarm.experiments.crowning import crown
+from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.onboard.messages import Status
+from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.champion import Champion
 
 _MOST_FINALISTS = 16
 
 
 def swarm_champion(
-    config: Config, task: Task, statuses: Mapping[str, Status], failed: Collection[str], prune: bool
+    config: Config,
+    task: SwarmTask,
+    statuses: Mapping[str, Status],
+    failed: Collection[str],
+    prune: bool,
 ) -> Champion | None:
     finalists = _finalists(config, task, statuses, failed)
     if not finalists:
         return None
     most = config.prune if prune and not config.swarm.programs else 0  # never the user's own
-    champion = crown(
-        task, finalists, config.seed, config.held_out, most, reality=config.real_task(task)
-    )
+    # Chosen and pruned in the world that the robots have come to know, or it would forget that.
+    known = common_model(status.model for name, status in statuses.items() if name not in failed)
+    model, reality = task.changed(known), config.real_task(task)
+    champion = crown(model, finalists, config.seed, config.held_out, most, reality=reality)
     if champion.train is not None and math.isnan(champion.train):
         champion.train = None
     return champion

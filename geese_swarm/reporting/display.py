@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from geese_swarm.config import Config
+from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.onboard.messages import Status
-from geese_swarm.reporting.events import common_model, settings_text, tick_marks
+from geese_swarm.reporting.events import settings_text, tick_marks
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary

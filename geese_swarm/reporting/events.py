@@ -1,7 +1,6 @@
 """A swarm's events and its robots' corrections, in a few words each."""
 
-from collections.abc import Iterable, Mapping
-from statistics import median_low
+from collections.abc import Mapping
 from typing import Any
 
 from geese_swarm.config import Config
@@ -9,8 +8,6 @@ from geese_swarm.config.swarm import Event
 from geese_swarm.reporting.tables import number
 
 _MOST_NAMED = 3
-
-Model = Mapping[str, float | None]  # the task settings that a robot has corrected
 
 
 def settings_text(values: Mapping[str, Any]) -> str:
@@ -40,18 +37,7 @@ def events_in(config: Config, episode: int) -> list[str]:
     return [event_text(event) for event in config.swarm.events if event.tick // ticks == episode]
 
 
-def common_model(models: Iterable[Model]) -> dict[str, float]:
-    """The settings that at least half of the robots have corrected, each with its median."""
-    models, values = list(models), dict[str, list[float]]()
-    for model in models:
-        for name, value in model.items():
-            values.setdefault(name, []).append(float("inf") if value is None else value)
-    return {
-        name: median_low(found) for name, found in values.items() if 2 * len(found) >= len(models)
-    }
-
-
 def _shown(value: Any) -> str:
-    if value is None or value == float("inf"):
+    if value is None:
         return "unlimited"
     return number(value) if isinstance(value, int | float) else str(value)[-40:]
