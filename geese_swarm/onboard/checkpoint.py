@@ -1,5 +1,6 @@
 """A robot's genome and model on its own disk, so that it comes back with them after a crash."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,10 @@ def read_checkpoint(path: Path) -> Checkpoint | None:
 class CheckpointFile:
     """One that cannot be used is set aside: it is never overwritten unread."""
 
-    def __init__(self, path: Path, grammar: str) -> None:
+    def __init__(self, path: Path, grammar: str, rest: float = 0.0) -> None:
+        """An update within `rest` seconds of the last write waits for the next, or for `write`."""
         self._path, self._start_up_fault, self._disk_fault = path, "", ""
+        self._rest, self._due, self._changed = rest, 0.0, False
         found = read_checkpoint(path)
         if path.exists() and not (found and found.grammar == grammar):
             fault, found = "is for another grammar" if found else "is damaged", None
@@ -46,7 +49,14 @@ class CheckpointFile:
         return self._disk_fault or self._start_up_fault
 
     def update(self, **fields: Any) -> None:
-        self.saved = self.saved.model_copy(update=fields)
+        self.saved, self._changed = self.saved.model_copy(update=fields), True
+        if time.monotonic() >= self._due:
+            self.write()
+
+    def write(self) -> None:
+        if not self._changed:
+            return
+        self._due, self._changed = time.monotonic() + self._rest, False
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(self._path, self.saved.model_dump_json())

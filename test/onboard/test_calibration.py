@@ -24,7 +24,7 @@ class Lab:
         names = [str(robot) for robot in range(self.told.agents)]
         self.controllers = [Controller(self.told, seed, n) for n in range(len(names))]
         self.robots = [controller.calibrator for controller in self.controllers]
-        self.censuses = [Census(sorted({*names} - {name}), 1) for name in names]
+        self.censuses = [Census(sorted({*names} - {name}), 1, 20) for name in names]
         for controller in self.controllers:
             controller.run(PROGRAM)
         self.seed, self.episodes, self.history = seed, 0, []
@@ -134,5 +134,5 @@ def test_robots_that_fall_silent_count_as_failed_until_they_are_heard_again():
 
 
 def test_a_robot_that_hears_nobody_does_not_think_that_all_have_failed():
-    census = Census(list("abc"), 1)
+    census = Census(list("abc"), 1, 20)
     assert not any(census.failed(()) for _ in range(100))

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-#: Generations of silence that are never suspect, where every robot announces in each.
-_PATIENCE = 25
+#: A silence is not suspect until it has lasted so many episodes, and so many turns to announce.
+_EPISODES, _TURNS = 1.5, 20
 
 
 class Census:
-    def __init__(self, others: Sequence[str], turns: int) -> None:
-        self._others, self._patience = others, _PATIENCE * turns
+    def __init__(self, others: Sequence[str], turn: int, episode: float) -> None:
+        """A robot's `turn` comes, and an `episode` ends, after so many generations."""
+        self._others, self._patience = others, max(_TURNS * turn, _EPISODES * episode)
         #: For each other robot: its silence so far, and its longest that came to an end.
         self._silences = np.zeros((2, len(others)), np.int64)
 

@@ -30,7 +30,7 @@ _FEWEST_SAMPLES = 15
 #: The log of the likelihood ratio, under Laplace's distribution, that a correction needs.
 _EVIDENCE = 12.0
 #: Misfits under this share of a limit are rounding. Corrections under that share are slip.
-_ROUNDING, _SLIP = 0.002, 0.12
+_ROUNDING, _SLIP = 0.015, 0.12
 #: What is tried: accelerations and speeds, as shares of a limit, and small changes.
 _RAMPS, _SHARES, _NUDGES = np.geomspace(0.04, 4, 7), np.linspace(0.1, 1, 31), np.linspace(-1, 1, 5)
 
@@ -53,7 +53,9 @@ def fit_motion(
 
     def misfit(body: Body) -> Floats:
         errors, samples = _misfit(body, asked, seen, usable, int(model.delay) + _SPAN)
-        return np.where(samples < _FEWEST_SAMPLES, 0, samples * np.log(errors / floors + 1))
+        return np.where(
+            samples < _FEWEST_SAMPLES, 0, samples * np.log(np.maximum(errors / floors, 1))
+        )
 
     if misfit(model).max() < _EVIDENCE:
         return {}

@@ -29,7 +29,8 @@ class Adaptation:
         self.source, self._checkpoint = source, checkpoint
         self._calibrates, self._told = config.swarm.calibrate, run.task.settings
         self._gossip = Gossip(config, run.task.grammar.hash, name, run.names)
-        self._census = Census([other for other in run.names if other != name], self._gossip.turns)
+        others, episode = [other for other in run.names if other != name], self._told.ticks
+        self._census = Census(others, self._gossip.turns, episode / config.swarm.generation_ticks)
         self._forecast = Forecast(config.seed, run.names.index(name))
         self._announcements: Outlet[Announcement] = Outlet(node, "/genomes", GOSSIP)
         self._announcement: Announcement | None = None

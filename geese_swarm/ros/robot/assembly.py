@@ -17,6 +17,7 @@ from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.wire import GOSSIP, rationed
 
 _EAR_PERIOD = 0.025  # seconds between looks at `/genomes`, in real time
+_LOCKSTEP_CHECKPOINT_SECONDS = 5.0  # where a generation takes less time than the disk does
 
 
 class Assembly:
@@ -32,7 +33,10 @@ class Assembly:
     def add(self, node: Node, name: str, drive: Drive, genome: Genome | None = None) -> None:
         """`genome` is the one to start from, if the robot has no checkpoint."""
         run, number = self._run, self._run.names.index(name)
-        checkpoint = CheckpointFile(run.folder / f"{name}.json", run.task.grammar.hash)
+        rest = _LOCKSTEP_CHECKPOINT_SECONDS * run.lockstep
+        checkpoint = CheckpointFile(run.folder / f"{name}.json", run.task.grammar.hash, rest)
+        if rest:
+            self._container.closing.callback(checkpoint.write)
         source = self._source(node, number, checkpoint, genome)
         if not self._robots:
             self._listen(node)
