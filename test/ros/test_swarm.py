@@ -50,6 +50,7 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
     assert counts["/clock"] == counts["/tf"] == counts["/score"] == 500 and counts["/map"] == 1
     last = dict(messages)
     assert last["/score"].data == expected[-1]
+    assert last["/prediction"].data == swarm.summary["episodes"][-1]["predicted"]
     room, frame = last["/map"], last["/tf"].transforms[5]
     assert (room.data == 0).sum() * room.info.resolution**2 == pytest.approx(36)
     assert (frame.header.frame_id, frame.child_frame_id) == ("map", "robot_5/base_link")

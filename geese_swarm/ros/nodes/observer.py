@@ -68,6 +68,7 @@ class Observer:
 
     def _on_progress(self, progress: Progress) -> None:
         before, self._progress, now = self._progress, progress, time.monotonic()
+        self._views.show_progress(progress)
         # The first tick lasts as long as the nodes take to start.
         if progress.ticks > before.ticks > self._bookmark.ticks:
             self._wall_seconds += now - self._progress_at

@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
 from geese_swarm.core.payload import string_in
-from geese_swarm.onboard.messages import Scene, Senses, Status
+from geese_swarm.onboard.messages import Progress, Scene, Senses, Status
 from geese_swarm.ros.nodes.views import Messages, Views
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport import cdr, packer
@@ -116,6 +116,8 @@ class Recorder:
         if topic == "/scene" and (scene := Scene.read(string_in(data))):
             frames = packer.transforms(self.now(), self.views.frame, scene.robots, scene.poses)
             return {"/tf": frames, **self.views.of_scene(scene)}
+        if topic == "/progress" and (progress := Progress.read(string_in(data))):
+            return self.views.of_progress(progress)
         if topic.endswith("/status") and (status := Status.read(string_in(data))):
             return self.views.of_status(topic.split("/")[1], status)
         return {}

@@ -14,7 +14,7 @@ from visualization_msgs.msg import MarkerArray
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.reality import Reality
-from geese_swarm.onboard.messages import Scene, Status
+from geese_swarm.onboard.messages import Progress, Scene, Status
 from geese_swarm.rooms import Room
 from geese_swarm.ros.nodes.markers import Painter
 from geese_swarm.ros.run import Run
@@ -29,7 +29,8 @@ Messages = dict[str, bytes]  # by topic
 
 class Views:
     def __init__(self, run: Run) -> None:
-        self._reality, self.frame = Reality(run.config, run.task), run.frame
+        shown = max(run.progress().ticks - 1, 0)  # the last tick before a resumed run's first
+        self._reality, self.frame = Reality(run.config, run.task, shown), run.frame
         self._room = self._reality.task.room
         self._painter = Painter(run.task, self.frame)
         ticks = run.config.swarm.marker_ticks
@@ -39,7 +40,7 @@ class Views:
         #: The type of each topic that changes with every scene, and of each latched one.
         self.streams: dict[str, Any] = {"/markers": MarkerArray, "/score": Float64}
         self.latched: dict[str, Any] = {f"/{name}/train": Float64 for name in run.names}
-        self.latched["/map"] = OccupancyGrid
+        self.latched |= {"/map": OccupancyGrid, "/prediction": Float64}
 
     def of_room(self, nanoseconds: int = 0) -> Messages:
         task = self._reality.task
@@ -57,6 +58,10 @@ class Views:
         if robot not in self._adopted or self._adopted[robot].adoptions != status.adoptions:
             self._adopted[robot] = status
         return {} if status.train is None else {f"/{robot}/train": packer.float64(status.train)}
+
+    def of_progress(self, progress: Progress) -> Messages:
+        predicted = progress.predicted[-1] if progress.predicted else None
+        return {} if predicted is None else {"/prediction": packer.float64(predicted)}
 
     def of_scene(self, scene: Scene, markers: bool = True) -> Messages:
         messages = {"/score": packer.float64(scene.score)}
@@ -88,16 +93,20 @@ class LiveViews:
     def show_status(self, robot: str, status: Status) -> None:
         self._publish(self._views.of_status(robot, status))
 
+    def show_progress(self, progress: Progress) -> None:
+        self._publish(self._views.of_progress(progress))
+
     def show_scene(self, data: bytes) -> None:
         if not self._begun:
             self._begun = True
-            # A real robot's localisation would take our map for that of its map server.
-            if self._node.count_publishers(self._publishers["/map"].topic_name) <= 1:
-                self._publish(self._views.of_room())
+            self._publish(self._views.of_room())
         wanted = {t for t in self._views.streams if self._publishers[t].get_subscription_count()}
         if (wanted or self._changing) and (scene := Scene.read(string_in(data))):
             self._publish(self._views.of_scene(scene, "/markers" in wanted))
 
     def _publish(self, messages: Messages) -> None:
         for topic, data in messages.items():
-            self._publishers[topic].publish(data)
+            publisher = self._publishers[topic]
+            # A real robot's localisation would take our map for that of its map server.
+            if topic != "/map" or self._node.count_publishers(publisher.topic_name) <= 1:
+                publisher.publish(data)
