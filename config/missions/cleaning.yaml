@@ -11,6 +11,8 @@ task:
     - {name: litter, count: 80}
   score:
     - {term: items, zone: bin}
-budget: 15000
-prune: 2000
+budget: 12000
+prune: 1000
 genome: {length: 100, max_length: 200}
+variation: {growth: 40, edits: 2.5}
+geese: {copies: false, archive: 5, archive_by: repertoire, rounds: 1}

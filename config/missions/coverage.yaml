@@ -8,3 +8,4 @@ task:
   score:
     - {term: coverage, outside: forbidden}
   minimise: true
+budget: 25000

@@ -60,7 +60,7 @@ def vocabulary_of(mission: MissionSettings) -> Vocabulary:
 
 
 def grammar_of(mission: MissionSettings, vocabulary: Vocabulary) -> str:
-    """BNF. Many rules hold in every state, so that a random one has a fair chance of firing."""
+    """BNF. Most rules hold in every state, so that a random one has a fair chance of firing."""
     idle = {f"from_{kind.name}" for kind in mission.items}
     idle |= {f"knows_{name}" for name in mission.zone_names if name not in mission.hidden}
     states = [state for state in vocabulary.states if state not in idle]
@@ -68,14 +68,15 @@ def grammar_of(mission: MissionSettings, vocabulary: Vocabulary) -> str:
     return f"""
         <program> ::= <rule> | <rule><program> | <rule><rule><program>
         <rule> ::= in <states><test> do <chance> <action>;\\n
-        <states> ::= <state> | <state> <state> <state> | {" ".join(states)}
+        <states> ::= <state> | <state> <state> <state> | <every> | <every> | <every> | <every>
+        <every> ::= {" ".join(states)}
         <test> ::= "" | " if "<literal> | " if "<literal> | " if "<literal> <literal>
         <literal> ::= <condition> | !<condition>
         <condition> ::= {" | ".join(conditions)}
         <action> ::= <state> | <state> | <state> | <state> | <state> | <bit>
         <state> ::= {" | ".join(states)}
         <bit> ::= {FLAG} | !{FLAG}
-        <chance> ::= 0.02 | 0.1 | 0.5 | 1.0 | 1.0
+        <chance> ::= 0.02 | 0.1 | 0.5 | 1.0 | 1.0 | 1.0
     """
 
 

@@ -168,6 +168,14 @@ class MissionSettings(WorldSettings):
         for number, term in enumerate(self.score):
             if term.term == "items" and not self.items:
                 raise SettingError(("score", number), "the mission has no items to count")
+            if term.term == "coverage" and not term.zone and (term.weight > 0) != self.minimise:
+                advice = (
+                    "a positive weight"
+                    if self.minimise
+                    else "a negative weight, or say minimise: true"
+                )
+                reason = f"coverage is a distance, so less is better: give it {advice}"
+                raise SettingError(("score", number), reason)
             counted = term.term, term.zone, term.item, term.outside
             weights[counted] = weights.get(counted, 0) + term.weight
         if not any(weights.values()):

@@ -24,6 +24,7 @@ task:
     - {term: robot_ticks, zone: pit, weight: -0.1}
     - term: coverage
       outside: pit
+      weight: -2
 """
 
 
@@ -37,6 +38,7 @@ task:
         ("robot_ticks", "robot_tick", 13, "did you mean 'robot_ticks'"),
         ("items, zone: bin", "items", 12, "needs a zone"),
         ("weight: -0.1", "weight: 0", 13, "never counts"),
+        ("weight: -2", "weight: 2", 14, "less is better"),
         ("weight: -0.1", "item: can", 13, "takes no 'item'"),
         ("weight: -0.1", "wieght: 1", 13, "did you mean 'weight'"),
         ("name: pit", "name: the pit", 7, "cannot be part of a word"),

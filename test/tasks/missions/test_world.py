@@ -159,7 +159,10 @@ def test_an_item_is_carried_dropped_and_taken_for_good():
         ({"term": "robot_ticks", "zone": "left"}, 3),
         ({"term": "robots", "zone": "left", "weight": -2}, -2),
         ({"term": "driven"}, 4),
-        ({"term": "coverage", "outside": "left"}, 6 * 0.3826),  # from a square to its centre
+        (
+            {"term": "coverage", "outside": "left", "weight": -1},
+            -6 * 0.3826,
+        ),  # from a square to its centre
         ({"term": "coverage", "zone": "left"}, 2 * 0.3826),
     ],
 )

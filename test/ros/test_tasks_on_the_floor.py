@@ -1,0 +1,67 @@
+"""Boids and a mission, from a fleet file, through real guards, on late and sluggish bases."""
+
+import json
+
+import pytest
+import yaml
+from lab import Computer, until
+from stand_ins import SLUGGISH
+from support import GEESE
+
+from geese_swarm.fleet.file import load_fleet
+
+pytestmark = pytest.mark.ros
+
+TICKS, BUDGET = 25, 2000
+
+
+@pytest.fixture
+def play(tmp_path, ros_domain):
+    """One episode of two robots that stand side by side, 1.2 m apart. Returns the summary."""
+    laptop, robots = Computer(tmp_path / "laptop"), Computer(tmp_path / "robots")
+
+    def play(config, settings, *options):
+        starts = [{"name": f"r{n}", "start": [0, y, 0]} for n, y in enumerate((0, -1.2))]
+        fleet = {"config": config, "settings": settings, "robots": starts, "pose": "mocap"}
+        fleet |= {"profile": "turtlebot3_burger", "arena": {"width": 4, "height": 4}}
+        path, out = tmp_path / "fleet.yaml", tmp_path / "run"
+        path.write_text(yaml.safe_dump(fleet))
+        puppet = laptop.puppet()
+        puppet.bases(load_fleet(path).members, delay=0.1, **SLUGGISH)
+        for name in "r0", "r1":
+            puppet.do("listen", f"/{name}/status", "std_msgs/String", "latched")
+        arena = laptop.start(*GEESE, "arena", path, "--out", out, "--episodes", 1)
+        robots.start(*GEESE, "robot", path, "r0", "r1", *options)
+        for name in "r0", "r1":
+            puppet.next(f"/{name}/status", lambda status: status["program"], after=0)
+        if not options:  # the team must not depend on how fast this computer learns
+            puppet.do("listen", "/learning", "std_msgs/String", "latched")
+            puppet.next("/learning", lambda it: it["simulations"] > 0.9 * BUDGET, after=0)
+        assert laptop.geese("arm", path, "--seconds", 60)[0] == 0
+        until(lambda: arena.poll() is not None, "the end")
+        assert arena.returncode == 0
+        return json.loads((out / "summary.json").read_text())
+
+    yield play
+    for computer in laptop, robots:
+        computer.close()
+
+
+def test_boids_gather_with_the_team_that_the_laptop_learns(play):
+    world = {"period": 0.2, "ticks": TICKS}
+    summary = play("cohesion", {"task": world, "algorithm": "tl", "budget": BUDGET})
+    (episode,) = summary["episodes"]
+    assert episode["score"] * 32**0.5 < 1.0  # metres apart
+    assert all(robot["adoptions"] for robot in summary["robots"])
+
+
+def test_robots_carry_litter_to_a_bin(play, tmp_path):
+    zones = [
+        {"name": "heap", "circle": [0, 0, 0.05]},
+        {"name": "bin", "box": [-0.5, 0.3, 0.5, 0.9], "known": True, "takes": "litter"},
+    ]
+    items = [{"name": "litter", "count": 1, "zone": "heap"}]
+    world = {"ticks": TICKS, "obstacles": [], "zones": zones, "items": items}
+    (program := tmp_path / "carry.txt").write_text("in randwalk if has_litter do 1 to_bin;")
+    summary = play("missions/cleaning", {"task": world}, "--program", program)
+    assert [episode["score"] for episode in summary["episodes"]] == [1]
