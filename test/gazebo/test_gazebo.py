@@ -1,4 +1,4 @@
-"""An evolved champion forages in real Gazebo, through the guards. `test/gazebo/run` runs this."""
+"""Evolved champions work in real Gazebo, through the guards. `test/gazebo/run` runs this."""
 
 import json
 import os
@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from lab import until
 from namespaces import Network
-from support import geese
+from support import ROOT, geese
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.fleet.file import load_fleet
@@ -47,7 +48,29 @@ def start(computer, process, out):
 
 
 def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
-    config = load_fleet("gazebo").config
+    assert sum(evolve_and_run(tmp_path, "gazebo")) > 0
+
+
+def test_an_evolved_team_of_boids_gathers(tmp_path):
+    fleet = changed_fleet(tmp_path, "flock", config="cohesion")
+    assert np.mean(evolve_and_run(tmp_path, fleet)) < 0.25  # robots that drive blindly score 0.38
+
+
+def test_a_mission_s_champion_clears_litter(tmp_path):
+    settings = {"task": {"ticks": 300}}
+    fleet = changed_fleet(tmp_path, "gazebo", config="missions/cleaning", settings=settings)
+    assert np.mean(evolve_and_run(tmp_path, fleet)) > 4  # more than one piece each
+
+
+def changed_fleet(folder, name, **changes):
+    values = yaml.safe_load((ROOT / "config" / "fleets" / f"{name}.yaml").read_text())
+    (folder / "fleet.yaml").write_text(yaml.safe_dump(values | changes))
+    return str(folder / "fleet.yaml")
+
+
+def evolve_and_run(tmp_path, fleet):
+    """Returns the episodes' scores."""
+    config = load_fleet(fleet).config
     (tmp_path / "model.yaml").write_text(config.to_yaml())
     options = "--set", "budget=20000", "--out", tmp_path / "evolved"
     evolved = geese("evolve", tmp_path / "model.yaml", *options, timeout=900)
@@ -56,7 +79,7 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
 
     ticks = EPISODES * config.task.ticks
     arguments = {"program": path, "ticks": ticks, "out": out, "gui": False, "lidar": LIDAR}
-    plan = from_launch({"fleet": "gazebo"} | {name: str(it) for name, it in arguments.items()})
+    plan = from_launch({"fleet": fleet} | {name: str(it) for name, it in arguments.items()})
     world = out / WORLD
     world.write_text(world.read_text().replace("time_factor>1<", f"time_factor>{PACE}<"))
     with Network(tmp_path) as network:  # Gazebo finds its peers by multicast
@@ -82,11 +105,11 @@ def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
     gap = apart - 2 * config.task.robot_radius
     fence = config.task.width / 2 - config.task.robot_radius - abs(places).max()
     speed = np.linalg.norm(np.diff(places, axis=0), axis=2).mean() / config.task.period
-    print(f"Gazebo: {np.mean(scores):.1f} an episode, from {scores}, at {speed:.3f} m/s")
-    print(f"Predicted: {np.mean(predicted):.1f}, from {np.round(predicted, 1).tolist()}")
+    print(f"Gazebo: {np.mean(scores):.3g} an episode, from {scores}, at {speed:.3f} m/s")
+    print(f"Predicted: {np.mean(predicted):.3g}, from {np.round(predicted, 2).tolist()}")
     print(f"Corrected: {[robot['model'] for robot in summary['robots']]}")
-    print(f"Held out: {champion.held_out:.1f}, sd {champion.held_out_sd:.1f}")
+    print(f"Held out: {champion.held_out:.3g}, sd {champion.held_out_sd:.2g}")
     print(f"Least gap: {gap:.3f} m between robots, {fence:.3f} m to the wall")
     assert summary["complete"]
-    assert sum(scores) > 0
     assert min(gap, fence) > 0
+    return scores
