@@ -14,7 +14,7 @@ from geese_swarm.core.files import read_text
 MAX_YAML_VALUES = 100_000
 _EXPONENT = re.compile(r"\d+(\.\d+)?[eE]\+?\d\d?")
 
-Model = TypeVar("Model", bound=BaseModel)
+Validated = TypeVar("Validated", bound=BaseModel)
 Reads = dict[str, str]
 """The settings and groups that something reads, by path. A value names a condition that fails."""
 
@@ -60,7 +60,7 @@ class Settings(BaseModel):
         return values
 
 
-def validate(model: type[Model], values: Any, source: object) -> Model:
+def validate(model: type[Validated], values: Any, source: object) -> Validated:
     """Build `model`, or say which setting of `source` is wrong and why."""
     try:
         return model.model_validate(values)

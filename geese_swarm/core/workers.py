@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 
 class Workers:
@@ -15,7 +15,7 @@ class Workers:
         self.threads, self.pause = threads, pause
         self._helpers = ThreadPoolExecutor(threads)
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map(self, work: Callable[[Item], Returned], items: Sequence[Item]) -> list[Returned]:
         """The caller works too, which spares a short job the wait for another thread."""
         results: list[Any] = [None] * len(items)
         waiting = enumerate(items)
@@ -39,8 +39,8 @@ ONE_THREAD = Workers()
 
 
 def shielded(
-    work: Callable[[], Result], stop: Callable[[BaseException], None] | None = None
-) -> Result:
+    work: Callable[[], Returned], stop: Callable[[BaseException], None] | None = None
+) -> Returned:
     """Ctrl-C can crash Numba's dispatcher, but reaches only the main thread: so work on another.
 
     `stop` is told of the interruption, and should make the work end soon.

@@ -14,7 +14,7 @@ from geese_swarm.evolution.nursery import Nursery
 from geese_swarm.evolution.pool import Pool, State
 from geese_swarm.evolution.race import race, rivals_of, stages_of
 from geese_swarm.evolution.ragged import Indices, take_genomes
-from geese_swarm.evolution.roster import Player, Team
+from geese_swarm.evolution.roster import RosterEntry, Team
 from geese_swarm.grammar import Genome, Genomes
 
 if TYPE_CHECKING:
@@ -195,7 +195,7 @@ class Agent:
         if not len(evaluator.episodes):
             evaluator.use(evaluator.draw(self._rng, stages[-1]))
         texts = self._nursery.programs(take_genomes(pool.genomes, rows)).texts()
-        entrants: list[Team] = [(Player.of(evaluator.task, str(text)),) for text in texts]
+        entrants: list[Team] = [(RosterEntry.of(evaluator.task, str(text)),) for text in texts]
         winner = race(evaluator, entrants, stages) if len(rows) > 1 else None
         place = winner.place if winner else 0
         score, fitness = pool.score[rows[place]], pool.fitness[rows[place]]

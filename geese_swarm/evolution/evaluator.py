@@ -12,7 +12,7 @@ from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution.cache import REFUSED, look_up, remember, text_keys
 from geese_swarm.evolution.pool import Pool, State
 from geese_swarm.evolution.ragged import Indices, take_programs
-from geese_swarm.evolution.roster import Player, Team, key_of
+from geese_swarm.evolution.roster import RosterEntry, Team, key_of
 from geese_swarm.grammar import Genomes, Programs
 
 Record = Floats
@@ -131,7 +131,7 @@ class Evaluator:
                 break
         return list(results.values())
 
-    def foresee(self, team: Team, substitutes: Iterable[tuple[int, Player]], due: int) -> None:
+    def foresee(self, team: Team, substitutes: Iterable[tuple[int, RosterEntry]], due: int) -> None:
         """Where the task can, play the first `due` of these at once, on the first episode.
 
         Later ones fill the last batch, in the hope that the team stays as it is until their turn.

@@ -10,7 +10,7 @@ from geese_swarm.core.task import Task
 from geese_swarm.evolution.nursery import Nursery
 from geese_swarm.evolution.pool import Pool, State
 from geese_swarm.evolution.ragged import join_genomes, take_genomes
-from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Search
+from geese_swarm.evolution.search import FINALISTS, Candidate, Search, TeamMember
 from geese_swarm.grammar import Genomes
 
 
@@ -59,7 +59,9 @@ class StandardGe(Search):
     def finalists(self) -> list[Candidate]:
         pool = self._best.join(self._population.take(self._population.best(FINALISTS // 2)))
         return [
-            Candidate((Member(str(self._nursery.text(genome)), genome),), float(pool.score[row]))
+            Candidate(
+                (TeamMember(str(self._nursery.text(genome)), genome),), float(pool.score[row])
+            )
             for row in pool.best(FINALISTS)
             for genome in [pool.genomes.genome(row)]
         ]

@@ -11,7 +11,7 @@ from geese_swarm.core.workers import ONE_THREAD
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.ragged import Indices
-from geese_swarm.evolution.search import FINALISTS, Candidate, Member, Search
+from geese_swarm.evolution.search import FINALISTS, Candidate, Search, TeamMember
 
 _MOST_SLOTS = 100_000_000  # 2.4 GB
 _STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
@@ -58,7 +58,7 @@ class Geese(Search):
         scored = (agent for agent in self.agents if agent.merit is not None)
         best: dict[str | None, Candidate] = {}
         for agent in sorted(scored, key=lambda agent: -(agent.merit or 0.0)):
-            member = Member(str(agent.program), agent.genome)
+            member = TeamMember(str(agent.program), agent.genome)
             best.setdefault(agent.program, Candidate((member,), agent.train or 0.0))
         return list(best.values())[:FINALISTS]
 

@@ -18,7 +18,7 @@ _PROGRAMS_KEPT = 8192
 _NO_GENOME = np.zeros(0, np.int32)
 
 
-class Player(NamedTuple):
+class RosterEntry(NamedTuple):
     program: str
     code: Code
     key: int  # equal for programs that compile alike
@@ -26,13 +26,13 @@ class Player(NamedTuple):
     rotation: int = 0
 
     @classmethod
-    def of(cls, task: Task, program: str) -> "Player":
+    def of(cls, task: Task, program: str) -> "RosterEntry":
         """Raises ProgramError."""
         digest = hashlib.blake2b((code := task.compile(program)).tobytes(), digest_size=7).digest()
         return cls(program, code, int.from_bytes(digest, "big"))
 
 
-Team = tuple[Player, ...]
+Team = tuple[RosterEntry, ...]
 """A player for each agent, or one that every agent copies."""
 
 
@@ -46,11 +46,11 @@ class Roster:
 
     def __init__(self, task: Task, genome: GenomeSettings) -> None:
         self.task, self.genome = task, genome
-        self._compile = lru_cache(_PROGRAMS_KEPT)(partial(Player.of, task))
+        self._compile = lru_cache(_PROGRAMS_KEPT)(partial(RosterEntry.of, task))
 
-    def player(self, program: str, genome: Genome = _NO_GENOME, rotation: int = 0) -> Player:
+    def player(self, program: str, genome: Genome = _NO_GENOME, rotation: int = 0) -> RosterEntry:
         """Raises ProgramError."""
-        return Player(*self._compile(program)[:3], genome, rotation)
+        return RosterEntry(*self._compile(program)[:3], genome, rotation)
 
     def read(self, genomes: Sequence[Genome], rotations: int = 1) -> list[Team]:
         """Each genome's first rotations, or no player at all if one of them is invalid."""

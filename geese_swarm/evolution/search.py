@@ -20,7 +20,7 @@ FINALISTS = 12
 _PATIENCE = 1000  # generations with nothing new to simulate, after which a run ends
 
 
-class Member(NamedTuple):
+class TeamMember(NamedTuple):
     """One agent's program, and the genome that maps to it where the algorithm has genomes."""
 
     program: str
@@ -31,7 +31,7 @@ class Member(NamedTuple):
 class Candidate(NamedTuple):
     """A team, or one member that every agent copies, with its score in training."""
 
-    members: tuple[Member, ...]
+    members: tuple[TeamMember, ...]
     train: float
 
 

@@ -8,7 +8,7 @@ from geese_swarm.core.streams import Episodes, Use, episodes
 from geese_swarm.core.task import Outcome, Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution.evaluator import FITNESS, LOCAL, SCORE, Evaluator
-from geese_swarm.evolution.roster import Player
+from geese_swarm.evolution.roster import RosterEntry
 from geese_swarm.evolution.search import Candidate
 from geese_swarm.experiments.pruning import pruned
 from geese_swarm.storage.champion import Champion
@@ -25,7 +25,7 @@ def play(
 ) -> Outcome:
     evaluator = Evaluator(task, workers=workers)
     evaluator.use(numbers)
-    [record] = evaluator.play([tuple(Player.of(task, text) for text in team)])
+    [record] = evaluator.play([tuple(RosterEntry.of(task, text) for text in team)])
     return Outcome(record[:, SCORE], record[:, FITNESS], record[:, LOCAL:])
 
 

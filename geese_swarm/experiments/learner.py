@@ -9,7 +9,7 @@ from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import set_aside
 from geese_swarm.core.task import Task
-from geese_swarm.evolution.search import Candidate, Member
+from geese_swarm.evolution.search import Candidate, TeamMember
 from geese_swarm.experiments.driver import Driver
 
 _PIECE_SECONDS = 0.5
@@ -32,7 +32,7 @@ class Learner:
         self.team: Candidate | None = None
         self.found_in: int = notes.get("found_in", 0)
         if team := notes.get("team"):
-            self.team = Candidate(tuple(Member(*member) for member in team[0]), team[1])
+            self.team = Candidate(tuple(TeamMember(*member) for member in team[0]), team[1])
 
     @property
     def finished(self) -> bool:

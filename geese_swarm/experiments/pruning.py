@@ -18,7 +18,7 @@ from geese_swarm.evolution.evaluator import (
     Record,
     mean,
 )
-from geese_swarm.evolution.roster import Player, Team
+from geese_swarm.evolution.roster import RosterEntry, Team
 
 _STAGES = (8, 40, 160, 480)  # episodes after which a cut may be refused
 _SURE = 3.0  # standard errors of loss that refuse a cut early
@@ -88,4 +88,4 @@ class _Pruning:
         return [program if text == self.team[member] else text for text in self.team]
 
     def _players(self, team: list[str]) -> Team:
-        return tuple(Player.of(self._task, text) for text in team)
+        return tuple(RosterEntry.of(self._task, text) for text in team)

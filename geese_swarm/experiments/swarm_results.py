@@ -8,7 +8,7 @@ import numpy as np
 from geese_swarm.config import Config
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
-from geese_swarm.evolution.search import Candidate, Member
+from geese_swarm.evolution.search import Candidate, TeamMember
 from geese_swarm.experiments.crowning import crown
 from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.onboard.messages import Status
@@ -52,14 +52,14 @@ def _finalists(
             distinct, key=lambda name: estimates[name] or 0.0, reverse=not task.minimised
         )
         return [Candidate((members[name],), trains[name]) for name in ranked[:_MOST_FINALISTS]]
-    team = tuple(map(Member, programs)) or tuple(members.values())
+    team = tuple(map(TeamMember, programs)) or tuple(members.values())
     if not programs and len(team) < len(names):
         return []
     uniform = len({member.program for member in team}) == 1
     return [Candidate(team[:1] if uniform else team, next(iter(trains.values()), math.nan))]
 
 
-def _member(task: Task, status: Status | None) -> Member | None:
+def _member(task: Task, status: Status | None) -> TeamMember | None:
     """What the robot runs, with its genome if it has one."""
     if not status or not status.program:
         return None
@@ -67,4 +67,4 @@ def _member(task: Task, status: Status | None) -> Member | None:
         task.compile(status.program)
     except ProgramError:
         return None
-    return Member(status.program, np.array(status.codons, np.int32) if status.codons else None)
+    return TeamMember(status.program, np.array(status.codons, np.int32) if status.codons else None)

@@ -26,7 +26,7 @@ class Endpoint(NamedTuple):
 
 
 @dataclass
-class Traffic:
+class TopicSurvey:
     """One topic, as the doctor found it."""
 
     publishers: list[Endpoint] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Traffic:
 
 @dataclass
 class Survey:
-    topics: defaultdict[str, Traffic] = field(default_factory=lambda: defaultdict(Traffic))
+    topics: defaultdict[str, TopicSurvey] = field(default_factory=lambda: defaultdict(TopicSurvey))
     reports: dict[str, Report] = field(default_factory=dict)
     grammars: dict[str, str] = field(default_factory=dict)
     strangers: set[str] = field(default_factory=set)  # robots whose key differs
@@ -104,7 +104,7 @@ def _input(topic: str, kind: str, survey: Survey) -> Iterator[Finding]:
             )
 
 
-def _base(member: Member, topic: str, traffic: Traffic) -> Iterator[Finding]:
+def _base(member: Member, topic: str, traffic: TopicSurvey) -> Iterator[Finding]:
     kinds = {subscriber.type for subscriber in traffic.subscribers}
     named = member.profile.command_type
     usable = kinds & (set(_TWISTS) if named == "detect" else {f"geometry_msgs/msg/{named}"})

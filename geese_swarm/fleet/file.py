@@ -12,11 +12,12 @@ from pydantic import Field, field_validator, model_validator
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import user_path
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 from geese_swarm.rooms import Room
 from geese_swarm.safety.guard import BRAKING, STALE, TURN_BRAKING, Limits
 from geese_swarm.safety.member import Member, PoseSource
-from geese_swarm.safety.profile import Pose2D, Profile, Topic, find, load_profile
+from geese_swarm.safety.profile import Profile, Topic, find, load_profile
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.tasks import task_class
 

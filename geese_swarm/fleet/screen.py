@@ -12,13 +12,13 @@ from textual.widgets import DataTable, Footer, Static
 
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.fleet.sketch import sketch
-from geese_swarm.onboard.messages import Progress, Scene, Status
+from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.safety.guard import OPERATOR_STALE
-from geese_swarm.safety.orders import Action, Report
+from geese_swarm.safety.orders import OrderKind, Report
 
 _COLUMNS = "robot", "guard", "pose", "link", "battery", "gen", "reason", "model", "program"
 _STYLES = {"armed": "bold green", "disarmed": "yellow", "stopped": "bold red"}
-_QUESTIONS: dict[Action, str] = {
+_QUESTIONS: dict[OrderKind, str] = {
     "arm": "Is the floor clear? The robots will move.",
     "place": "Does every robot stand on its start pose?",
 }
@@ -36,7 +36,7 @@ class FleetView(NamedTuple):
     robots: dict[str, RobotView] = {}
     arena: str = "no arena"
     scene: Scene | None = None
-    progress: Progress | None = None
+    progress: SwarmProgress | None = None
     outcome: str = ""  # of the latest order
 
 
@@ -63,11 +63,11 @@ class ConsoleApp(App[None]):
     ]
 
     def __init__(
-        self, fleet: Fleet, view: Callable[[], FleetView], order: Callable[[Action], None]
+        self, fleet: Fleet, view: Callable[[], FleetView], order: Callable[[OrderKind], None]
     ) -> None:
         super().__init__()
         self._fleet, self._view, self._give_order = fleet, view, order
-        self._asking: Action | None = None
+        self._asking: OrderKind | None = None
         self._table: DataTable[Text] = DataTable(id="robots", cursor_type="row", fixed_columns=1)
         self._parts = {name: Static(id=name) for name in ("headline", "map", "details", "message")}
         self._shown: dict[str, Text] = {}
@@ -86,7 +86,7 @@ class ConsoleApp(App[None]):
             self._table.add_row(*_cells(name, RobotView()), key=name)
         self.set_interval(0.25, self._draw)
 
-    def action_order(self, action: Action) -> None:
+    def action_order(self, action: OrderKind) -> None:
         self._asking = action if action in _QUESTIONS else None
         if not self._asking:
             self._give_order(action)
@@ -154,7 +154,7 @@ def _cells(name: str, robot: RobotView) -> list[Text]:
     return list(cells.values())
 
 
-def _details(name: str, robot: RobotView, progress: Progress | None) -> Iterable[str]:
+def _details(name: str, robot: RobotView, progress: SwarmProgress | None) -> Iterable[str]:
     if progress and progress.scores:
         pairs = zip(
             progress.scores, [*progress.predicted, *[None] * len(progress.scores)], strict=False

@@ -111,7 +111,7 @@ class Scene(Payload):
     discs: list[Disc | Box]
 
 
-class Progress(Payload):
+class SwarmProgress(Payload):
     """`/progress`, latched: from the arena, every few ticks and at the end of each episode."""
 
     ticks: Count
@@ -136,5 +136,5 @@ class Traffic(Payload):
     commands: dict[int, tuple[float, float]]  # of the robots that gave one in this tick
     beacons: dict[int, dict[str, list[Point2D]]]
     scene: Scene
-    progress: Progress | None
+    progress: SwarmProgress | None
     notes: dict[int, dict[str, str]]

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from geese_swarm.config import Config
-from geese_swarm.onboard.calibration.evidence import common_model
+from geese_swarm.onboard.calibration.evidence import Model, common_model
 from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.events import settings_text, tick_marks
 from geese_swarm.sim.settings import WorldSettings
@@ -33,7 +33,7 @@ class SwarmDisplay:
         self._events = tick_marks(config)
         self._episode_ticks = cast(WorldSettings, config.task).ticks
         self._ended = 0  # the tick up to which episodes have been told
-        self._model: dict[str, float] = {}
+        self._model: Model = {}
         self._told_model = self._model
         self._best = min if minimised else max
         self._console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

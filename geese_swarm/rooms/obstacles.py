@@ -10,8 +10,8 @@ from geese_swarm.core.settings import Settings
 from geese_swarm.rooms.room import OCCUPIED, Room
 
 Metres = Annotated[float, Field(ge=-1e6, le=1e6)]
-Point2D = tuple[Metres, Metres]
-Corners = Annotated[tuple[Point2D, ...], Field(min_length=3, max_length=1000)]
+Position = tuple[Metres, Metres]
+Corners = Annotated[tuple[Position, ...], Field(min_length=3, max_length=1000)]
 
 
 class Obstacle(Settings):

@@ -12,7 +12,7 @@ from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.experiments.warming import warm_control
 from geese_swarm.fleet.trials import Schedule
-from geese_swarm.onboard.messages import Progress
+from geese_swarm.onboard.messages import SwarmProgress
 from geese_swarm.ros.transport.cdr import FRAME
 from geese_swarm.safety.member import MEMBERS, Member, read_members
 from geese_swarm.sim.swarm import SwarmTask
@@ -66,11 +66,11 @@ class Run(NamedTuple):
         episode = self.task.settings.ticks
         return math.ceil(_LEAST_BOOKMARK_TICKS / episode) * episode
 
-    def progress(self) -> Progress:
+    def progress(self) -> SwarmProgress:
         """As it was at the bookmark."""
         file = self.folder / BOOKMARK
-        found = Progress.read(read_text(file, 1 << 30)) if file.exists() else None
-        return found or Progress(format=1, ticks=0, scores=[])
+        found = SwarmProgress.read(read_text(file, 1 << 30)) if file.exists() else None
+        return found or SwarmProgress(format=1, ticks=0, scores=[])
 
     def warm_up(self) -> None:
         """Compile or load the kernels now, since that would hold up the first ticks."""

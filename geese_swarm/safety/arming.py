@@ -6,7 +6,15 @@ from collections.abc import Callable, Mapping
 
 from geese_swarm.safety.guard import OPERATOR_STALE, Guard
 from geese_swarm.safety.member import Member
-from geese_swarm.safety.orders import RIVALS, Heartbeat, Latch, Order, State, differences, digest
+from geese_swarm.safety.orders import (
+    RIVALS,
+    ArmingState,
+    Heartbeat,
+    Latch,
+    Order,
+    differences,
+    digest,
+)
 
 
 class Arming:
@@ -35,7 +43,7 @@ class Arming:
         self.keep_stop()
 
     @property
-    def state(self) -> State:
+    def state(self) -> ArmingState:
         return "stopped" if self._guard.stopped else "armed" if self._guard.armed else "disarmed"
 
     def trouble(self, now: float) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from geese_swarm.core.files import read_text, write_atomically
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.safety.member import Member
-from geese_swarm.safety.profile import Pose2D
 
 #: Metres that odometry may move between two readings, beyond what the robot can drive.
 _LEAP = 0.1

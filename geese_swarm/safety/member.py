@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.core.settings import Settings
 from geese_swarm.safety.guard import Limits
-from geese_swarm.safety.profile import Pose2D, Profile, Topic
+from geese_swarm.safety.profile import Profile, Topic
 
 PoseSource = Literal["odometry", "mocap", "amcl"]
 

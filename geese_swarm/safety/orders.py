@@ -19,14 +19,14 @@ SPEEDS = struct.Struct("dd")
 HELD = "a stop is held; when the floor is safe, run geese release"
 RIVALS = "more than one arena is running; end all but one"
 
-Action = Literal["arm", "stop", "release", "place"]
-State = Literal["disarmed", "armed", "stopped"]
+OrderKind = Literal["arm", "stop", "release", "place"]
+ArmingState = Literal["disarmed", "armed", "stopped"]
 
 
 class Order(Payload):
     """`/orders`: from a `geese` command. Whatever else arrives there counts as a stop."""
 
-    action: Action
+    action: OrderKind
     #: An order is repeated until it is acknowledged, and carried out once.
     id: str = Field("", max_length=64)
     #: The robots to arm or place, each with its fingerprint. A stop and its release are for all.
@@ -54,7 +54,7 @@ class Heartbeat(Payload):
 class Report(Payload):
     """`guard`: from a guard, five times a second and whenever what it has to say changes."""
 
-    state: State
+    state: ArmingState
     reason: str  # why it holds the robot back, if it does
     blocked: bool  # whether something in the way takes most of the speed that was wished for
     unready: str  # what its base or its sensors lack, if anything

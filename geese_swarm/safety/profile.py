@@ -8,9 +8,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import is_file, shipped, user_path
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.core.settings import Settings, read_yaml, validate
-
-Pose2D = tuple[float, float, float]  # x, y, heading
 
 
 def _topic(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.streams import uniform
 from geese_swarm.core.task import Floats
-from geese_swarm.rooms import Point2D, Room
+from geese_swarm.rooms import Position, Room
 from geese_swarm.sim.routes import walls_of
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.sim.simd import Real
 from geese_swarm.sim.walls import Walls, in_sight, reachable
 
 EDGES = ("wall", "reflect", "wrap")
 WALL, REFLECT, WRAP = range(3)
 
 F = np.float32
-Real = Any  # float32 in compiled code, where it mixes freely with float
 Reals = NDArray[np.float32]
 
 #: The acceleration of a body without inertia.
@@ -65,7 +65,7 @@ class Body(NamedTuple):
 
     @classmethod
     def of(
-        cls, world: WorldSettings, room: Room | None = None, places: Sequence[Point2D] = ()
+        cls, world: WorldSettings, room: Room | None = None, places: Sequence[Position] = ()
     ) -> "Body":
         """`room` and `places` are as a task gives them."""
         period = world.period

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.sim.body import WALL, Body, F, Real, Reals
+from geese_swarm.sim.body import WALL, Body, F, Reals
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
+from geese_swarm.sim.simd import Real
 
 U = np.uint32
 _SURVEY_TICKS = 8

@@ -9,7 +9,8 @@ from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.settings import SettingError
 from geese_swarm.core.streams import uniform
 from geese_swarm.core.task import Floats
-from geese_swarm.sim.body import WALL, Body, F, Real, Reals
+from geese_swarm.sim.body import WALL, Body, F, Reals
+from geese_swarm.sim.simd import Real
 from geese_swarm.sim.walls import approachable, clearance
 
 Bounds = tuple[float, float, float, float]  # the least x and y, and the greatest

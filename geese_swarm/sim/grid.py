@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.sim.body import F, Real
+from geese_swarm.sim.body import F
+from geese_swarm.sim.simd import Real
 
 NOBODY = -1
 _MOST_CELLS_A_SIDE = 1024

@@ -7,7 +7,7 @@ later. That is the same as a late command, and it tells a robot which moves are 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.streams import draw
 from geese_swarm.sim.angles import turned
-from geese_swarm.sim.body import INSTANT, WALL, WRAP, Body, F, Real, Reals
+from geese_swarm.sim.body import INSTANT, WALL, WRAP, Body, F, Reals
 from geese_swarm.sim.crowd import (
     COMMAND,
     MEASURED,
@@ -21,7 +21,18 @@ from geese_swarm.sim.crowd import (
     store_pair,
 )
 from geese_swarm.sim.navigation import out_of_walls
-from geese_swarm.sim.simd import WIDTH, Lanes, fused, load, magnitude, signed, spread, where, within
+from geese_swarm.sim.simd import (
+    WIDTH,
+    Lanes,
+    Real,
+    fused,
+    load,
+    magnitude,
+    signed,
+    spread,
+    where,
+    within,
+)
 
 
 @inlined

@@ -6,10 +6,11 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.sim.angles import turned
-from geese_swarm.sim.body import Body, F, Real, Reals
+from geese_swarm.sim.body import Body, F, Reals
 from geese_swarm.sim.crowd import CLEARANCE, PREDICTED, REACH, WISH, load_pair, store_pair
 from geese_swarm.sim.simd import (
     Lanes,
+    Real,
     as_integers,
     as_reals,
     bits_of,

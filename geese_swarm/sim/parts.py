@@ -6,8 +6,9 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.task import Floats
-from geese_swarm.sim.body import Body, F, Real, huddled_start
+from geese_swarm.sim.body import Body, F, huddled_start
 from geese_swarm.sim.floor import random_start
+from geese_swarm.sim.simd import Real
 from geese_swarm.sim.tick import Agents
 
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.rooms import Point2D
-from geese_swarm.sim.body import F, Real, Reals
+from geese_swarm.rooms import Position
+from geese_swarm.sim.body import F, Reals
+from geese_swarm.sim.simd import Real
 
 
-def tabulated(points: Sequence[Point2D], rows: int = 0) -> Reals:
+def tabulated(points: Sequence[Position], rows: int = 0) -> Reals:
     """Rows (x, y, the distance so far). The last is repeated, to make up at least so many."""
     places = np.array([*points, *[points[-1]] * (rows - len(points))], float)
     steps = np.hypot(*np.diff(places, axis=0, prepend=places[:1]).T)
     return np.column_stack([places, steps.cumsum()]).astype(F)
 
 
-def sampled(points: Sequence[Point2D], spacing: float) -> list[Point2D]:
+def sampled(points: Sequence[Position], spacing: float) -> list[Position]:
     """Places all along a path, with its ends. There are at most 2,001."""
     x, y, far = tabulated(points).T
     along = np.linspace(0, far[-1], 1 + min(int(np.ceil(far[-1] / spacing)), 2000))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import kernel
-from geese_swarm.rooms import Point2D, Room
+from geese_swarm.rooms import Position, Room
 from geese_swarm.sim.walls import COMPASS_POINTS, NOWHERE, F, Walls
 
 _MOST_SAMPLES, _MOST_CELLS = 4_200_000, 400_000
@@ -28,7 +28,7 @@ def clearance_kept(radius: float) -> float:
 
 
 @lru_cache(4)
-def walls_of(room: Room | None, radius: float, places: tuple[Point2D, ...]) -> Walls:
+def walls_of(room: Room | None, radius: float, places: tuple[Position, ...]) -> Walls:
     """The robots start at the first of `places`. With none, at the origin if there is room."""
     keep, home = clearance_kept(radius), places[0] if places else (0.0, 0.0)
     distances, hubs = np.zeros((2, 2), F), np.zeros((1, 1), np.int16)

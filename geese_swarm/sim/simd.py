@@ -18,6 +18,7 @@ from geese_swarm.core.compiled import inlined, kernel
 
 WIDTH = 16
 Lanes = Any
+Real = Any  # float32 in compiled code, where it mixes freely with float
 
 _INDEX = ir.IntType(32)
 # A harmless flag keeps Numba from adding its own, which would let rounding vary from loop to loop.

@@ -10,7 +10,7 @@ from typing import Any
 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.sim.angles import angle_between, turned
-from geese_swarm.sim.body import INSTANT, WALL, Body, F, Real, Reals
+from geese_swarm.sim.body import INSTANT, WALL, Body, F, Reals
 from geese_swarm.sim.contacts import find_pairs
 from geese_swarm.sim.crowd import (
     CLEAR,
@@ -33,6 +33,7 @@ from geese_swarm.sim.navigation import find_ways, off_the_walls, way_to_wall
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
+    Real,
     fused,
     least,
     load,

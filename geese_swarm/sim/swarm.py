@@ -9,12 +9,12 @@ import numpy as np
 
 from geese_swarm.core.settings import validate
 from geese_swarm.core.task import Code, Floats, Task
-from geese_swarm.rooms import Point2D, Room, load_room
+from geese_swarm.rooms import Position, Room, load_room
 from geese_swarm.sim.body import Body
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.walls import hide_behind_walls
 
-Self = TypeVar("Self", bound="SwarmTask")
+SameTask = TypeVar("SameTask", bound="SwarmTask")
 
 
 class Pose(NamedTuple):
@@ -139,7 +139,7 @@ class SwarmTask(Task):
         return self.room.bounds if self.room and self.settings.map else (-x, -y, x, y)
 
     @property
-    def places(self) -> Sequence[Point2D]:
+    def places(self) -> Sequence[Position]:
         """Where the robots start, and then where they go. Ways to these are known on any map."""
         return ()
 
@@ -148,7 +148,7 @@ class SwarmTask(Task):
         if self.room:
             self.body  # noqa: B018
 
-    def changed(self: Self, changes: Mapping[str, Any]) -> Self:
+    def changed(self: SameTask, changes: Mapping[str, Any]) -> SameTask:
         """The same task in a world with other settings. It shares this one's programs."""
         values = self.settings.model_dump() | dict(changes)
         task = type(self)(validate(type(self.settings), values, "task"))

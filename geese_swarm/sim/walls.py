@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel, subroutine
+from geese_swarm.sim.simd import Real
 
 F, U = np.float32, np.uint32
-Real = Any
 NOWHERE = -1
 COMPASS_POINTS = 256
 #: What `clearance` gives where there are no walls.

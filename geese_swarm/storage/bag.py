@@ -36,7 +36,7 @@ class Channel(NamedTuple):
     latched: bool = False
 
 
-class Record(NamedTuple):
+class BagRecord(NamedTuple):
     channel: Channel
     nanoseconds: int
     data: bytes  # CDR
@@ -121,7 +121,7 @@ class BagWriter:
             self._file.close()
 
 
-def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> Iterator[Record]:
+def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> Iterator[BagRecord]:
     """The wanted topics' messages as they were received, a chunk at a time.
 
     It needs no index, so it reads an unfinished bag up to the place where it was cut.
@@ -136,7 +136,7 @@ def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> 
             for record in _whole_records(file):
                 if isinstance(record, records.Message):
                     if channel := channels.get(record.channel_id):
-                        yield Record(channel, record.log_time, record.data)
+                        yield BagRecord(channel, record.log_time, record.data)
                 elif isinstance(record, records.Schema):
                     types[record.id] = record.name
                 elif isinstance(record, records.Channel) and record.schema_id in types:

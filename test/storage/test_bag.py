@@ -5,10 +5,10 @@ from rosbags.highlevel import AnyReader
 from support import geese, refusal
 
 from geese_swarm.ros.transport.cdr import string
-from geese_swarm.storage.bag import BagWriter, Channel, Record, read_bag
+from geese_swarm.storage.bag import BagRecord, BagWriter, Channel, read_bag
 
 PROGRAM = Channel("/robot_0/program", "std_msgs/msg/String", latched=True)
-RECORDS = [Record(PROGRAM, number, string(b"%d" % number)) for number in range(30)]
+RECORDS = [BagRecord(PROGRAM, number, string(b"%d" % number)) for number in range(30)]
 
 
 @pytest.fixture

@@ -19,8 +19,8 @@ from geese_swarm.evolution.evaluator import (
     save_records,
 )
 from geese_swarm.evolution.pool import State
-from geese_swarm.evolution.roster import Player, Roster, Team, key_of
-from geese_swarm.evolution.search import Candidate, Member, Search
+from geese_swarm.evolution.roster import Roster, RosterEntry, Team, key_of
+from geese_swarm.evolution.search import Candidate, Search, TeamMember
 from geese_swarm.evolution.teams.encodings import Roles, Rotations
 
 _FINALISTS = 5
@@ -183,5 +183,7 @@ class CentralSearch(Search):
             )
 
 
-def _member(player: Player) -> Member:
-    return Member(player.program, player.genome if len(player.genome) else None, player.rotation)
+def _member(player: RosterEntry) -> TeamMember:
+    return TeamMember(
+        player.program, player.genome if len(player.genome) else None, player.rotation
+    )

@@ -20,7 +20,7 @@ from geese_swarm.evolution.evaluator import (
     mean,
 )
 from geese_swarm.evolution.pool import State
-from geese_swarm.evolution.roster import Player, Team
+from geese_swarm.evolution.roster import RosterEntry, Team
 from geese_swarm.evolution.selection import fronts
 from geese_swarm.evolution.teams.central import Entry
 from geese_swarm.evolution.teams.steady import MixedTeams
@@ -67,7 +67,7 @@ class Cce(MixedTeams):
         """The fitness that decides who represents `agent`."""
         return FITNESS
 
-    def parents(self, agent: int, players: Team, records: list[Record]) -> list[Player]:
+    def parents(self, agent: int, players: Team, records: list[Record]) -> list[RosterEntry]:
         """Who should breed the agent's next phantoms, best first. The representative leads."""
         return list(players)
 
@@ -137,12 +137,12 @@ class Cce(MixedTeams):
         order = [winner, *range(winner), *range(winner + 1, len(players))]
         return tuple(players[at] for at in order), [records[at] for at in order]
 
-    def _waiting(self, first: int) -> Iterator[tuple[int, Player]]:
+    def _waiting(self, first: int) -> Iterator[tuple[int, RosterEntry]]:
         for agent in range(first, len(self.phantoms)):
             for phantom in self.phantoms[agent]:
                 yield agent, phantom
 
-    def _breed(self, parents: Sequence[list[Player]]) -> None:
+    def _breed(self, parents: Sequence[list[RosterEntry]]) -> None:
         """Where a parent's retries give no valid phantoms, the next in line has a go."""
         mates, count = self.population[_CURRENT].team, self.config.cce.phantoms
         tries, waiting = self.settings.retries + 1, list(range(len(parents)))
@@ -175,12 +175,12 @@ class ExtendedCce(Cce):
     def column(self, agent: int) -> int:
         return LOCAL + agent
 
-    def parents(self, agent: int, players: Team, records: list[Record]) -> list[Player]:
+    def parents(self, agent: int, players: Team, records: list[Record]) -> list[RosterEntry]:
         fitnesses = [(mean(record), mean(record, LOCAL + agent)) for record in records]
         return [players[at] for at in non_dominated_order(fitnesses)]
 
 
-def _replaced(team: Team, agent: int, player: Player) -> Team:
+def _replaced(team: Team, agent: int, player: RosterEntry) -> Team:
     return (*team[:agent], player, *team[agent + 1 :])
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from geese_swarm.evolution.operators import Breeder, VariationSettings, check_codons
-from geese_swarm.evolution.roster import Player, Roster, Team
+from geese_swarm.evolution.roster import Roster, RosterEntry, Team
 from geese_swarm.grammar import Genome, Genomes
 
 _SPLIT_SHARE = 0.4  # of children, in which some agents leave their role for a changed one
@@ -33,7 +33,7 @@ class Rotations:
         self._mutate([genome for genome in genomes if self._rng.random() < self._mutation])
         return self._roster.read(genomes, size)
 
-    def phantoms(self, parents: Sequence[Player], mates: Team, count: int) -> list[Team]:
+    def phantoms(self, parents: Sequence[RosterEntry], mates: Team, count: int) -> list[Team]:
         """Each parent's genome, turned to start where the parent does, with one codon changed."""
         genomes = [
             np.concatenate((p.genome[p.rotation :], p.genome[: p.rotation])) for p in parents
@@ -68,7 +68,7 @@ class Roles:
         plans = zip((mother, father), (father, mother), roles, changed, strict=True)
         return [self._recast(*plan, size) for plan in plans]
 
-    def phantoms(self, parents: Sequence[Player], mates: Team, count: int) -> list[Team]:
+    def phantoms(self, parents: Sequence[RosterEntry], mates: Team, count: int) -> list[Team]:
         """`count` children of each parent. Mates let a good part spread through the team."""
         mothers = [parent for parent in parents for _ in range(count)]
         fathers = [mates[at] for at in self._rng.integers(len(mates), size=len(mothers))]
@@ -76,14 +76,14 @@ class Roles:
         broods = [sum(born[at : at + count], ()) for at in range(0, len(born), count)]
         return [brood if len(brood) == count else () for brood in broods]
 
-    def offspring(self, parents: Sequence[Player]) -> list[Team]:
+    def offspring(self, parents: Sequence[RosterEntry]) -> list[Team]:
         """A team of one for each two parents."""
         genomes = Genomes.of([parent.genome for parent in parents])
         used = self._breeder.programs(genomes).used
         couples = self._breeder.couples(self._rng, np.arange(len(parents)))
         return self._read(self._breeder.breed(self._rng, genomes, used, couples))
 
-    def _recast(self, team: Team, mate: Team, role: Player, changed: Team, size: int) -> Team:
+    def _recast(self, team: Team, mate: Team, role: RosterEntry, changed: Team, size: int) -> Team:
         if size == 1 or not changed:
             return changed
         team, mate = team * (size // len(team)), mate * (size // len(mate))

@@ -21,7 +21,7 @@ from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.settings import flattened, validate
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.evolution.search import Candidate, Member
+from geese_swarm.evolution.search import Candidate, TeamMember
 from geese_swarm.experiments.crowning import crown
 from geese_swarm.experiments.run import run_once
 from geese_swarm.experiments.studies import swarms
@@ -122,7 +122,7 @@ def _run(job: Job, scratch: Path) -> JobResult:
         swarm, found = swarms.run_swarm(config.changed({"seed": job.seed} | programs), scratch)
         return result(swarm=swarm, champion=found)
     if job.team:
-        fixed = Candidate(tuple(map(Member, job.team)), train=0.0)
+        fixed = Candidate(tuple(map(TeamMember, job.team)), train=0.0)
         champion = crown(
             task, [fixed], job.seed, config.held_out, 0, reality=config.real_task(task)
         )

@@ -11,10 +11,10 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan, Range
 
 from geese_swarm.core.errors import RunError
-from geese_swarm.fleet.checkup import Endpoint, Survey, Traffic, examine
+from geese_swarm.fleet.checkup import Endpoint, Survey, TopicSurvey, examine
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.onboard.messages import Status
-from geese_swarm.ros.floor.link import OperatorLink, Steps
+from geese_swarm.ros.floor.link import Dialogue, OperatorLink
 from geese_swarm.ros.transport.wire import GOSSIP, LATCHED, listen
 from geese_swarm.safety.orders import REPORT
 
@@ -27,7 +27,7 @@ _STREAMS = {
 _STAMP = struct.Struct("<4xiI")  # how a serialised message with a header starts
 
 
-def check(fleet: Fleet, grammar: str, seconds: float, link: OperatorLink) -> Steps:
+def check(fleet: Fleet, grammar: str, seconds: float, link: OperatorLink) -> Dialogue:
     node, survey = link.node, Survey()
     for member in fleet.members:
         on_status = partial(_on_status, survey, member.name)
@@ -63,7 +63,7 @@ def _on_status(survey: Survey, name: str, status: Status) -> None:
     survey.grammars[name] = status.grammar
 
 
-def _on_reading(traffic: Traffic, data: bytes) -> None:
+def _on_reading(traffic: TopicSurvey, data: bytes) -> None:
     traffic.arrivals.append(time.monotonic())
     seconds, nanoseconds = _STAMP.unpack_from(data)
     if seconds:  # or the driver does not stamp its messages

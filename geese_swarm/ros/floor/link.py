@@ -16,11 +16,11 @@ from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.network import domain_id, floor_environment
 from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, Outlet, listen
 from geese_swarm.safety.key import fleet_key
-from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Action, Heartbeat, Order, Report
+from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Order, OrderKind, Report
 
 _FORGOTTEN = 5.0  # seconds
 
-Steps = Iterator[None]
+Dialogue = Iterator[None]
 """A command's work. It yields whenever it waits, and messages arrive meanwhile."""
 
 
@@ -55,7 +55,7 @@ class OperatorLink:
         """The robots whose key differs."""
         return self.hearsay.keys() - self.reports.keys()
 
-    def wait(self, condition: Callable[[], object], seconds: float) -> Steps:
+    def wait(self, condition: Callable[[], object], seconds: float) -> Dialogue:
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             self.look()
@@ -63,10 +63,10 @@ class OperatorLink:
                 return
             yield
 
-    def order(self, action: Action, **details: Any) -> Order:
+    def order(self, action: OrderKind, **details: Any) -> Order:
         return Order(format=1, action=action, id=secrets.token_hex(4), **details)
 
-    def repeat(self, order: Order, until: Callable[[], object], seconds: float) -> Steps:
+    def repeat(self, order: Order, until: Callable[[], object], seconds: float) -> Dialogue:
         for _ in self.wait(until, seconds):
             self._orders.send(order)
             yield
@@ -113,7 +113,9 @@ def connect(name: str, interrupted: Flag, key: bytes | None) -> tuple[NodeContai
     return container, OperatorLink(container, name, key)
 
 
-def converse(name: str, command: Callable[[OperatorLink], Steps], key: bytes | None = None) -> None:
+def converse(
+    name: str, command: Callable[[OperatorLink], Dialogue], key: bytes | None = None
+) -> None:
     """Run a command to its end, in a node of that name."""
     interrupted = Flag()
     for number in signal.SIGINT, signal.SIGTERM:

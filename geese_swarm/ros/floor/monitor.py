@@ -10,13 +10,13 @@ from queue import SimpleQueue
 from geese_swarm.core.errors import RunError
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.fleet.screen import FleetView, RobotView
-from geese_swarm.onboard.messages import Progress, Scene, Status
+from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.ros.floor import operator
-from geese_swarm.ros.floor.link import Steps, connect
+from geese_swarm.ros.floor.link import Dialogue, connect
 from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, listen
 from geese_swarm.safety.key import DIFFERS
-from geese_swarm.safety.orders import RIVALS, Action, Report, local_latches
+from geese_swarm.safety.orders import RIVALS, OrderKind, Report, local_latches
 
 #: Seconds. Robots that are ready must not set off long after the operator has said yes.
 _PATIENCE = 3.0
@@ -30,18 +30,18 @@ class Monitor:
         self.view = FleetView()
         self._fleet = fleet
         self._container, self._link = container, link = connect("geese_console", Flag(), None)
-        self._asked: SimpleQueue[Action] = SimpleQueue()
-        self._steps: Steps | None = None
+        self._asked: SimpleQueue[OrderKind] = SimpleQueue()
+        self._steps: Dialogue | None = None
         self._said: list[str] = []
         self._stopping = False
         self._reports: dict[str, Report] = {}
         self._statuses: dict[str, Status] = {}
         self._scene: Scene | None = None
-        self._progress: Progress | None = None
+        self._progress: SwarmProgress | None = None
 
         link.say = self._said.append
         listen(link.node, "/scene", Scene, partial(setattr, self, "_scene"), BEST_EFFORT)
-        listen(link.node, "/progress", Progress, self._on_progress, LATCHED)
+        listen(link.node, "/progress", SwarmProgress, self._on_progress, LATCHED)
         for name in fleet.names:
             keep = partial(self._statuses.__setitem__, name)
             listen(link.node, f"/{name}/status", Status, keep, LATCHED)
@@ -69,7 +69,7 @@ class Monitor:
             self._container.stop()
             thread.join()
 
-    def order(self, action: Action) -> None:
+    def order(self, action: OrderKind) -> None:
         self._asked.put(action)
 
     def _take_order(self) -> None:
@@ -80,7 +80,7 @@ class Monitor:
             self._steps, self._stopping = self._carry_out(action), action == "stop"
             self._step()
 
-    def _carry_out(self, action: Action) -> Steps:
+    def _carry_out(self, action: OrderKind) -> Dialogue:
         link = self._link
         listed = {name for arena in link.heartbeats.values() for name in arena.robots}
         present = [m for m in self._fleet.members if m.name in listed or not listed]
@@ -106,7 +106,7 @@ class Monitor:
             if isinstance(end, RunError):
                 self._said[0] = f"FAILED: {end}"
 
-    def _on_progress(self, progress: Progress) -> None:
+    def _on_progress(self, progress: SwarmProgress) -> None:
         self._progress = progress
         if not progress.ticks:  # a new arena
             self._scene = None

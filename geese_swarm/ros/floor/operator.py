@@ -6,17 +6,17 @@ from functools import partial
 
 from geese_swarm.core.errors import RunError
 from geese_swarm.onboard.messages import Override, Status
-from geese_swarm.ros.floor.link import OperatorLink, Steps
+from geese_swarm.ros.floor.link import Dialogue, OperatorLink
 from geese_swarm.ros.transport.wire import LATCHED, RELIABLE, Outlet, listen
 from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.member import Member
-from geese_swarm.safety.orders import HELD, RIVALS, Action
+from geese_swarm.safety.orders import HELD, RIVALS, OrderKind
 
 #: Seconds in which a guard that no arena speaks of may yet be found. DDS announces itself every 3.
 _DISCOVERY = 7.0
 
 
-def stop_or_release(action: Action, seconds: float, link: OperatorLink) -> Steps:
+def stop_or_release(action: OrderKind, seconds: float, link: OperatorLink) -> Dialogue:
     order, began = link.order(action), time.monotonic()
     stopping, outcome = action == "stop", "stopped" if action == "stop" else "released"
 
@@ -42,7 +42,9 @@ def stop_or_release(action: Action, seconds: float, link: OperatorLink) -> Steps
     _conclude(link, dict.fromkeys(sorted(link.known), outcome), faults(), outcome)
 
 
-def arm(members: Sequence[Member], absent: list[str], seconds: float, link: OperatorLink) -> Steps:
+def arm(
+    members: Sequence[Member], absent: list[str], seconds: float, link: OperatorLink
+) -> Dialogue:
     def faults() -> dict[str, str]:
         found = {m.name: _mismatch(m, link) or _unfitness(m, link) for m in members}
         return {name: fault for name, fault in found.items() if fault}
@@ -76,7 +78,7 @@ def arm(members: Sequence[Member], absent: list[str], seconds: float, link: Oper
     _conclude(link, {m.name: _located("armed", m, link) for m in members}, unfit, "armed")
 
 
-def place(members: Sequence[Member], seconds: float, link: OperatorLink) -> Steps:
+def place(members: Sequence[Member], seconds: float, link: OperatorLink) -> Dialogue:
     order = link.order("place", robots={m.name: m.fingerprint for m in members})
     yield from link.repeat(order, lambda: link.obeyed(order, order.robots), seconds)
     faults = {
@@ -87,7 +89,7 @@ def place(members: Sequence[Member], seconds: float, link: OperatorLink) -> Step
     _conclude(link, dict.fromkeys(order.robots, "placed"), faults, "placed")
 
 
-def assign(programs: Mapping[str, str | None], seconds: float, link: OperatorLink) -> Steps:
+def assign(programs: Mapping[str, str | None], seconds: float, link: OperatorLink) -> Dialogue:
     """None gives a robot its own program again."""
     statuses: dict[str, Status] = {}
     outlets: dict[str, Outlet[Override]] = {}

@@ -13,6 +13,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import LaserScan, Range
 
 from geese_swarm.core.background import Background
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.ros.transport.wire import LATCHED, NEWEST, Network, pose2d_of
 from geese_swarm.safety.guard import Guard
 from geese_swarm.safety.localisation import (
@@ -23,7 +24,7 @@ from geese_swarm.safety.localisation import (
     write_origin,
 )
 from geese_swarm.safety.member import Member
-from geese_swarm.safety.profile import Pose2D, Ranger
+from geese_swarm.safety.profile import Ranger
 from geese_swarm.safety.ranging import Scan
 
 

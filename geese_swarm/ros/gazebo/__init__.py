@@ -14,7 +14,7 @@ from geese_swarm.safety.profile import Ranger
 
 WORLD, BRIDGE = "world.sdf", "bridge.yaml"
 
-Box = tuple[float, float, float, float, float]  # its middle's x and y, its yaw, and its two sides
+Wall = tuple[float, float, float, float, float]  # its middle's x and y, its yaw, and its two sides
 
 
 def simulated(fleet: Fleet, lidar: bool) -> Fleet:
@@ -62,7 +62,7 @@ def write_world(fleet: Fleet, folder: Path) -> tuple[Path, Path]:
     return world, bridge
 
 
-def _walls(room: Room) -> list[Box]:
+def _walls(room: Room) -> list[Wall]:
     size = room.resolution
     return [
         (*room.to_world(x + wide / 2, y + high / 2), room.origin[2], wide * size, high * size)
@@ -70,7 +70,7 @@ def _walls(room: Room) -> list[Box]:
     ]
 
 
-def _rectangle(x0: float, y0: float, x1: float, y1: float) -> list[Box]:
+def _rectangle(x0: float, y0: float, x1: float, y1: float) -> list[Wall]:
     sides = [(x, 0.0, 0.0, 0.1, y1 - y0) for x in (x0 - 0.05, x1 + 0.05)]
     return sides + [(0.0, y, 0.0, x1 - x0 + 0.2, 0.1) for y in (y0 - 0.05, y1 + 0.05)]
 

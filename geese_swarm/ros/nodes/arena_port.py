@@ -11,7 +11,7 @@ from rclpy.node import Node
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Floats
 from geese_swarm.experiments.reality import Reality
-from geese_swarm.onboard.messages import Answer, Progress, Scene, Senses
+from geese_swarm.onboard.messages import Answer, Scene, Senses, SwarmProgress
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
@@ -61,7 +61,7 @@ class ArenaPort:
             Outlet(node, f"/{name}/senses", RELIABLE) for name in self._names
         ]
         self._scenes: Outlet[Scene] = Outlet(node, "/scene", STREAM)
-        self._progress: Outlet[Progress] = Outlet(node, "/progress", LATCHED)
+        self._progress: Outlet[SwarmProgress] = Outlet(node, "/progress", LATCHED)
         for robot, name in enumerate(self._names):
             listen(node, f"/{name}/intent", Answer, partial(self._receive, robot), BEST_EFFORT)
         self.report()
@@ -146,8 +146,8 @@ class ArenaPort:
         self._advance(float(score))
         return scene
 
-    def progress(self, finished: bool = False, error: str | None = None) -> Progress:
-        return Progress(
+    def progress(self, finished: bool = False, error: str | None = None) -> SwarmProgress:
+        return SwarmProgress(
             format=1,
             ticks=self.tick,
             scores=self.scores,

@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.swarm_results import swarm_champion
-from geese_swarm.onboard.messages import Progress, Scene, Status
+from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.reporting.display import SwarmDisplay
 from geese_swarm.reporting.events import events_in
 from geese_swarm.ros.nodes.views import LiveViews
@@ -61,12 +61,12 @@ class Observer:
         for name in run.names:
             listen(node, f"/{name}/status", Status, partial(self._on_status, name), LATCHED)
         # Last, because a simulation starts as soon as it has found this.
-        listen(node, "/progress", Progress, self._on_progress, EVERY_CHANGE)
+        listen(node, "/progress", SwarmProgress, self._on_progress, EVERY_CHANGE)
         container.every(0.25, self._show)
         container.lingering.append(self._awaits_reports)
         container.closing.callback(self._conclude)
 
-    def _on_progress(self, progress: Progress) -> None:
+    def _on_progress(self, progress: SwarmProgress) -> None:
         before, self._progress, now = self._progress, progress, time.monotonic()
         self._views.show_progress(progress)
         # The first tick lasts as long as the nodes take to start.

@@ -12,7 +12,7 @@ from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
 from geese_swarm.core.payload import string_in
-from geese_swarm.onboard.messages import Progress, Scene, Senses, Status
+from geese_swarm.onboard.messages import Scene, Senses, Status, SwarmProgress
 from geese_swarm.ros.nodes.views import Messages, Views
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport import cdr, packer
@@ -23,7 +23,7 @@ from geese_swarm.safety.seals import without_seal
 from geese_swarm.storage.bag import BagWriter, Channel
 from geese_swarm.storage.folder import BAG
 
-Topic = tuple[str, Any, QoSProfile]
+RecordedTopic = tuple[str, Any, QoSProfile]
 
 _FLUSH_PERIOD = 1.0  # seconds: about the most that a crash can lose
 
@@ -53,7 +53,7 @@ def _record_beacons(recorder: "Recorder", robot: str, kinds: Sequence[str]) -> N
     recorder.node.create_subscription(String, f"/{robot}/senses", hear, GOSSIP, raw=True)
 
 
-def robot_topics(run: Run) -> Iterator[Topic]:
+def robot_topics(run: Run) -> Iterator[RecordedTopic]:
     """What the robots and the learner say now and then."""
     yield "/genomes", String, GOSSIP
     latched = ["program", "status"]
@@ -63,7 +63,7 @@ def robot_topics(run: Run) -> Iterator[Topic]:
     yield from ((f"/{n}/{topic}", String, EVERY_CHANGE) for n in run.names for topic in latched)
 
 
-def floor_topics(run: Run) -> Iterator[Topic]:
+def floor_topics(run: Run) -> Iterator[RecordedTopic]:
     """Not `cmd_vel`, where a guard would take us for its base. Its report has the speeds.
 
     Streams are best effort, so that the recorder never asks the Wi-Fi for anything twice.
@@ -116,7 +116,7 @@ class Recorder:
         if topic == "/scene" and (scene := Scene.read(string_in(data))):
             frames = packer.transforms(self.now(), self.views.frame, scene.robots, scene.poses)
             return {"/tf": frames, **self.views.of_scene(scene)}
-        if topic == "/progress" and (progress := Progress.read(string_in(data))):
+        if topic == "/progress" and (progress := SwarmProgress.read(string_in(data))):
             return self.views.of_progress(progress)
         if topic.endswith("/status") and (status := Status.read(string_in(data))):
             return self.views.of_status(topic.split("/")[1], status)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from rosgraph_msgs.msg import Clock
 
-from geese_swarm.onboard.messages import Progress, Scene, Traffic
+from geese_swarm.onboard.messages import Scene, SwarmProgress, Traffic
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.nodes.throttle import Throttle
@@ -45,7 +45,7 @@ class Simulation:
         self._waiting: set[int] = set()
         self._open = self._finished = False
         self._recorded = -1  # the first tick that the recorder lacks
-        self._bookmark: Progress | None = None  # saved once the bag has got that far
+        self._bookmark: SwarmProgress | None = None  # saved once the bag has got that far
         self._advanced_at = self._told_at = container.awake()
         self._missed = self._slow = 0  # answers, in real time
         self._error: str | None = None

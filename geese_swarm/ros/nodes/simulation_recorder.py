@@ -26,7 +26,7 @@ from geese_swarm.ros.transport.wire import (
     TickClock,
     listen,
 )
-from geese_swarm.storage.bag import Record, read_bag
+from geese_swarm.storage.bag import BagRecord, read_bag
 from geese_swarm.storage.resuming import EARLIER_BAG, drop_earlier_bag
 
 _QUIET, _LONGEST_DRAIN = 0.5, 5.0  # seconds
@@ -63,7 +63,7 @@ class SimulationRecorder(Recorder):
                 self.record(topic, kind, qos)
         listen(self.node, "/traffic", Traffic, self._on_traffic, BACKLOG)
         self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
-        self._earlier: Iterator[Record] | None = self._earlier_records()
+        self._earlier: Iterator[BagRecord] | None = self._earlier_records()
         container.every(0.05, self._copy_earlier)
         container.lingering.append(self._draining)
         container.closing.push(lambda *_: self._stop_on_error())
@@ -71,7 +71,7 @@ class SimulationRecorder(Recorder):
     def now(self) -> int:
         return self._now
 
-    def _earlier_records(self) -> Iterator[Record]:
+    def _earlier_records(self) -> Iterator[BagRecord]:
         with suppress(UserError):  # there is none
             records = read_bag(self._run.folder / EARLIER_BAG) if self._now else ()
             yield from (record for record in records if record.nanoseconds < self._now)

@@ -14,7 +14,7 @@ from visualization_msgs.msg import MarkerArray
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.reality import Reality
-from geese_swarm.onboard.messages import Progress, Scene, Status
+from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.rooms import Room
 from geese_swarm.ros.nodes.markers import Painter
 from geese_swarm.ros.run import Run
@@ -59,7 +59,7 @@ class Views:
             self._adopted[robot] = status
         return {} if status.train is None else {f"/{robot}/train": packer.float64(status.train)}
 
-    def of_progress(self, progress: Progress) -> Messages:
+    def of_progress(self, progress: SwarmProgress) -> Messages:
         predicted = progress.predicted[-1] if progress.predicted else None
         return {} if predicted is None else {"/prediction": packer.float64(predicted)}
 
@@ -93,7 +93,7 @@ class LiveViews:
     def show_status(self, robot: str, status: Status) -> None:
         self._publish(self._views.of_status(robot, status))
 
-    def show_progress(self, progress: Progress) -> None:
+    def show_progress(self, progress: SwarmProgress) -> None:
         self._publish(self._views.of_progress(progress))
 
     def show_scene(self, data: bytes) -> None:

@@ -15,10 +15,10 @@ from geese_swarm.core.compiled import kernel
 from geese_swarm.core.task import Code
 from geese_swarm.sim.body import F, Reals
 from geese_swarm.sim.simd import WIDTH
-from geese_swarm.tasks.boids.language import SENSES, Body, Rule
+from geese_swarm.tasks.boids.language import SENSES, RuleBody, SteeringRule
 
 Integers = NDArray[np.int32]
-Indices = NDArray[np.uint32]
+RowIndices = NDArray[np.uint32]
 
 # Where each part of a sight lies. A direction takes two rows, x and y.
 CROWD, NEAR_DIST, CENTRE_DIST, MISALIGN = range(0, len(SENSES) * WIDTH, WIDTH)
@@ -55,13 +55,13 @@ _Row = tuple[int, float, int, int]
 _ROW = struct.Struct("=ifii")
 
 
-def assemble(rule: Rule) -> bytes:
+def assemble(rule: SteeringRule) -> bytes:
     """Its rows. A program is its rules' rows, one after another."""
     steps, needs = _rows(rule.body, rule.weight)
     return b"".join([_ROW.pack(*row) for row in [(len(steps) + 1, rule.range, 0, needs), *steps]])
 
 
-def _rows(body: Body, weight: float) -> tuple[list[_Row], int]:
+def _rows(body: RuleBody, weight: float) -> tuple[list[_Row], int]:
     if isinstance(body, str):
         direction, factor, needs = _ACTIONS[body]
         return [(direction, factor * weight, 0, 0)], needs
@@ -86,21 +86,21 @@ def count_tests(code: Code) -> int:
     return int(np.count_nonzero(code[:, 2]))
 
 
-class Team(NamedTuple):
+class LinkedTeam(NamedTuple):
     """Every boid's rules, and the views that they need."""
 
-    rows: Indices  # of all the programs, flat
-    first_rule: Indices  # of each boid, and one more
-    first_view: Indices  # likewise
-    bodies: Indices  # where each rule's body starts in `rows`
-    views: Indices  # each rule's
+    rows: RowIndices  # of all the programs, flat
+    first_rule: RowIndices  # of each boid, and one more
+    first_view: RowIndices  # likewise
+    bodies: RowIndices  # where each rule's body starts in `rows`
+    views: RowIndices  # each rule's
     worlds: NDArray[np.uint16]  # in which each rule applies, as bits
     ranges: Reals  # each view's
-    needs: Indices  # each view's
+    needs: RowIndices  # each view's
 
 
 @kernel
-def link(code: Code, sizes: NDArray[np.int64], casts: NDArray[np.int64]) -> Team:
+def link(code: Code, sizes: NDArray[np.int64], casts: NDArray[np.int64]) -> LinkedTeam:
     """`code` holds programs of these `sizes`. Boid b runs number `casts[b, w]` in world w."""
     starts, numbers = np.zeros(len(sizes) + 1, np.int64), code.view(np.float32)
     for program in range(len(sizes)):
@@ -136,4 +136,6 @@ def link(code: Code, sizes: NDArray[np.int64], casts: NDArray[np.int64]) -> Team
                 row += code[row, 0]
         first_rule[boid + 1], first_view[boid + 1] = rules, count
     flat, used = code.reshape(-1), slice(0, rules)
-    return Team(flat, first_rule, first_view, bodies, views[used], worlds, ranges[:count], needs)
+    return LinkedTeam(
+        flat, first_rule, first_view, bodies, views[used], worlds, ranges[:count], needs
+    )

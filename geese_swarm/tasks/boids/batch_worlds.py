@@ -6,15 +6,15 @@ No lane is idle, the rules are read once for all, and a view finds out only what
 import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.sim.body import Body, Real, Reals
-from geese_swarm.sim.simd import WIDTH, aligned, load, spread, store
+from geese_swarm.sim.body import Body, Reals
+from geese_swarm.sim.simd import WIDTH, Real, aligned, load, spread, store
 from geese_swarm.tasks.boids.assembly import (
     CLOSEST,
     EVERYTHING,
     HEADINGS,
     PLACES,
     SIGHT_SIZE,
-    Team,
+    LinkedTeam,
 )
 from geese_swarm.tasks.boids.behaviour import (
     U,
@@ -27,7 +27,7 @@ from geese_swarm.tasks.boids.behaviour import (
 
 
 @kernel
-def fly_batch(team: Team, flock: Reals, body: Body, ticks: int) -> None:
+def fly_batch(team: LinkedTeam, flock: Reals, body: Body, ticks: int) -> None:
     """Boid b of world w is in column `b * WIDTH + w` of the flock."""
     boids, numbers = len(team.first_rule) - 1, team.rows.view(np.float32)
     sights, pulls = aligned(len(team.ranges), SIGHT_SIZE).reshape(-1), aligned(2, boids * WIDTH)

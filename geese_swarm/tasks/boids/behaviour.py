@@ -13,10 +13,11 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.task import Code
-from geese_swarm.sim.body import Body, F, Real, Reals
+from geese_swarm.sim.body import Body, F, Reals
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
+    Real,
     aligned,
     fused,
     gather,
@@ -46,9 +47,9 @@ from geese_swarm.tasks.boids.assembly import (
     NEAREST_HEADING,
     PLACES,
     SIGHT_SIZE,
-    Indices,
     Integers,
-    Team,
+    LinkedTeam,
+    RowIndices,
 )
 
 U = np.uint64  # an unsigned index needs no check for a negative one
@@ -155,7 +156,7 @@ def look(
 
 @inlined
 def pull(
-    team: Team, numbers: Reals, boid: int, sights: Reals, places: Indices
+    team: LinkedTeam, numbers: Reals, boid: int, sights: Reals, places: RowIndices
 ) -> tuple[Real, Real]:
     """The weighted sum of a boid's actions. `places` says where each rule's sight lies.
 
@@ -169,7 +170,7 @@ def pull(
 
 @inlined
 def _add_action(
-    rows: Indices, numbers: Reals, row: U, sights: Reals, sight: U, x: Real, y: Real
+    rows: RowIndices, numbers: Reals, row: U, sights: Reals, sight: U, x: Real, y: Real
 ) -> tuple[Real, Real]:
     """(x, y), and the weighted action that the rule's body at `row` picks."""
     while rows[row + U(2)]:
@@ -180,7 +181,7 @@ def _add_action(
 
 
 @inlined
-def pull_abreast(team: Team, numbers: Reals, boid: int, sights: Reals) -> tuple[Lanes, Lanes]:
+def pull_abreast(team: LinkedTeam, numbers: Reals, boid: int, sights: Reals) -> tuple[Lanes, Lanes]:
     """`pull` in every world, from the boid's own sights. Each lane waits for the row it is due."""
     rows = team.rows
     x = y = spread(F(0))

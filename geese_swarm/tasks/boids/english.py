@@ -2,7 +2,7 @@
 
 import math
 
-from geese_swarm.tasks.boids.language import Body, Rule, Test
+from geese_swarm.tasks.boids.language import RuleBody, SteeringRule, Test
 
 _ACTIONS = {
     "toward(centre)": "steer toward their centre",
@@ -17,14 +17,14 @@ _ACTIONS = {
 }
 
 
-def sentence(rule: Rule, first: bool) -> str:
+def sentence(rule: SteeringRule, first: bool) -> str:
     """No rule wins: their pulls add up."""
     deeds = _deeds(rule.body, rule.range)
     opening = "Watching" if first else "Added to that, watching"
     return f"{opening} the boids within {rule.range:g}, with weight {rule.weight:g}: {deeds}."
 
 
-def _deeds(body: Body, reach: float) -> str:
+def _deeds(body: RuleBody, reach: float) -> str:
     if isinstance(body, str):
         return _ACTIONS[body]
     condition = f" {body.join} ".join(_clause(test, reach) for test in body.tests)

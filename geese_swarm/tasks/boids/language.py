@@ -33,21 +33,21 @@ class Test(NamedTuple):
 class If(NamedTuple):
     tests: tuple[Test, ...]  # one or two
     join: str  # "and" for one
-    then: "Body"
-    otherwise: "Body"
+    then: "RuleBody"
+    otherwise: "RuleBody"
 
     def __str__(self) -> str:
         return f"if({f' {self.join} '.join(map(str, self.tests))}, {self.then}, {self.otherwise})"
 
 
-Body = If | str
+RuleBody = If | str
 """A choice, or an action as it is written: `left`, `toward(centre)`."""
 
 
-class Rule(NamedTuple):
+class SteeringRule(NamedTuple):
     weight: float
     range: float
-    body: Body
+    body: RuleBody
 
     def __str__(self) -> str:
         return f"rule({_digits(self.weight)}, {_digits(self.range, '-')}, {self.body})"
@@ -57,7 +57,7 @@ def _digits(number: float, trim: str = "0") -> str:
     return np.format_float_positional(number, trim=trim)  # type: ignore[arg-type]
 
 
-def read(text: str) -> list[Rule]:
+def read(text: str) -> list[SteeringRule]:
     """Raises ProgramError."""
     words = Words(text)
     rules = [_rule(words)]
@@ -71,11 +71,11 @@ def read(text: str) -> list[Rule]:
     return rules
 
 
-def write(rules: list[Rule]) -> str:
+def write(rules: list[SteeringRule]) -> str:
     return "\n+ ".join(map(str, rules))
 
 
-def _rule(words: Words) -> Rule:
+def _rule(words: Words) -> SteeringRule:
     words.expect("rule")
     words.expect("(")
     weight = words.number("weight", 0, 1000)
@@ -84,17 +84,17 @@ def _rule(words: Words) -> Rule:
     words.expect(",")
     body = _body(words, 0)
     words.expect(")")
-    return Rule(weight, reach, body)
+    return SteeringRule(weight, reach, body)
 
 
-def _body(words: Words, depth: int) -> Body:
+def _body(words: Words, depth: int) -> RuleBody:
     if depth > MAX_DEPTH:
         raise words.error(f"'if' is nested more than {MAX_DEPTH} deep")
     opening = _OPENINGS[words.choose("steering action", _OPENINGS)]
     if opening in TURNS:
         return opening
     words.expect("(")
-    body: Body
+    body: RuleBody
     if opening in VERBS:
         body = f"{opening}({TARGETS[words.choose('target', TARGETS)]})"
     else:
@@ -115,16 +115,16 @@ def _test(words: Words) -> Test:
     return Test(sense, sign, words.number("level", 0, 1))
 
 
-def alive(rules: list[Rule]) -> list[Rule]:
+def alive(rules: list[SteeringRule]) -> list[SteeringRule]:
     """The same behaviour, without the tests whose answer is known or makes no difference."""
     kept = [rule for rule in rules if rule.weight] or rules[:1]
-    return [Rule(weight, reach, _alive(body, ())) for weight, reach, body in kept]
+    return [SteeringRule(weight, reach, _alive(body, ())) for weight, reach, body in kept]
 
 
 _Facts = tuple[tuple[Test, bool], ...]
 
 
-def _alive(body: Body, facts: _Facts) -> Body:
+def _alive(body: RuleBody, facts: _Facts) -> RuleBody:
     if isinstance(body, str):
         return body
     decisive = body.join == "or"  # the answer of one test that settles the whole condition
@@ -160,7 +160,7 @@ def _answer(test: Test, facts: _Facts) -> bool | None:
     return None
 
 
-def with_less(rules: list[Rule]) -> Iterator[list[Rule]]:
+def with_less(rules: list[SteeringRule]) -> Iterator[list[SteeringRule]]:
     """Without one rule, then without one branch or test."""
     for at in range(len(rules) if len(rules) > 1 else 0):
         yield rules[:at] + rules[at + 1 :]
@@ -169,7 +169,7 @@ def with_less(rules: list[Rule]) -> Iterator[list[Rule]]:
             yield [*rules[:at], rule._replace(body=body), *rules[at + 1 :]]
 
 
-def _bodies_with_less(body: Body) -> Iterator[Body]:
+def _bodies_with_less(body: RuleBody) -> Iterator[RuleBody]:
     if isinstance(body, If):
         yield from (body.then, body.otherwise)
         yield from (body._replace(then=less) for less in _bodies_with_less(body.then))

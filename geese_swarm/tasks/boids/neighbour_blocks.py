@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.sim.body import Body, F, Real, Reals
-from geese_swarm.sim.simd import WIDTH, Lanes, aligned, bits_of, gather, least, load, where
-from geese_swarm.tasks.boids.assembly import SIGHT_SIZE, Indices, Integers, Team
+from geese_swarm.sim.body import Body, F, Reals
+from geese_swarm.sim.simd import WIDTH, Lanes, Real, aligned, bits_of, gather, least, load, where
+from geese_swarm.tasks.boids.assembly import SIGHT_SIZE, Integers, LinkedTeam, RowIndices
 from geese_swarm.tasks.boids.behaviour import fly, look, place_of, pull
 
 SMALL_SWARM = 64
@@ -24,13 +24,13 @@ _BOIDS_IN_A_CELL = 4
 class Packs(NamedTuple):
     watchers: Integers  # each lane's boid
     ranges: Reals  # each lane's
-    places: Indices  # of each rule's sight
+    places: RowIndices  # of each rule's sight
     first_other: NDArray[np.int64]  # of each pack, and one more
     others: Integers
 
 
 @kernel
-def fly_in_blocks(team: Team, flock: Reals, body: Body, ticks: int) -> None:
+def fly_in_blocks(team: LinkedTeam, flock: Reals, body: Body, ticks: int) -> None:
     boids, numbers = len(team.first_rule) - 1, team.rows.view(np.float32)
     owners = np.empty(len(team.ranges), np.int32)
     for boid in range(boids):
@@ -52,7 +52,7 @@ def fly_in_blocks(team: Team, flock: Reals, body: Body, ticks: int) -> None:
 
 
 @kernel
-def _in_order(team: Team, owners: Integers, order: NDArray[np.int64]) -> Packs:
+def _in_order(team: LinkedTeam, owners: Integers, order: NDArray[np.int64]) -> Packs:
     """With the views in this order, and everyone listed for every pack."""
     count, boids = (len(order) + WIDTH - 1) // WIDTH, len(team.first_rule) - 1
     watchers, ranges = np.empty(count * WIDTH, np.int32), np.empty(count * WIDTH, np.float32)
@@ -70,7 +70,7 @@ def _in_order(team: Team, owners: Integers, order: NDArray[np.int64]) -> Packs:
 
 
 @kernel
-def _by_place(team: Team, owners: Integers, flock: Reals, body: Body) -> Packs:
+def _by_place(team: LinkedTeam, owners: Integers, flock: Reals, body: Body) -> Packs:
     boids = len(team.first_rule) - 1
     side = int(np.sqrt(boids / _BOIDS_IN_A_CELL)) + 1  # in cells
     width, height = F(2) * body.half_width / F(side), F(2) * body.half_height / F(side)
@@ -122,7 +122,9 @@ def _gap(places: Lanes, middle: Real, half: Real, edge: Real, drift: Real) -> La
 
 
 @kernel
-def _order(team: Team, owners: Integers, cells: NDArray[np.int64], side: int) -> NDArray[np.int64]:
+def _order(
+    team: LinkedTeam, owners: Integers, cells: NDArray[np.int64], side: int
+) -> NDArray[np.int64]:
     """The views by range, and then along a path that snakes through the world in bands."""
     band = 4  # rows of cells
     path = (side // band + 1) * side

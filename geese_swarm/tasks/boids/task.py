@@ -22,12 +22,12 @@ from geese_swarm.tasks.boids import language
 from geese_swarm.tasks.boids.assembly import assemble, count_tests
 from geese_swarm.tasks.boids.behaviour import act
 from geese_swarm.tasks.boids.english import sentence
-from geese_swarm.tasks.boids.language import Rule, alive, read, with_less, write
+from geese_swarm.tasks.boids.language import SteeringRule, alive, read, with_less, write
 from geese_swarm.tasks.boids.neighbour_blocks import SMALL_SWARM
 from geese_swarm.tasks.boids.world import (
     BEHAVIOURS,
     PAPER_DIAGONAL,
-    Constants,
+    BoidsConstants,
     score,
     simulate,
     start,
@@ -67,14 +67,14 @@ class Boids(StepTask):
     steps = Steps(start, act, score)
 
     @cached_property
-    def constants(self) -> Constants:
+    def constants(self) -> BoidsConstants:
         """Robots take their arena for the paper's world, so that a program carries over."""
         given = self.settings
         x0, y0, x1, y1 = self.bounds
         diagonal = math.hypot(x1 - x0, y1 - y0)
         unit = diagonal / PAPER_DIAGONAL if given.edge == "wall" else 1
         behaviour = BEHAVIOURS.index(given.behaviour)
-        return Constants(given.agents, behaviour, diagonal, F(unit), self.body.walls)
+        return BoidsConstants(given.agents, behaviour, diagonal, F(unit), self.body.walls)
 
     def check(self) -> None:
         super().check()
@@ -124,7 +124,9 @@ class Boids(StepTask):
     def weighted(self, weights: Sequence[float]) -> str:
         """Reynolds' three rules, with these weights."""
         pairs = zip(weights, _REYNOLDS, strict=True)
-        return write([Rule(round(weight, 4), reach, body) for weight, (body, reach) in pairs])
+        return write(
+            [SteeringRule(round(weight, 4), reach, body) for weight, (body, reach) in pairs]
+        )
 
     def tidy(self, text: str) -> str:
         return write(alive(read(text)))

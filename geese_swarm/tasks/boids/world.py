@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats
-from geese_swarm.sim.body import Body, F, Real
+from geese_swarm.sim.body import Body, F
 from geese_swarm.sim.crowd import Poses, place, poses_in
 from geese_swarm.sim.floor import random_start
-from geese_swarm.sim.simd import WIDTH, aligned
+from geese_swarm.sim.simd import WIDTH, Real, aligned
 from geese_swarm.sim.walls import Walls
 from geese_swarm.tasks.boids.assembly import link
 from geese_swarm.tasks.boids.batch_worlds import fly_batch
@@ -25,7 +25,7 @@ PAPER_DIAGONAL = 850 * math.sqrt(2)
 _FEWEST_IN_A_BATCH = 4  # fewer worlds are faster one by one
 
 
-class Constants(NamedTuple):
+class BoidsConstants(NamedTuple):
     agents: int
     behaviour: int
     diagonal: float
@@ -34,12 +34,12 @@ class Constants(NamedTuple):
 
 
 @kernel
-def start(given: Constants, body: Body, episode: int) -> tuple[Floats, int]:
+def start(given: BoidsConstants, body: Body, episode: int) -> tuple[Floats, int]:
     return random_start(body, given.agents, episode), 0
 
 
 @kernel
-def score(given: Constants, world: int, poses: Poses, local: Floats) -> tuple[float, float]:
+def score(given: BoidsConstants, world: int, poses: Poses, local: Floats) -> tuple[float, float]:
     """Distances scale with the world."""
     boids, (x, y, hx, hy) = len(local), poses
     mean_hx = mean_hy = total = 0.0
@@ -67,7 +67,7 @@ def _blend(behaviour: int, alignment: float, avoidance: float, cohesion: float) 
 
 @kernel
 def simulate(
-    given: Constants,
+    given: BoidsConstants,
     body: Body,
     ticks: int,
     code: Code,

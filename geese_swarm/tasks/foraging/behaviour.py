@@ -33,7 +33,13 @@ from geese_swarm.tasks.foraging.table import (
     learns,
     transition,
 )
-from geese_swarm.tasks.foraging.world import AT_NEST, AT_SOURCE, CARRYING, SOURCE_X, Constants
+from geese_swarm.tasks.foraging.world import (
+    AT_NEST,
+    AT_SOURCE,
+    CARRYING,
+    SOURCE_X,
+    ForagingConstants,
+)
 
 #: An agent's memory: its situation, the part of that which lasts, and what it knows of the source.
 _SITUATION, _INNER, _KNOWS, _PLACE = range(4)
@@ -47,7 +53,7 @@ def blank_memory() -> Floats:
 
 
 @inlined
-def act(given: Constants, team: Table, agents: Agents) -> None:
+def act(given: ForagingConstants, team: Table, agents: Agents) -> None:
     """The rules see only the agents whose situation is new, or is one that they may act on."""
     memory, facts, stirred = agents.memory, agents.facts, 0
     for at in range(0, len(agents.x), WIDTH):
@@ -73,7 +79,7 @@ def act(given: Constants, team: Table, agents: Agents) -> None:
 
 
 @inlined
-def _forget(given: Constants, agents: Agents) -> None:
+def _forget(given: ForagingConstants, agents: Agents) -> None:
     """An agent that finds no source where it knew of one knows of none, and so searches again."""
     memory = agents.memory
     for at in range(0, len(agents.x), WIDTH):
@@ -103,7 +109,7 @@ def _follow_rules(table: Table, agents: Agents, agent: int) -> None:
 
 
 @inlined
-def _aim(given: Constants, agents: Agents) -> None:
+def _aim(given: ForagingConstants, agents: Agents) -> None:
     wander = agents.reach
     for agent in range(len(agents.x)):  # `transition` has used the seed's low bits
         wander[agent] = F(np.int32(agents.seed[agent] >> 45)) * F(2.0**-17) - F(1)

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import Settings
-from geese_swarm.rooms import Point2D, Room
+from geese_swarm.rooms import Position, Room
 from geese_swarm.sim.body import Reals
 from geese_swarm.sim.paths import sampled
 from geese_swarm.sim.walls import Walls, approachable, reachable
@@ -18,10 +18,10 @@ _BEARINGS = 720
 
 
 class Source(Settings):
-    at: Point2D
+    at: Position
     food: int | None = Field(None, ge=1, le=10**7)  # None: the task's own
     radius: float | None = Field(None, gt=0, le=1e6)
-    path: tuple[Point2D, ...] = Field((), max_length=100)  # it goes along this from `at`, and back
+    path: tuple[Position, ...] = Field((), max_length=100)  # it goes along this from `at`, and back
     speed: float = Field(0.0, ge=0, le=1e6)
 
     @model_validator(mode="after")
@@ -30,17 +30,17 @@ class Source(Settings):
             raise ValueError("a source that moves needs both a path and a speed")
         return self
 
-    def places(self, spacing: float) -> list[Point2D]:
+    def places(self, spacing: float) -> list[Position]:
         return sampled([self.at, *self.path], spacing)
 
 
-def ring(given: Any) -> list[Point2D]:
+def ring(given: Any) -> list[Position]:
     """The places at `source_distance` from the nest."""
     offsets = given.source_distance * np.exp(1j * np.arange(_BEARINGS) * math.tau / _BEARINGS)
     return [(given.nest[0] + z.real, given.nest[1] + z.imag) for z in offsets.tolist()]
 
 
-def inside(given: Any, place: Point2D) -> bool:
+def inside(given: Any, place: Position) -> bool:
     """Whether it is within the rectangle. A map has none."""
     return bool(given.map) or (abs(place[0]) < given.width / 2 and abs(place[1]) < given.height / 2)
 
@@ -63,7 +63,7 @@ def check_sites(given: Any, room: Room | None, walls: Walls) -> None:
 
 
 @kernel
-def _within_reach(walls: Walls, places: Any) -> list[Point2D]:
+def _within_reach(walls: Walls, places: Any) -> list[Position]:
     return [(place[0], place[1]) for place in places if reachable(walls, place[0], place[1])]
 
 

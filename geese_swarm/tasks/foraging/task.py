@@ -10,7 +10,7 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.task import Code, Floats
-from geese_swarm.rooms import Point2D
+from geese_swarm.rooms import Position
 from geese_swarm.sim.body import F, huddle_width, huddled_start
 from geese_swarm.sim.paths import tabulated
 from geese_swarm.sim.settings import WorldSettings
@@ -24,8 +24,8 @@ from geese_swarm.tasks.foraging.world import (
     CARRYING,
     FACTS,
     SENDERS,
-    Constants,
-    World,
+    ForagingConstants,
+    ForagingWorld,
     disc_of,
     rules,
     score,
@@ -41,7 +41,7 @@ class ForagingSettings(WorldSettings):
     """The defaults are the lab world."""
 
     grammar: str = "foraging.bnf"
-    nest: Point2D = (0.0, 0.0)
+    nest: Position = (0.0, 0.0)
     sources: tuple[Source, ...] = Field((), max_length=100)  # none: one, on a random bearing
     nest_radius: float = Field(0.7, gt=0)
     source_distance: float = Field(2.2, gt=0)
@@ -98,7 +98,7 @@ class Foraging(RuleTask):
     steps = Steps(start, act, score, sense, rules)
 
     @cached_property
-    def constants(self) -> Constants:
+    def constants(self) -> ForagingConstants:
         given, body = self.settings, self.body
         x0, y0, x1, y1 = self.bounds
         if (side := max(x1 - x0, y1 - y0)) > given.cue_size * _MOST_CUES_A_SIDE:
@@ -118,10 +118,12 @@ class Foraging(RuleTask):
         counts = given.agents, sum(food for food, _, _ in sources), given.cue_ticks, given.ticks
         tables = np.array(sources, F), np.array(paths, F).reshape(-1, rows, 3)
         middle, sites = (F((x0 + x1) / 2), F((y0 + y1) / 2)), random_sites(given, body.walls)
-        return Constants._make([middle, *map(F, lengths), *counts, *tables, sites, body.walls])
+        return ForagingConstants._make(
+            [middle, *map(F, lengths), *counts, *tables, sites, body.walls]
+        )
 
     @property
-    def places(self) -> list[Point2D]:
+    def places(self) -> list[Position]:
         given = self.settings
         if not self.room:
             return [given.nest]
@@ -149,7 +151,7 @@ class Foraging(RuleTask):
         silent = self.changed({"signal_range": 0, "cue_ticks": 0})
         return {"silent_score": float(silent.play(team, episodes).score.mean())}
 
-    def scenery(self, world: World, tick: int, poses: Floats, agents: Agents) -> list[Disc]:
+    def scenery(self, world: ForagingWorld, tick: int, poses: Floats, agents: Agents) -> list[Disc]:
         given, size = self.settings, self.settings.cue_size
         cells = (np.argwhere(world.cues >= tick) - len(world.cues) // 2 + 0.5) * size
         cells += self.constants.middle[::-1]

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.streams import uniform
 from geese_swarm.core.task import Floats
-from geese_swarm.sim.body import Body, F, Real, Reals, huddled_start
+from geese_swarm.sim.body import Body, F, Reals, huddled_start
 from geese_swarm.sim.crowd import Poses, store_pair
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
 from geese_swarm.sim.paths import place_on
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
+    Real,
     aligned,
     append_lanes,
     bits_of,
@@ -39,7 +40,7 @@ U = np.uint32
 _FEW = 63  # senders, of whom a listener tries all at once. More are put in a grid.
 
 
-class Constants(NamedTuple):
+class ForagingConstants(NamedTuple):
     middle: tuple[Real, Real]  # of a square that covers the arena
     half_side: Real
     nest_radius: Real  # the nest is the walls' home
@@ -59,7 +60,7 @@ class Constants(NamedTuple):
     walls: Walls
 
 
-class World(NamedTuple):
+class ForagingWorld(NamedTuple):
     """What changes in an episode, apart from the agents."""
 
     site: tuple[Real, Real]  # of the source that lies at random
@@ -76,14 +77,14 @@ class World(NamedTuple):
 
 
 @kernel
-def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
+def start(given: ForagingConstants, body: Body, episode: int) -> tuple[Floats, ForagingWorld]:
     draw, far = uniform(~episode, -2), given.source_distance
     site = F(far * np.cos(2 * np.pi * draw)), F(far * np.sin(2 * np.pi * draw))
     if len(given.sites):
         row = given.sites[int(draw * len(given.sites))]
         site = row[0], row[1]
     side = 2 * (int(given.half_side / given.cue_size) + 1)
-    return huddled_start(body, given.agents, episode), World(
+    return huddled_start(body, given.agents, episode), ForagingWorld(
         site,
         np.zeros(len(given.sources), np.int64),
         np.zeros((len(given.sources), 3), np.float32),
@@ -103,7 +104,9 @@ def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
 
 
 @inlined
-def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
+def sense(
+    given: ForagingConstants, world: ForagingWorld, tick: int, poses: Poses, agents: Agents
+) -> None:
     """Food changes hands here, since an agent reads its conditions after that."""
     facts, walls, traders = agents.facts, given.walls, 0
     for source, disc in enumerate(world.discs):
@@ -131,7 +134,9 @@ def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
 
 
 @inlined
-def disc_of(given: Constants, world: World, source: int, tick: int) -> tuple[Real, Real, Real]:
+def disc_of(
+    given: ForagingConstants, world: ForagingWorld, source: int, tick: int
+) -> tuple[Real, Real, Real]:
     """A source's x, y and radius. Its area shrinks with the food that is left."""
     own, (x, y) = given.sources[source], world.site
     if len(given.paths):
@@ -157,7 +162,9 @@ def _on_disc(walls: Walls, poses: Poses, at: int, x: Real, y: Real, radius: Real
 
 
 @inlined
-def _trade(given: Constants, world: World, tick: int, facts: Reals, agent: U) -> None:
+def _trade(
+    given: ForagingConstants, world: ForagingWorld, tick: int, facts: Reals, agent: U
+) -> None:
     if facts[CARRYING, agent]:
         facts[CARRYING, agent] = 0
         world.delivered[agent] += 1
@@ -173,7 +180,9 @@ def _trade(given: Constants, world: World, tick: int, facts: Reals, agent: U) ->
 
 
 @inlined
-def _hear_signals(given: Constants, world: World, poses: Poses, agents: Agents) -> None:
+def _hear_signals(
+    given: ForagingConstants, world: ForagingWorld, poses: Poses, agents: Agents
+) -> None:
     """Only an agent that heeds signals, in the box that holds them all, looks for a sender."""
     grid, signals, heard = world.grid, world.signals, agents.beacons[SIGNALS]
     listeners, left, bottom, right, top = 0, world.box[0], world.box[1], world.box[2], world.box[3]
@@ -200,11 +209,11 @@ def _hear_signals(given: Constants, world: World, poses: Poses, agents: Agents) 
 
 
 @inlined
-def _among_all(given: Constants, world: World, agent: U, x: Real, y: Real) -> int:
+def _among_all(given: ForagingConstants, world: ForagingWorld, agent: U, x: Real, y: Real) -> int:
     senders, near = world.counts[SENDERS], 0
     for at in range(0, senders, WIDTH):
         dx, dy = load(world.signals[0], at) - x, load(world.signals[1], at) - y
-        near |= np.int64(bits_of(fused(dx, dx, dy * dy) < given.signal_range**2)) << at
+        near |= int(bits_of(fused(dx, dx, dy * dy) < given.signal_range**2)) << at
     near &= (1 << senders) - 1
     while near and not _reaches(given, world, U(lowest_bit(near)), agent, x, y):
         near &= near - 1
@@ -212,7 +221,7 @@ def _among_all(given: Constants, world: World, agent: U, x: Real, y: Real) -> in
 
 
 @inlined
-def _in_grid(given: Constants, world: World, agent: U, x: Real, y: Real) -> int:
+def _in_grid(given: ForagingConstants, world: ForagingWorld, agent: U, x: Real, y: Real) -> int:
     entry = first_entry(world.grid, x, y)
     while entry != NOBODY and not _reaches(given, world, U(entry >> 2), agent, x, y):
         entry = world.grid.links[U(entry)]
@@ -220,14 +229,18 @@ def _in_grid(given: Constants, world: World, agent: U, x: Real, y: Real) -> int:
 
 
 @inlined
-def _reaches(given: Constants, world: World, sender: U, agent: U, x: Real, y: Real) -> bool:
+def _reaches(
+    given: ForagingConstants, world: ForagingWorld, sender: U, agent: U, x: Real, y: Real
+) -> bool:
     from_x, from_y = world.signals[0, sender], world.signals[1, sender]
     near = (from_x - x) ** 2 + (from_y - y) ** 2 < given.signal_range**2
     return near & (world.senders[sender] != agent) and in_sight(given.walls, x, y, from_x, from_y)
 
 
 @inlined
-def _feel_cues(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
+def _feel_cues(
+    given: ForagingConstants, world: ForagingWorld, tick: int, poses: Poses, agents: Agents
+) -> None:
     felt, heeding = agents.beacons[CUES], 0
     for at in range(0, len(poses.x), WIDTH):
         heeding = append_lanes(agents.scratch, heeding, at, _heeds(agents, at, CUES))
@@ -245,7 +258,7 @@ def _heeds(agents: Agents, at: int, kind: int) -> Lanes:
 
 
 @inlined
-def _cell(given: Constants, world: World, x: Real, y: Real) -> tuple[U, U]:
+def _cell(given: ForagingConstants, world: ForagingWorld, x: Real, y: Real) -> tuple[U, U]:
     middle, last = F(len(world.cues) // 2), F(len(world.cues) - 1)
     x, y = x - given.middle[0], y - given.middle[1]
     column, row = x / given.cue_size + middle, y / given.cue_size + middle
@@ -253,7 +266,9 @@ def _cell(given: Constants, world: World, x: Real, y: Real) -> tuple[U, U]:
 
 
 @inlined
-def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> bool:
+def rules(
+    given: ForagingConstants, world: ForagingWorld, tick: int, poses: Poses, agents: Agents
+) -> bool:
     """Signals and cues pass on the place that their sender believes in, as real ones would."""
     emitters, senders, box = 0, 0, (F(np.inf), F(np.inf), F(-np.inf), F(-np.inf))
     for at in range(0, len(poses.x), WIDTH):
@@ -279,7 +294,9 @@ def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
 
 
 @inlined
-def score(given: Constants, world: World, poses: Poses, local: Floats) -> tuple[float, float]:
+def score(
+    given: ForagingConstants, world: ForagingWorld, poses: Poses, local: Floats
+) -> tuple[float, float]:
     """The food delivered. Of two equal scores, the earlier deliveries are the fitter."""
     for agent in range(len(local)):
         local[agent] = world.delivered[agent]

@@ -32,7 +32,7 @@ from geese_swarm.tasks.missions.tables import (
     PLACE,
     SHOWN,
     TO_OTHERS,
-    Constants,
+    MissionConstants,
     facts_of,
 )
 
@@ -47,7 +47,7 @@ def blank_memory(targets: int) -> Floats:
 
 
 @inlined
-def act(given: Constants, team: Code, agents: Agents) -> None:
+def act(given: MissionConstants, team: Code, agents: Agents) -> None:
     for at in range(0, len(agents.x), WIDTH):
         _read_conditions(given, agents, at)
     for agent in range(len(agents.x)):
@@ -57,7 +57,7 @@ def act(given: Constants, team: Code, agents: Agents) -> None:
 
 
 @inlined
-def _read_conditions(given: Constants, agents: Agents, at: int) -> None:
+def _read_conditions(given: MissionConstants, agents: Agents, at: int) -> None:
     """Into `scratch`, as bits. A robot forgets a zone if it comes back and finds it gone."""
     facts, memory, held = agents.facts, agents.memory, spread(0)
     for target in range(given.targets):
@@ -102,7 +102,7 @@ def _follow_rules(program: Code, agents: Agents, agent: int) -> None:
 
 
 @inlined
-def _aim(given: Constants, agents: Agents, at: int) -> None:
+def _aim(given: MissionConstants, agents: Agents, at: int) -> None:
     """A robot with nowhere to go to, or nothing to get away from, wanders."""
     state, dx, dy = load(agents.state, at), spread(F(0)), spread(F(0))
     for social, row in (APPROACH, TO_OTHERS), (AVOID, FROM_OTHERS):

@@ -13,10 +13,10 @@ from geese_swarm.sim.floor import (
 )
 from geese_swarm.sim.paths import sampled
 from geese_swarm.tasks.missions.settings import MissionSettings, Zone
-from geese_swarm.tasks.missions.tables import Constants
+from geese_swarm.tasks.missions.tables import MissionConstants
 
 
-def check_places(mission: MissionSettings, body: Body, given: Constants) -> None:
+def check_places(mission: MissionSettings, body: Body, given: MissionConstants) -> None:
     if not mission.start:
         check_room_to_start(body, mission.agents)
     elif not are_floor(body, np.array([mission.start], F).T.copy(), F(0))[0]:

@@ -8,20 +8,29 @@ from geese_swarm.core.compiled import kernel
 from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import F
 from geese_swarm.sim.crowd import Poses
-from geese_swarm.tasks.missions.tables import ANY, COVERAGE, ITEMS, ROBOT_TICKS, ROBOTS, Constants
+from geese_swarm.tasks.missions.tables import (
+    ANY,
+    COVERAGE,
+    ITEMS,
+    ROBOT_TICKS,
+    ROBOTS,
+    MissionConstants,
+)
 from geese_swarm.tasks.missions.world import (
     CARRIER,
     LAST_CARRIER,
     NONE,
     ODOMETER,
     TAKER,
-    World,
+    MissionWorld,
     in_zone,
 )
 
 
 @kernel
-def score(given: Constants, world: World, poses: Poses, local: Floats) -> tuple[float, float]:
+def score(
+    given: MissionConstants, world: MissionWorld, poses: Poses, local: Floats
+) -> tuple[float, float]:
     """A robot's own fitness is its part of each term, and all of the coverage."""
     total, sign = 0.0, -1.0 if given.minimised else 1.0
     for term in given.terms:
@@ -46,7 +55,7 @@ def score(given: Constants, world: World, poses: Poses, local: Floats) -> tuple[
 
 
 @kernel
-def _count_items(given: Constants, world: World, term: Any, parts: Floats) -> float:
+def _count_items(given: MissionConstants, world: MissionWorld, term: Any, parts: Floats) -> float:
     """Each counts for the robot that brought it. Returns how many nobody has moved."""
     unmoved = 0.0
     for item in range(len(given.items)):
@@ -65,7 +74,7 @@ def _count_items(given: Constants, world: World, term: Any, parts: Floats) -> fl
 
 
 @kernel
-def _coverage(given: Constants, world: World, poses: Poses, term: Any) -> float:
+def _coverage(given: MissionConstants, world: MissionWorld, poses: Poses, term: Any) -> float:
     """The mean distance to the nearest robot that counts; with none, the floor's diagonal."""
     x, y = given.floor[0], given.floor[1]
     nearest = np.full(len(x), (x.max() - x.min()) ** 2 + (y.max() - y.min()) ** 2, F)

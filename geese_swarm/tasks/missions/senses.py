@@ -3,11 +3,12 @@
 import numpy as np
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.sim.body import F, Real
+from geese_swarm.sim.body import F
 from geese_swarm.sim.crowd import Poses, store_pair
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
+    Real,
     bits_of,
     fused,
     lanes_in,
@@ -26,15 +27,25 @@ from geese_swarm.tasks.missions.tables import (
     PLACE,
     SHOWN,
     TO_OTHERS,
-    Constants,
+    MissionConstants,
     covers,
     facts_of,
 )
-from geese_swarm.tasks.missions.world import CARRIED, IN_REACH, NONE, ROOMY, World, lies, move_zones
+from geese_swarm.tasks.missions.world import (
+    CARRIED,
+    IN_REACH,
+    NONE,
+    ROOMY,
+    MissionWorld,
+    lies,
+    move_zones,
+)
 
 
 @inlined
-def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> None:
+def sense(
+    given: MissionConstants, world: MissionWorld, tick: int, poses: Poses, agents: Agents
+) -> None:
     move_zones(given, world, tick)
     count, social = len(poses.x), 0
     for agent in range(count):
@@ -52,7 +63,7 @@ def sense(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
 
 @inlined
 def _feel_zone(
-    given: Constants, world: World, poses: Poses, agents: Agents, at: int, target: int
+    given: MissionConstants, world: MissionWorld, poses: Poses, agents: Agents, at: int, target: int
 ) -> None:
     """It is shown the centre of the zone that it is on, or else of the nearest that is known."""
     x, y, best = load(poses.x, at), load(poses.y, at), spread(FAR)
@@ -73,7 +84,9 @@ def _feel_zone(
 
 
 @inlined
-def _see_items(given: Constants, world: World, poses: Poses, agents: Agents, at: int) -> None:
+def _see_items(
+    given: MissionConstants, world: MissionWorld, poses: Poses, agents: Agents, at: int
+) -> None:
     """The nearest of each kind. It can pick up what it touches, however short its sight."""
     x, y, facts = load(poses.x, at), load(poses.y, at), agents.facts
     in_reach, closest = spread(NONE), spread(given.grip * given.grip)
@@ -104,7 +117,9 @@ def _see_items(given: Constants, world: World, poses: Poses, agents: Agents, at:
 
 
 @inlined
-def _see_neighbours(given: Constants, world: World, poses: Poses, agents: Agents, at: int) -> None:
+def _see_neighbours(
+    given: MissionConstants, world: MissionWorld, poses: Poses, agents: Agents, at: int
+) -> None:
     x, y, limit = load(poses.x, at), load(poses.y, at), given.neighbour_range**2
     count = to_x = to_y = from_x = from_y = spread(F(0))
     for other in range(len(poses.x)):
@@ -123,8 +138,8 @@ def _see_neighbours(given: Constants, world: World, poses: Poses, agents: Agents
 
 @inlined
 def _unhidden(
-    given: Constants,
-    world: World,
+    given: MissionConstants,
+    world: MissionWorld,
     poses: Poses,
     at: int,
     watching: Lanes,

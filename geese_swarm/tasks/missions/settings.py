@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from geese_swarm.core.errors import unknown
 from geese_swarm.core.settings import SettingError, Settings
-from geese_swarm.rooms.obstacles import Metres, Point2D
+from geese_swarm.rooms.obstacles import Metres, Position
 from geese_swarm.sim.settings import WorldSettings
 
 MAX_TARGETS = 12  # names of zones and of items: a robot's conditions must fit in 31 bits
@@ -36,18 +36,18 @@ def _term(name: str) -> str:
     return name
 
 
-Name = Annotated[str, AfterValidator(_word)]
+Word = Annotated[str, AfterValidator(_word)]
 
 
 class Zone(Settings):
     """Zones that share a name are one to the robots and to the score."""
 
-    name: Name
+    name: Word
     circle: tuple[Metres, Metres, Annotated[Metres, Field(gt=0)]] | None = None
     box: tuple[Metres, Metres, Metres, Metres] | None = None  # two opposite corners
     known: bool = False  # or else a robot must drive onto it, to learn where it is
     anywhere: bool = False  # at a random place in each episode
-    path: tuple[Point2D, ...] = Field((), max_length=100)  # its centre goes along this, and back
+    path: tuple[Position, ...] = Field((), max_length=100)  # its centre goes along this, and back
     speed: float = Field(0.0, ge=0, le=1e6)
     takes: str | None = None  # the items that it takes for good, from any robot that brings one
 
@@ -64,7 +64,7 @@ class Zone(Settings):
         return self
 
     @property
-    def centre(self) -> Point2D:
+    def centre(self) -> Position:
         x0, y0, x1, y1 = self.box or (*self.circle[:2], *self.circle[:2])  # type: ignore[index]
         return (x0 + x1) / 2, (y0 + y1) / 2
 
@@ -76,7 +76,7 @@ class Zone(Settings):
 
 
 class Items(Settings):
-    name: Name
+    name: Word
     count: int = Field(ge=1, le=MAX_ITEMS)
     zone: str | None = None  # where they are scattered; by default, over the floor
 
@@ -109,7 +109,7 @@ class MissionSettings(WorldSettings):
     items: tuple[Items, ...] = ()
     score: tuple[Term, ...] = Field(max_length=100)
     minimise: bool = False
-    start: Point2D | None = None  # where the robots huddle; by default they are scattered
+    start: Position | None = None  # where the robots huddle; by default they are scattered
     neighbour_range: float = Field(1.0, ge=0, le=1e6)
     near: tuple[Annotated[int, Field(ge=1, le=10_000)], ...] = Field((1, 3), max_length=5)
     item_range: float = Field(1.0, ge=0, le=1e6)

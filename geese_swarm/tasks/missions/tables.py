@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.sim.body import Body, F, Real, Reals
+from geese_swarm.sim.body import Body, F, Reals
 from geese_swarm.sim.paths import tabulated
-from geese_swarm.sim.simd import positive
+from geese_swarm.sim.simd import Real, positive
 from geese_swarm.sim.walls import Walls
 from geese_swarm.tasks.missions.settings import TERMS, MissionSettings
 
@@ -28,10 +28,10 @@ _ZONE = np.dtype(
 _TERM = np.dtype(
     [("weight", float)] + [(name, np.int32) for name in ("term", "zone", "item", "outside")]
 )
-Records = NDArray[Any]
+RecordArray = NDArray[Any]
 
 
-class Constants(NamedTuple):
+class MissionConstants(NamedTuple):
     """Zones and items go by the numbers of their targets, or by ANY."""
 
     agents: int
@@ -45,15 +45,15 @@ class Constants(NamedTuple):
     neighbour_range: Real
     item_range: Real
     near: Reals
-    zones: Records
+    zones: RecordArray
     paths: Reals  # each zone's
     items: NDArray[np.int32]  # each one's target, and the zone that it starts in
-    terms: Records
+    terms: RecordArray
     floor: Reals  # the x and the y of points all over it, for coverage
     walls: Walls
 
 
-def constants_of(mission: MissionSettings, body: Body, floor: Reals) -> Constants:
+def constants_of(mission: MissionSettings, body: Body, floor: Reals) -> MissionConstants:
     number = {name: at for at, name in enumerate(mission.targets)} | {None: ANY}
     zones = [
         (*z.extent, z.speed * mission.period, number[z.name], z.known, z.anywhere, number[z.takes])
@@ -66,7 +66,7 @@ def constants_of(mission: MissionSettings, body: Body, floor: Reals) -> Constant
         (t.weight, [*TERMS].index(t.term), number[t.zone], number[t.item], number[t.outside])
         for t in mission.score
     ]
-    return Constants(
+    return MissionConstants(
         mission.agents, bool(mission.start), mission.minimise,
         len(mission.zone_names), len(mission.targets),
         body.step, body.radius + body.step,

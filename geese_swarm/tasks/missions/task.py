@@ -9,7 +9,7 @@ import numpy as np
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Code, Floats
 from geese_swarm.grammar import Grammar
-from geese_swarm.rooms import Point2D
+from geese_swarm.rooms import Position
 from geese_swarm.sim.body import Body
 from geese_swarm.sim.floor import floor_points
 from geese_swarm.sim.paths import sampled
@@ -21,8 +21,16 @@ from geese_swarm.tasks.missions.language import assemble, grammar_of, states_in_
 from geese_swarm.tasks.missions.score import score
 from geese_swarm.tasks.missions.senses import sense
 from geese_swarm.tasks.missions.settings import MissionSettings
-from geese_swarm.tasks.missions.tables import NEAR, Constants, constants_of, facts_of
-from geese_swarm.tasks.missions.world import CARRIED, CARRIER, NONE, TAKER, World, rules, start
+from geese_swarm.tasks.missions.tables import NEAR, MissionConstants, constants_of, facts_of
+from geese_swarm.tasks.missions.world import (
+    CARRIED,
+    CARRIER,
+    NONE,
+    TAKER,
+    MissionWorld,
+    rules,
+    start,
+)
 from geese_swarm.tasks.rules.task import RuleTask
 
 _COVERAGE_POINTS = 2000
@@ -49,12 +57,12 @@ class Mission(RuleTask):
         return Grammar(grammar_of(self.settings, self.vocabulary), "the mission's grammar")
 
     @cached_property
-    def constants(self) -> Constants:
+    def constants(self) -> MissionConstants:
         floor = floor_points(self.body, _COVERAGE_POINTS)[0]
         return constants_of(self.settings, self.body, floor)
 
     @property
-    def places(self) -> Sequence[Point2D]:
+    def places(self) -> Sequence[Position]:
         given = self.settings
         walls = Body.of(given, self.room, [given.start] if given.start else ()).walls
         paths = ([zone.centre, *zone.path] for zone in given.zones if not zone.anywhere)
@@ -83,7 +91,9 @@ class Mission(RuleTask):
     def repertoire(self, code: Code) -> int:
         return states_in_use(code, len(self.states))
 
-    def scenery(self, world: World, tick: int, poses: Floats, agents: Agents) -> list[Disc | Box]:
+    def scenery(
+        self, world: MissionWorld, tick: int, poses: Floats, agents: Agents
+    ) -> list[Disc | Box]:
         drawn: list[Disc | Box] = []
         for zone, (x, y) in zip(self.settings.zones, world.centres.tolist(), strict=True):
             *halves, radius = zone.extent

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.streams import draw
 from geese_swarm.core.task import Floats
-from geese_swarm.sim.body import Body, F, Real, Reals, huddled_start
+from geese_swarm.sim.body import Body, F, Reals, huddled_start
 from geese_swarm.sim.crowd import Poses, load_pair, store_pair
 from geese_swarm.sim.floor import EVERYWHERE, TRIES, random_place, random_start
 from geese_swarm.sim.paths import place_on
-from geese_swarm.sim.simd import WIDTH, aligned, fused, load, root, store
+from geese_swarm.sim.simd import WIDTH, Real, aligned, fused, load, root, store
 from geese_swarm.sim.tick import Agents
 from geese_swarm.sim.walls import clearance
 from geese_swarm.tasks.missions.language import FIRST_TARGET_STATE
-from geese_swarm.tasks.missions.tables import ANY, ON, Constants, covers, facts_of
+from geese_swarm.tasks.missions.tables import ANY, ON, MissionConstants, covers, facts_of
 
 NONE = -1
 #: The rows of `World.holders`: the robot that carries an item, the zone that has taken it, and the
@@ -28,7 +28,7 @@ CARRIED, IN_REACH = range(2)
 BEFORE, ODOMETER, ROOMY = 0, 2, 3
 
 
-class World(NamedTuple):
+class MissionWorld(NamedTuple):
     random_centres: Reals  # of the zones that lie anywhere
     centres: Reals  # of all zones, in this tick
     items: Reals  # x, y and the distance from a wall, of each that lies on the floor
@@ -39,9 +39,9 @@ class World(NamedTuple):
 
 
 @kernel
-def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
+def start(given: MissionConstants, body: Body, episode: int) -> tuple[Floats, MissionWorld]:
     count, columns = given.agents, given.agents + -given.agents % WIDTH
-    world = World(
+    world = MissionWorld(
         np.zeros((len(given.zones), 2), np.float32),
         np.zeros((len(given.zones), 2), np.float32),
         np.zeros((len(given.items), 3), np.float32),
@@ -66,7 +66,9 @@ def start(given: Constants, body: Body, episode: int) -> tuple[Floats, World]:
 
 
 @subroutine
-def _scatter(given: Constants, body: Body, world: World, item: int, seed: int) -> None:
+def _scatter(
+    given: MissionConstants, body: Body, world: MissionWorld, item: int, seed: int
+) -> None:
     """Where a robot can stand, in the item's zone if it has one, and never in its bin."""
     (target, home), zones, centres = given.items[item], given.zones, world.centres
     for attempt in range(TRIES):
@@ -86,13 +88,13 @@ def _scatter(given: Constants, body: Body, world: World, item: int, seed: int) -
 
 
 @inlined
-def _lay(given: Constants, world: World, item: int, x: Real, y: Real) -> None:
+def _lay(given: MissionConstants, world: MissionWorld, item: int, x: Real, y: Real) -> None:
     world.items[item, 0], world.items[item, 1] = x, y
     world.items[item, 2] = clearance(given.walls, x, y)
 
 
 @inlined
-def move_zones(given: Constants, world: World, tick: int) -> None:
+def move_zones(given: MissionConstants, world: MissionWorld, tick: int) -> None:
     for number, zone in enumerate(given.zones):
         x, y = place_on(given.paths[number], zone.step * F(tick))
         if zone.anywhere:
@@ -101,7 +103,7 @@ def move_zones(given: Constants, world: World, tick: int) -> None:
 
 
 @subroutine
-def in_zone(given: Constants, world: World, target: int, x: Real, y: Real) -> bool:
+def in_zone(given: MissionConstants, world: MissionWorld, target: int, x: Real, y: Real) -> bool:
     found = target == ANY
     for number, zone in enumerate(given.zones):
         dx, dy = x - world.centres[number, 0], y - world.centres[number, 1]
@@ -110,7 +112,7 @@ def in_zone(given: Constants, world: World, target: int, x: Real, y: Real) -> bo
 
 
 @inlined
-def _taker(given: Constants, world: World, target: int, x: Real, y: Real) -> int:
+def _taker(given: MissionConstants, world: MissionWorld, target: int, x: Real, y: Real) -> int:
     for number, zone in enumerate(given.zones):
         dx, dy = x - world.centres[number, 0], y - world.centres[number, 1]
         if zone.takes == target and covers(zone, dx, dy):
@@ -119,7 +121,9 @@ def _taker(given: Constants, world: World, target: int, x: Real, y: Real) -> int
 
 
 @inlined
-def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agents) -> bool:
+def rules(
+    given: MissionConstants, world: MissionWorld, tick: int, poses: Poses, agents: Agents
+) -> bool:
     for at in range(0, len(poses.x), WIDTH):
         for zone in range(given.zone_kinds):
             on = load(agents.facts[facts_of(zone) + ON], at)
@@ -137,7 +141,7 @@ def rules(given: Constants, world: World, tick: int, poses: Poses, agents: Agent
 
 @inlined
 def _handle_items(
-    given: Constants, world: World, agent: int, x: Real, y: Real, drops: bool
+    given: MissionConstants, world: MissionWorld, agent: int, x: Real, y: Real, drops: bool
 ) -> None:
     hands, holders = world.hands, world.holders
     item, found = hands[CARRIED, agent], hands[IN_REACH, agent]
@@ -152,6 +156,6 @@ def _handle_items(
 
 
 @inlined
-def lies(world: World, item: int) -> bool:
+def lies(world: MissionWorld, item: int) -> bool:
     """Whether it is on the floor, for anyone to take."""
     return world.holders[CARRIER, item] & world.holders[TAKER, item] == NONE  # type: ignore[no-any-return]

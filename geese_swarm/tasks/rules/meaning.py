@@ -9,10 +9,10 @@ from geese_swarm.core.compiled import kernel
 from geese_swarm.core.task import Floats
 from geese_swarm.tasks.rules.language import Condition, Rule, Vocabulary
 
-Integers = NDArray[np.int64]
+ActionTable = NDArray[np.int64]
 
 
-def encode(vocabulary: Vocabulary, rules: Sequence[Rule]) -> tuple[Integers, Floats]:
+def encode(vocabulary: Vocabulary, rules: Sequence[Rule]) -> tuple[ActionTable, Floats]:
     """Each action's row and its chance.
 
     A row has the states that the rule is for, the conditions that must fail and those that must
@@ -32,12 +32,12 @@ def encode(vocabulary: Vocabulary, rules: Sequence[Rule]) -> tuple[Integers, Flo
     return np.array(actions, np.int64).reshape(-1, 5), np.array(chances, np.float64)
 
 
-def bit_masks(vocabulary: Vocabulary) -> Integers:
+def bit_masks(vocabulary: Vocabulary) -> ActionTable:
     return np.array([vocabulary.masks[bit] for bit in vocabulary.bits], np.int64)
 
 
 def holding(
-    vocabulary: Vocabulary, conditions: Sequence[Condition], held: Integers
+    vocabulary: Vocabulary, conditions: Sequence[Condition], held: ActionTable
 ) -> NDArray[np.bool_]:
     """In which of the situations all the conditions are met."""
     met = np.ones(len(held), np.bool_)
@@ -46,7 +46,7 @@ def holding(
     return met
 
 
-def situations(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Integers:
+def situations(vocabulary: Vocabulary, rules: Sequence[Rule]) -> ActionTable:
     """For each state, a row of those that can arise and that these rules can tell apart."""
     rows = []
     for state in vocabulary.states:
@@ -61,7 +61,7 @@ def situations(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Integers:
 
 
 @kernel
-def outcomes(actions: Integers, chances: Floats, held: Integers, bits: Integers) -> Floats:
+def outcomes(actions: ActionTable, chances: Floats, held: ActionTable, bits: ActionTable) -> Floats:
     """By state and situation: the chance of each next state, and that each bit is then set.
 
     The first action that succeeds wins, separately for the state and for each bit.

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from geese_swarm.core.task import Floats
 from geese_swarm.tasks.rules.language import Rule, Vocabulary
-from geese_swarm.tasks.rules.meaning import Integers, bit_masks, encode, outcomes, situations
+from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode, outcomes, situations
 
-Item = TypeVar("Item")
+Part = TypeVar("Part")
 
 
 def smaller(rules: list[Rule]) -> Iterator[list[Rule]]:
@@ -52,11 +52,11 @@ def without_dead_parts(vocabulary: Vocabulary, rules: list[Rule]) -> list[Rule]:
     return [rule._replace(states=tuple(sorted(rule.states, key=order))) for rule in rules]
 
 
-def _without(items: list[Item], at: int) -> list[Item]:
+def _without(items: list[Part], at: int) -> list[Part]:
     return items[:at] + items[at + 1 :]
 
 
-def _reachable(chances: Floats, held: Integers, bits: Integers) -> NDArray[np.bool_]:
+def _reachable(chances: Floats, held: ActionTable, bits: ActionTable) -> NDArray[np.bool_]:
     reachable, found = np.zeros(held.shape, np.bool_), [(0, bits.sum())]
     for state, memory in found:
         here = held[state] & bits.sum() == memory

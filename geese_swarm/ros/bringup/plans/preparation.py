@@ -8,7 +8,7 @@ from geese_swarm.config.reads import idle_settings
 from geese_swarm.core.errors import UserError
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.experiments.warming import warm_everything
-from geese_swarm.onboard.messages import Progress
+from geese_swarm.onboard.messages import SwarmProgress
 from geese_swarm.ros.bringup.plan import GRACE
 from geese_swarm.ros.run import Run, check_programs, swarm_task
 from geese_swarm.ros.transport.network import require_ros
@@ -93,7 +93,7 @@ def _checked(config: Config, program: Path | None) -> tuple[Config, SwarmTask]:
     return config, task
 
 
-def _rewind(run: Run) -> Progress | None:
+def _rewind(run: Run) -> SwarmProgress | None:
     """Take the folder back to the latest tick from which the run can go on."""
     folder, swarm = run.folder, run.config.swarm
     if run.members:
@@ -109,7 +109,9 @@ def _rewind(run: Run) -> Progress | None:
             )
     scores = [episode.score for episode in summary.episodes]
     exact = (folder / resuming.BOOKMARK).exists()  # 0.1.0 kept only the robots' genomes
-    last_episode = Progress(format=1, ticks=len(scores) * run.task.settings.ticks, scores=scores)
+    last_episode = SwarmProgress(
+        format=1, ticks=len(scores) * run.task.settings.ticks, scores=scores
+    )
     bookmark = run.progress() if exact else last_episode
     if swarm.ticks < (done := max(summary.ticks, bookmark.ticks)):
         raise UserError(f"swarm.ticks: {folder} has run {done:,} ticks already; ask for more")
@@ -117,7 +119,7 @@ def _rewind(run: Run) -> Progress | None:
         return None
     if exact and run.lockstep and run.has_learner and swarm.ticks != earlier.swarm.ticks:
         print("The learner spreads its search over all ticks, so it starts again.", file=sys.stderr)
-        bookmark = Progress(format=1, ticks=0, scores=[])
+        bookmark = SwarmProgress(format=1, ticks=0, scores=[])
     write_json(folder / SUMMARY, summary.model_copy(update={"complete": False}))
     resuming.save_bookmark(folder, bookmark.model_dump_json(), bookmark.ticks)
     if exact and run.lockstep:
