@@ -122,10 +122,11 @@ def _beside(predicted: float | None) -> str:
     return "" if predicted is None else f"  (predicted {predicted:>4.3g})"
 
 
-def _has_moved(before: dict[str, float], now: dict[str, float]) -> bool:
+def _has_moved(before: Model, now: Model) -> bool:
     """An estimate that only wavers is no news."""
-    same = before.keys() == now.keys()
-    return not (same and all(math.isclose(before[name], now[name], rel_tol=0.1) for name in now))
+    return before.keys() != now.keys() or not all(
+        math.isclose(before[name] or 0, now[name] or 0, rel_tol=0.1) for name in now
+    )
 
 
 def _row(summary: SwarmSummary, name: str) -> str:

@@ -210,10 +210,10 @@ def _hear_signals(
 
 @inlined
 def _among_all(given: ForagingConstants, world: ForagingWorld, agent: U, x: Real, y: Real) -> int:
-    senders, near = world.counts[SENDERS], 0
+    senders, near = world.counts[SENDERS], np.int64(0)
     for at in range(0, senders, WIDTH):
         dx, dy = load(world.signals[0], at) - x, load(world.signals[1], at) - y
-        near |= int(bits_of(fused(dx, dx, dy * dy) < given.signal_range**2)) << at
+        near |= np.int64(bits_of(fused(dx, dx, dy * dy) < given.signal_range**2)) << at
     near &= (1 << senders) - 1
     while near and not _reaches(given, world, U(lowest_bit(near)), agent, x, y):
         near &= near - 1
