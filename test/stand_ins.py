@@ -147,11 +147,10 @@ class Floor:
 
     def _epuck_scan(self, robot):
         """Eight infrared sensors that see 25 mm, and a ranger ahead. Near is below `range_min`."""
-        ranges = np.zeros(21)
-        for beam in 0, 4, 7, 9, 11, 13, 16, 20:
-            angles = np.radians(15 * beam - 150 + np.array([-7.5, 0, 7.5]))
-            distance = self.ranges(robot, (0, 0, 0), angles).min()
-            ranges[beam] = max(distance, 0.0351) if distance < 0.06 else 0.035
+        ranges, beams = np.zeros(21), np.array([0, 4, 7, 9, 11, 13, 16, 20])
+        angles = np.radians(15 * beams[:, None] - 150 + [-7.5, 0, 7.5])
+        near = self.ranges(robot, (0, 0, 0), angles.ravel()).reshape(-1, 3).min(axis=1)
+        ranges[beams] = np.where(near < 0.06, near.clip(0.0351), 0.035)
         ahead = self.ranges(robot, (0.035, 0, 0), np.radians([-12.5, -6, 0, 6, 12.5])).min()
         ranges[10] = 0.035 + (round(ahead + self.rng.normal(0, 0.002), 3) if ahead < 2 else 8.19)
         return _scan(math.radians(-150), math.radians(15), ranges, 0.08, 1.035)
@@ -178,12 +177,13 @@ class Floor:
         bearings = heading + mount[2] + np.asarray(angles) + 1e-9
         rays = np.stack([np.cos(bearings), np.sin(bearings)], axis=1)
         nearest = ((np.sign(rays) * self.half - origin) / rays).min(axis=1)
-        for disc in np.delete(self._discs(), robot, axis=0):
-            along = rays @ (disc[:2] - origin)
-            inside = disc[2] ** 2 - np.sum((disc[:2] - origin) ** 2) + along**2
-            hit = (inside > 0) & (along > 0)
-            nearest[hit] = np.minimum(nearest[hit], along[hit] - np.sqrt(inside[hit]))
-        return nearest
+        discs = self._discs()
+        offsets = discs[:, :2] - origin
+        along = rays @ offsets.T
+        inside = discs[:, 2] ** 2 - (offsets**2).sum(axis=1) + along**2
+        hit = (inside > 0) & (along > 0)
+        hit[:, robot] = False
+        return np.minimum(nearest, np.where(hit, along - np.sqrt(abs(inside)), np.inf).min(axis=1))
 
     def _discs(self):
         return np.concatenate([np.column_stack([self.poses[:, :2], self.radii]), self.posts])

@@ -13,6 +13,7 @@ from geese_swarm.grammar.mapping import Genomes
 from geese_swarm.onboard.controller import Controller
 
 FULL = "GEESE_TEST_FULL" in os.environ
+GENOMES = int(os.environ.get("GEESE_TEST_GENOMES", 1000 if FULL else 12))
 PROFILES = sorted(path.stem for path in (ROOT / "config" / "robots").glob("*.yaml"))
 #: Known only to the range sensors.
 POSTS = [(1.9, 0.3, 0.15), (-1.8, 1.0, 0.1), (0.2, -1.9, 0.2), (-1.3, -1.6, 0.1), (0.9, 1.8, 0.15)]
@@ -49,11 +50,10 @@ def test_random_genomes_touch_nothing(tmp_path, profile):
     own = fleet.members[0].profile
     dynamics = own.model_dump(include={"delay", *SLUGGISH, *NOISY})
     floor = Floor(fleet.members, POSTS if own.ranging else (), **dynamics)
-    wanted = 1000 if FULL else 12
-    genomes = np.random.default_rng(1).integers(0, 2**16, (2 * wanted, 200))
+    genomes = np.random.default_rng(1).integers(0, 2**16, (2 * GENOMES, 200))
     texts = fleet.config.make_task().grammar.map(Genomes.of(list(genomes)), wraps=2).texts()
-    programs = list(filter(None, texts))[:wanted]
-    assert len(programs) == wanted
+    programs = list(filter(None, texts))[:GENOMES]
+    assert len(programs) == GENOMES
     assert not forage(fleet, floor, programs, ticks_each=50)
 
 
