@@ -25,7 +25,9 @@ bodies = st.recursive(
         )
     ),
 )
-rules = st.builds(language.Rule, st.sampled_from([0, 0.2, 1]), st.sampled_from([90, 400]), bodies)
+rules = st.builds(
+    language.SteeringRule, st.sampled_from([0, 0.2, 1]), st.sampled_from([90, 400]), bodies
+)
 programs = st.lists(rules, min_size=1, max_size=3)
 
 
