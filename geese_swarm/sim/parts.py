@@ -30,7 +30,7 @@ def neighbours(agents: Agents, agent: int, sight: float) -> tuple[int, Real, Rea
     """How many others are within `sight` of an agent, and the sum of the ways to them."""
     x, y, count, towards_x, towards_y = agents.others.x, agents.others.y, 0, F(0), F(0)
     for other in range(len(x)):
-        dx, dy = x[other] - x[agent], y[other] - y[agent]
-        if dx * dx + dy * dy < sight * sight:
+        dx, dy = x[other] - agents.x[agent], y[other] - agents.y[agent]
+        if other != agent and dx * dx + dy * dy < sight * sight:
             count, towards_x, towards_y = count + 1, towards_x + dx, towards_y + dy
-    return count - 1, towards_x, towards_y
+    return count, towards_x, towards_y

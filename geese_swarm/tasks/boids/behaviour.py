@@ -7,6 +7,7 @@ same to the last bit whatever the other lanes hold.
 A *flock* has the rows x, y, hx and hy, where (hx, hy) is the heading as a unit vector.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -256,8 +257,11 @@ def act(given: Any, team: Code, agents: Agents) -> None:
                 end -= 1
             for other in range(len(others)):
                 others[seen] = other
-                line = flock.x[boid], flock.y[boid], flock.x[other], flock.y[other]
-                seen += in_sight(given.walls, *line)
+                x, y, from_x, from_y = flock.x[other], flock.y[other], flock.x[boid], flock.y[boid]
+                # An arena tells a robot only of these, going by where it is, not where it will be.
+                near = math.hypot(x - from_x, y - from_y) <= given.steering_sight
+                if near or in_sight(given.walls, from_x, from_y, x, y):
+                    seen += in_sight(given.walls, agents.x[boid], agents.y[boid], x, y)
         who, reach = load(watchers, at), load(ranges, at)
         look(own, flock, who, reach, others, (0, seen), given.agents, sights, 0)
         for view in range(at, end):

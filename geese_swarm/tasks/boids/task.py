@@ -74,7 +74,9 @@ class Boids(StepTask):
         diagonal = math.hypot(x1 - x0, y1 - y0)
         unit = diagonal / PAPER_DIAGONAL if given.edge == "wall" else 1
         behaviour = BEHAVIOURS.index(given.behaviour)
-        return BoidsConstants(given.agents, behaviour, diagonal, F(unit), self.body.walls)
+        return BoidsConstants(
+            given.agents, behaviour, diagonal, F(unit), self.body.sight, self.body.walls
+        )
 
     def check(self) -> None:
         super().check()

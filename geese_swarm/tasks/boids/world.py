@@ -30,6 +30,7 @@ class BoidsConstants(NamedTuple):
     behaviour: int
     diagonal: float
     range_unit: Real  # the length that a rule's range counts in
+    steering_sight: Real
     walls: Walls
 
 
