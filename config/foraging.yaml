@@ -21,6 +21,6 @@ swarm:
 # As in the demo.
 budget: 40000
 prune: 30000
-genome: {length: 300, max_length: 300}
+genome: {length: 260, max_length: 260}
 variation: {growth: 40, crossover: 0.35, aligned: true, edits: 2.5}
-geese: {children: 5, archive: 0, scouting: 8, rivals: 1, rounds: 3}
+geese: {children: 6, interaction: 0.3, archive: 0, scouting: 10, rivals: 1, rounds: 3}

@@ -4,7 +4,7 @@ task:
   tie_break: none
 budget: 250000
 cache_by: behaviour
-genome: {length: 10, max_length: 50}
-variation: {growth: 12, edits: 3, crossover: 0.05}
-selection: {size: 4}
-geese: {children: 64, archive: 100, niche: 3, interaction: 0.4}
+genome: {length: 10, max_length: 32}
+variation: {growth: 12, edits: 3.5, crossover: 0.05}
+selection: {size: 5}
+geese: {children: 40, archive: 100, niche: 3, interaction: 0.15}
