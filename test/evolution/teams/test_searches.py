@@ -58,9 +58,9 @@ def test_a_run_restored_from_disk_ends_as_an_unbroken_one(preset, algorithm, tmp
 @pytest.mark.parametrize("algorithm", SEARCHES)
 def test_every_simulation_is_counted_and_the_budget_holds(algorithm, budget, monkeypatch):
     search = start("flocking", algorithm, SMALL | {"budget": budget})
-    played, real = [], search.task._play
+    played, real = [], search.task._fly
     monkeypatch.setattr(
-        search.task, "_play", lambda *given: played.extend(given[-1]) or real(*given)
+        search.task, "_fly", lambda *given: played.extend(given[-1]) or real(*given)
     )
     assert 0 < finish(search).simulations == len(played) <= budget
     assert search.finalists()
