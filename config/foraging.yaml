@@ -21,6 +21,6 @@ swarm:
 # As in the demo.
 budget: 40000
 prune: 30000
-genome: {length: 260, max_length: 260}
-variation: {growth: 40, crossover: 0.35, aligned: true, edits: 2.5}
-geese: {children: 6, interaction: 0.3, archive: 0, scouting: 10, rivals: 1, rounds: 3}
+genome: {length: 300, max_length: 300}
+variation: {growth: 40, crossover: 0.2, aligned: true, edits: 2.5}
+geese: {children: 16, archive: 4, archive_by: repertoire, scouting: 4, rivals: 1, rounds: 3}
