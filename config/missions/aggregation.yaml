@@ -18,8 +18,8 @@ task:
     - {name: white, circle: [0, -0.6, 0.3]}
   score:
     - {term: robot_ticks, zone: black}
-budget: 12000
+budget: 25000
 prune: 1000
 genome: {length: 100, max_length: 200}
 variation: {growth: 40, edits: 2.5}
-geese: {copies: false, archive: 5, archive_by: repertoire, rounds: 1}
+geese: {copies: false, archive: 5, archive_by: repertoire, rounds: 3}

@@ -8,4 +8,4 @@ task:
   score:
     - {term: coverage, outside: forbidden}
   minimise: true
-budget: 25000
+geese: {rounds: 1}  # its episodes hardly differ
