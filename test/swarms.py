@@ -16,7 +16,8 @@ BRISK = {
     "task.ticks": 100,
     "task.source_distance": 1.3,
     "swarm.generation_ticks": 20,
-    "geese.children": 6,
+    "geese.children": 12,
+    "geese.scouting": 1,
     "prune": 0,
 }
 ENDLESS = 10**8

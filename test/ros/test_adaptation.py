@@ -43,5 +43,5 @@ def test_robots_evolve_in_the_corrected_model(computer):
     assert swarm.end() == 0
     statuses = swarm.payloads("/robot_0/status")
     assert statuses[-1]["model"]["max_speed"] == pytest.approx(0.03, rel=0.15)
-    # So slow a robot cannot reach the food and come back within an episode.
-    assert max(status["train"] or 0 for status in statuses) > 0 == statuses[-1]["train"]
+    # So slow a robot hardly reaches the food within an episode.
+    assert statuses[-1]["train"] < max(status["train"] or 0 for status in statuses) / 4

@@ -62,6 +62,7 @@ def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
 def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
     settings = [
         "geese.children=16",
+        "geese.scouting=1",
         "swarm.generation_ticks=10",
         "swarm.genome_range=20",
         "prune=0",
