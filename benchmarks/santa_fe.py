@@ -21,6 +21,13 @@ from geese_swarm.tasks.santa_fe.trail import santa_fe_trail
 
 POPULATION, GENERATIONS, TOURNAMENT, DEPTH, STEPS = 300, 40, 7, 14, 600
 TARGET = 100
+#: The preset's small broods save simulations, and spend more of their time in Python.
+LARGE_BROODS = {
+    "genome": {"length": 20, "max_length": 50},
+    "variation": {"growth": 6, "edits": 1.5, "crossover": 0.3},
+    "selection.size": 2,
+    "geese": {"children": 200, "niche": 4, "interaction": 0.2},
+}
 
 
 class Ant:
@@ -141,7 +148,7 @@ def main():
         "genome": {"start": "codons", "length": 100, "wraps": 0, "max_depth": DEPTH},
         "selection.size": TOURNAMENT,
     }
-    ge, geese = our_rate("paper/santa_fe", like_grape, 20), our_rate("santa_fe", {}, 1)
+    ge, geese = our_rate("paper/santa_fe", like_grape, 20), our_rate("santa_fe", LARGE_BROODS, 1)
     for work, ours, peer, target in (
         ("Santa Fe: breed, map and evaluate", ge, faster, TARGET),
         ("Santa Fe: the same, against the slower peer", ge, slower, None),

@@ -59,9 +59,10 @@ groups:
     title: The santa_fe preset
     presets: santa_fe
     hit: 89
-    rows:
-      - {algorithms: geese, runs: 50}
-      - {algorithms: [ge, random], runs: 20}
+    seed: 8000
+    runs: 50
+    algorithms: [geese, ge]
+    sweep: {budget: [10000, 50000, 250000]}
   tuned_shortest:
     title: The santa_fe_shortest preset
     presets: santa_fe_shortest
@@ -70,4 +71,5 @@ groups:
   tuned_foraging:
     title: The foraging preset
     presets: foraging
-    runs: 10
+    seed: 8100
+    runs: 7
