@@ -34,8 +34,11 @@ demo: setup
 	"$(BIN)/geese" swarm demo --seed $(SEED) --out "$(OUT)"
 	"$(BIN)/geese" report "$(OUT)"
 
+# Kernels are compiled first, or every process of a test's swarm would compile them at once.
+# There are more workers than cores, since many tests wait on robots that move in real time.
 test: setup
-	"$(BIN)/python" -m pytest -p xdist -n 2 --dist worksteal $(TESTS)
+	"$(BIN)/geese" warm missions/cleaning santa_fe & "$(BIN)/geese" warm flocking flock && wait $$!
+	"$(BIN)/python" -m pytest -p xdist -n 3 --dist worksteal $(TESTS)
 
 test-ros: TESTS = -m ros
 test-ros: test

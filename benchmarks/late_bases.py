@@ -35,6 +35,9 @@ def trial(name: str, program: Path, episodes: int) -> str:
         puppet.bases(fleet.members, **BASES[name])
         arena = computer.start(*GEESE, "arena", FLEET, f"--episodes={episodes}", "--out=run")
         computer.start(*GEESE, "robot", FLEET, *fleet.names, "--program", program)
+        for robot in fleet.names:  # or the first episode would begin without them
+            puppet.do("listen", f"/{robot}/status", "std_msgs/String", "latched")
+            puppet.next(f"/{robot}/status", after=0)
         code, said = computer.geese("arm", FLEET, "--seconds=100")
         assert not code, said
         arena.wait()
