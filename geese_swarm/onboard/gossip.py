@@ -10,7 +10,7 @@ import numpy as np
 from geese_swarm.config import Config
 from geese_swarm.core.payload import Point2D
 from geese_swarm.grammar import Genome
-from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Trace
+from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
 from geese_swarm.onboard.messages import Announcement
 
 #: Senders outside the roster whose genomes are kept at one time. Names cost nothing to invent.
@@ -24,6 +24,7 @@ class Offer(NamedTuple):
     genome: Genome  # empty from a robot that does not evolve
     tick: int | None
     trace: Trace = []
+    model: Model = {}
 
 
 @lru_cache(1)  # the robots of a process hear each announcement one after another
@@ -32,7 +33,7 @@ def _offer_in(text: bytes, grammar: str) -> Offer | None:
     if not heard or heard.grammar != grammar:
         return None
     genome = np.array(heard.codons or [], np.int32)
-    return Offer(heard.sender, heard.position, genome, heard.tick, heard.trace)
+    return Offer(heard.sender, heard.position, genome, heard.tick, heard.trace, heard.model)
 
 
 class Gossip:
@@ -52,8 +53,8 @@ class Gossip:
         #: The robots, by number, whose announcements a simulated radio loses.
         self.unheard: Collection[int] = ()
         self.received = self.dropped = 0
-        #: Of the members in range whose offers were last taken.
-        self.traces: dict[str, Trace] = {}
+        #: The offers of the members in range, as last taken.
+        self.heard: list[Offer] = []
 
     def state(self) -> dict[str, Any]:
         """Between lock-step generations, where it holds no member's offer."""
@@ -68,7 +69,7 @@ class Gossip:
         return (self._ranks[name] + generation) % self.turns == 0
 
     def announcement(
-        self, genome: Genome | None, tick: int | None = None, trace: Trace | None = None
+        self, genome: Genome | None, tick: int | None = None, **calibration: Any
     ) -> Announcement:
         return Announcement(
             format=1,
@@ -77,7 +78,7 @@ class Gossip:
             grammar=self._grammar,
             codons=None if genome is None else genome.tolist(),
             tick=tick,
-            trace=trace or [],
+            **calibration,
         )
 
     def hear(self, text: bytes) -> Offer | None:
@@ -111,7 +112,7 @@ class Gossip:
     def take(self, tick: int = -1) -> list[Offer]:
         """The neighbours' offers, in an order that owes nothing to when they came."""
         members, strangers = self._neighbours(self._offers), self._neighbours(self._strangers)
-        self._spent, self.traces = tick, {offer.sender: offer.trace for offer in members}
+        self._spent, self.heard = tick, members
         members = [offer for offer in members if len(offer.genome)]
         self.received += len(members) + len(strangers)
         # Strangers get one place, and those that the roster leaves free.

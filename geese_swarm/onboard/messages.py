@@ -21,6 +21,7 @@ class Announcement(Payload):
     codons: Codons | None = None  # of a robot that evolves on board
     tick: Count | None = None  # in lock-step, the tick on which it was made
     trace: Trace = []  # its ticks since the last announcement, by which neighbours calibrate
+    model: Annotated[Model, Field(max_length=32)] = {}
 
 
 class Senses(Payload):

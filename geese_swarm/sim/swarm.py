@@ -166,6 +166,11 @@ class SwarmTask(Task):
     def arena(self, episode: int) -> Arena:
         """The same start and the same places as `play` uses for this episode."""
 
+    def sense_of(self, fit: Fit) -> int:
+        """Its place among a percept's facts, and then its beacons."""
+        named = isinstance(fit.sense, str)
+        return self.fact_count + self.beacons.index(fit.sense) if named else int(fit.sense)
+
     def blank_memory(self) -> Floats:
         """What an agent knows as an episode starts. It is kept when the program changes."""
         return np.zeros(0)

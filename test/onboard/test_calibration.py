@@ -125,6 +125,18 @@ def test_one_liar_moves_no_honest_model(lie):
     assert not any(lab.history)
 
 
+@pytest.mark.parametrize(
+    ("claims", "reality", "follows"),
+    [(4, {"signal_range": 0}, True), (3, {"signal_range": 0}, False), (5, {}, False)],
+)
+def test_with_no_evidence_of_its_own_it_follows_most_of_the_swarm(claims, reality, follows):
+    lab = Lab()
+    lab.generation = lambda *_: None
+    lab.episode(reality)
+    lab.robots[1].study({}, 0, [{"signal_range": 0}] * claims)()
+    assert lab.robots[1].model == ({"signal_range": 0} if follows else {})
+
+
 def test_robots_that_fall_silent_count_as_failed_until_they_are_heard_again():
     lab = Lab()
     lab.episode({})

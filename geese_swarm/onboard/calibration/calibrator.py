@@ -78,8 +78,10 @@ class Calibrator:
             for tick, x, y, state, emits, *_ in reversed(rows)
         ]
 
-    def study(self, traces: Mapping[str, Trace], failed: int) -> Callable[[], None]:
-        """A generation's work. `traces` are those of the robots that it has heard in it."""
+    def study(
+        self, traces: Mapping[str, Trace], failed: int, models: Sequence[Model] = ()
+    ) -> Callable[[], None]:
+        """A generation's work. `traces` and `models` are of the robots that it has heard in it."""
         for name, trace in traces.items():
             if trace and (name in self._witnesses or len(self._witnesses) < _MOST_WITNESSES):
                 self._witnesses.setdefault(name, deque(maxlen=_SENSE_TICKS)).extend(trace)
@@ -94,10 +96,22 @@ class Calibrator:
             if len(rows) > 1:
                 found |= self._motion(rows[-_MOTION_TICKS:])
             if witnesses is not None:
-                found |= self._senses(rows, witnesses)
+                found |= self._hearsay(rows, models) | self._senses(rows, witnesses)
             self.correct(self.model | found)
 
         return work
+
+    def _hearsay(self, rows: Floats, models: Sequence[Model]) -> Model:
+        """Those that find a sense dead stop using it, which leaves the rest with no evidence.
+
+        So a robot that has sensed nothing by it follows most of its swarm.
+        """
+        told, found = self._told, Model()
+        for fit in told.fitted:
+            dead = sum(model.get(fit.setting) == 0 for model in models)
+            if dead > max(told.agents / 2, 1) and not rows[:, _SENSED + told.sense_of(fit)].any():
+                found[fit.setting] = type(getattr(told.settings, fit.setting))(0)
+        return found
 
     def correct(self, settings: Model) -> None:
         told = self._told.settings

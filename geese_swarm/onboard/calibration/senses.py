@@ -34,11 +34,7 @@ _LOSS_STEP = 0.15
 class SenseFitter:
     def __init__(self, told: StepTask, fit: Fit) -> None:
         self._fit, self._told_loss = fit, getattr(told.settings, fit.loss) if fit.loss else 0.0
-        self._sense = (
-            fit.sense
-            if isinstance(fit.sense, int)
-            else told.fact_count + told.beacons.index(fit.sense)
-        )
+        self._sense = told.sense_of(fit)
         value = getattr(told.settings, fit.setting)
         self._values = [
             value if share == 1 else type(value)(round(value * share, 6)) for share in _SHARES

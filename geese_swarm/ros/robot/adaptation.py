@@ -56,7 +56,9 @@ class Adaptation:
         gossip.position, self._tick, self._announcement = position, tick, None
         if gossip.has_turn(gossip.name, generation):
             trace = self._calibrator.trace() if self._calibrates else []
-            self._announcement = gossip.announcement(self.source.genome(), tick, trace)
+            self._announcement = gossip.announcement(
+                self.source.genome(), tick, trace=trace, model=self._calibrator.model
+            )
             self.repeat()
         if tick is not None:
             self._awaited = gossip.awaited(generation, tick)
@@ -83,8 +85,10 @@ class Adaptation:
         """A generation's work, which another thread may do."""
         if not tick:
             return self._conclude
-        offers, traces = self._gossip.take(tick), self._gossip.traces
-        study = self._calibrates and self._calibrator.study(traces, self._census.failed(traces))
+        offers, heard = self._gossip.take(tick), self._gossip.heard
+        traces, models = {each.sender: each.trace for each in heard}, [each.model for each in heard]
+        failed = self._census.failed(traces)
+        study = self._calibrates and self._calibrator.study(traces, failed, models)
 
         def work() -> None:
             if study:
