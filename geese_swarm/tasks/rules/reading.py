@@ -11,7 +11,7 @@ from geese_swarm.core.task import Floats
 from geese_swarm.tasks.rules.language import Rule, Vocabulary
 from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode, outcomes, situations
 
-Part = TypeVar("Part")
+Piece = TypeVar("Piece")
 
 
 def smaller(rules: list[Rule]) -> Iterator[list[Rule]]:
@@ -52,7 +52,7 @@ def without_dead_parts(vocabulary: Vocabulary, rules: list[Rule]) -> list[Rule]:
     return [rule._replace(states=tuple(sorted(rule.states, key=order))) for rule in rules]
 
 
-def _without(items: list[Part], at: int) -> list[Part]:
+def _without(items: list[Piece], at: int) -> list[Piece]:
     return items[:at] + items[at + 1 :]
 
 
