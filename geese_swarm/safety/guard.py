@@ -162,6 +162,10 @@ class Guard:
             self.armed = False
         return not self._watch.fault
 
+    @property
+    def pose_is_frozen(self) -> bool:
+        return self._watch.frozen
+
     def hear_scan(self, now: float, topic: str, scan: Scan) -> None:
         self._rangefinders[topic].hear(now, scan)
 

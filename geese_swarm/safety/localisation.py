@@ -128,6 +128,8 @@ class _Absolute:
         self._member, self._into_arena = member, inverse(member.centre)
         self.bearings = saved if saved and saved.anchor and saved.start == member.start else None
         self.trouble = ""
+        #: Whether the guard has found that the source repeats an old pose.
+        self.frozen = False
         self._heard = -math.inf
         self._quoted: Pose2D | None = None  # in `trouble`, which noise must not keep changing
 
@@ -137,6 +139,8 @@ class _Absolute:
     def _believe(self, now: float, bearings: OdometryOrigin) -> Pose2D | None:
         start, pose = self._member.start, _pose_in(bearings)
         jump = _JUMP if now - self._heard < 0.2 else (_JUMP[0], math.pi)
+        if self.frozen:  # the robot went on unseen, until the guard noticed
+            jump = _JUMP[0] + self._member.profile.max_speed * _UNSEEN_SECONDS, math.pi
         self._heard = now
         known = self.bearings and _near(pose, _pose_in(self.bearings), jump)
         if known or _near(pose, start, _PLACED):

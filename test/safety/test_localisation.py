@@ -168,3 +168,12 @@ def test_motion_capture_is_believed_from_the_start_pose_on_and_across_a_restart(
     assert mocap.hear(0.5, (0.0, 0.0, 0.0), 0.0, 0.0) is None  # as some give for a lost body
     assert MotionCapture(member, mocap.bearings).hear(0.0, (1.1, 3.0, -1.0), 0.15, 0.0)
     assert MotionCapture(member, None).hear(0.0, (1.1, 3.0, -1.0), 0.15, 0.0) is None
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_tracker_that_thaws_may_show_the_turn_that_it_missed(tmp_path, frozen):
+    (member,) = make_fleet(tmp_path, pose="mocap").members
+    tracker = MotionCapture(member, None)
+    assert tracker.hear(0.0, member.start, 0.1, 0.0)
+    tracker.frozen = frozen
+    assert bool(tracker.hear(0.05, compose(member.start, (0.1, 0.1, 2.0)), 0.1, 0.0)) == frozen

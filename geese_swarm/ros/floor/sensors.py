@@ -83,6 +83,7 @@ class Locator:
         if seen := _usable(message.pose):
             turn = message.pose.orientation
             tilt = 2 * math.atan2(math.hypot(turn.x, turn.y), math.hypot(turn.z, turn.w))
+            source.frozen = self._guard.pose_is_frozen
             self._tell(source.hear(self._now(), seen, message.pose.position.z, tilt))
 
     def _on_fix(self, source: Amcl, message: PoseWithCovarianceStamped) -> None:
