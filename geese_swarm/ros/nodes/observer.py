@@ -140,8 +140,11 @@ class Observer:
 
     def _robot_summary(self, earlier: RobotSummary) -> RobotSummary:
         name, values = earlier.name, earlier.model_dump()
-        if name in self._statuses and name not in self._bookmark.failed:
-            values |= self._statuses[name].model_dump(include=set(values))
+        status = self._statuses.get(name)
+        if name in self._bookmark.failed:
+            status = Status.read(self._bookmark.statuses.get(name, ""))
+        if status:
+            values |= status.model_dump(include=set(values))
         return RobotSummary(**values | {"failed": name in self._progress.failed})
 
     def _conclude(self) -> None:

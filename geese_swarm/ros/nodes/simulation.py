@@ -45,6 +45,7 @@ class Simulation:
         self._waiting: set[int] = set()
         self._open = self._finished = False
         self._recorded = -1  # the first tick that the recorder lacks
+        self._statuses = dict(run.progress().statuses)
         self._bookmark: SwarmProgress | None = None  # saved once the bag has got that far
         self._advanced_at = self._told_at = container.awake()
         self._missed = self._slow = 0  # answers, in real time
@@ -108,7 +109,11 @@ class Simulation:
         port, bodies = self._port, self._bodies
         tick, answers, poses = port.tick, port.answers[:], bodies.measured
         if self._lockstep and tick % self._run.bookmark_ticks == 0:  # each robot has saved its part
-            self._bookmark = port.progress()
+            self._bookmark = mark = port.progress()
+            mark.statuses = {n: self._statuses[n] for n in mark.failed if n in self._statuses}
+        for name, answer in zip(self._names, answers, strict=True):
+            if answer and "status" in answer.notes:
+                self._statuses[name] = answer.notes["status"]
         self._commands[self._command_ticks <= tick - _COMMAND_LIFE] = 0
         self._commands[list(port.reality.failed)] = 0
         bodies.move(port.reality.task, self._commands)
