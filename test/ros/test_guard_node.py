@@ -177,7 +177,9 @@ def test_a_pose_that_freezes_but_for_its_noise_stops_the_base(bench, name, topic
     assert (report["speed"], report["turn_rate"]) == (0, 0)
     assert math.dist(start[:2], bench.true_pose(name)[:2]) < 0.2
     bench.puppet.do("spoil", topic, None)
-    if name == "create":  # only a tracker is right again by itself
+    if name == "epuck":  # only a tracker is right again by itself, with no new arming
+        bench.puppet.next(f"/{name}/cmd_vel", [0.1, 1.0].__eq__, bench.puppet.sync())
+    else:
         bench.wish(name, 0.0, 0.0)
         bench.puppet.do("carry", 2, ROBOTS[name][2])
         bench.puppet.sync()
