@@ -127,8 +127,11 @@ def _threshold(levels: Levels, sensed: Flags, level: int, loss: float) -> tuple[
 
     farther = max(range(top, len(_SHARES)), key=edges)
     band = sensed[(levels > level) & (levels <= farther)]
-    if edges(farther) >= edges(level) + _MATCHED_EDGES and band.mean() > 0.9 * (1 - loss):
-        return farther, loss
+    if edges(farther) >= edges(level) + _MATCHED_EDGES and band.mean() > 0.95 * (1 - loss):
+        alone = (
+            levels[sensed] <= farther
+        ).mean() > 0.5  # among many senders, edges match by chance
+        return farther if alone else level, loss
     return level, loss
 
 
