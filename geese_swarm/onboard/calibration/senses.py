@@ -128,9 +128,8 @@ def _threshold(levels: Levels, sensed: Flags, level: int, loss: float) -> tuple[
     farther = max(range(top, len(_SHARES)), key=edges)
     band = sensed[(levels > level) & (levels <= farther)]
     if edges(farther) >= edges(level) + _MATCHED_EDGES and band.mean() > 0.95 * (1 - loss):
-        alone = (
-            levels[sensed] <= farther
-        ).mean() > 0.5  # among many senders, edges match by chance
+        # Among many senders, edges match by chance.
+        alone = (levels[sensed] <= farther).mean() > 0.5
         return farther if alone else level, loss
     return level, loss
 
