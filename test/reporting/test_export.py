@@ -1,9 +1,8 @@
 import csv
 import shutil
-import tracemalloc
 
 from recordings import GENERATION, MARKUP, place_at, program_at, write_swarm
-from support import geese, refusal
+from support import geese, peak_memory, refusal
 
 from geese_swarm.reporting.export import export
 
@@ -35,12 +34,6 @@ def test_a_run_becomes_tidy_tables_even_without_its_task(tmp_path):
 
 def test_memory_does_not_grow_with_the_bag(tmp_path):
     def peak(ticks):
-        run = write_swarm(tmp_path / str(ticks), ticks)
-        tracemalloc.start()
-        try:
-            export(run)
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return peak_memory(export, write_swarm(tmp_path / str(ticks), ticks))
 
     assert peak(4000) < peak(1000) + 400_000  # its poses alone would take 2 MB more

@@ -1,9 +1,8 @@
-import tracemalloc
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from recordings import GENERATION, ROBOTS, place_at, program_at, unpacked, write_swarm
+from support import peak_memory
 
 from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.report.recording import MOST_MOMENTS, History, Recording
@@ -24,12 +23,7 @@ def long_run(tmp_path_factory):
 
 def test_memory_does_not_grow_with_the_bag(long_run, tmp_path):
     def peak(folder):
-        tracemalloc.start()
-        try:
-            recording_of(folder)
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return peak_memory(recording_of, folder)
 
     assert peak(long_run) < 1.15 * peak(write_swarm(tmp_path / "short", 2500))
 
