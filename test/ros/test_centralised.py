@@ -30,8 +30,9 @@ def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(co
     assert len(whole.payloads("/robot_0/assignment")) > 1
 
     broken = Swarm(computer, "broken", *options, settings=settings)
+    learner = node_of(broken.process, "learner")
     until((broken.folder / "learner.npz").exists, "a checkpoint")
-    node_of(broken.process, "learner").kill()
+    learner.kill()
     until(lambda: json.loads((broken.folder / "resume.json").read_text())["ticks"] >= 200)
     os.killpg(broken.process.pid, signal.SIGKILL)
     broken.process.wait()

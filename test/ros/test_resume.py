@@ -10,7 +10,7 @@ import psutil
 import pytest
 from lab import node_of, until
 from support import geese, refusal
-from swarms import BRISK, Swarm
+from swarms import BRISK, ENDLESS, Swarm
 
 from geese_swarm.config import load_config, parse_changes
 from geese_swarm.core.errors import UserError
@@ -19,14 +19,15 @@ from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
 pytestmark = pytest.mark.ros
 
 #: Values that stand nowhere else, so that a search for them finds a leak.
-SECRETS = b"0.1713", b"0.3171", b"0.0931"
+SECRETS = b"0.171317", b"0.317139", b"0.093171"
 UNTOLD = BRISK | {
-    "reality.max_speed": 0.1713,
-    "swarm.genome_loss": 0.3171,
+    "reality.max_speed": 0.171317,
+    "swarm.genome_loss": 0.317139,
     "swarm.genome_range": 9,
     "swarm.timeout": 8,
-    "swarm.events": "[{tick: 130, reality: {max_speed: 0.0931}}, {tick: 50, fail: robot_1}]",
+    "swarm.events": "[{tick: 130, reality: {max_speed: 0.093171}}, {tick: 50, fail: robot_1}]",
 }
+FOUR = "demo", "--robots=4", "--processes=1"
 QUICK = {"task.period": 0.05, "swarm.timeout": 4}
 
 
@@ -41,8 +42,7 @@ def speeds(swarm, robot):
     return [abs(complex(*after[:2]) - complex(*before[:2])) / 0.2 for before, after in steps]
 
 
-def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing(computer):
-    options = "demo", "--robots=4", "--processes=1"
+def test_nothing_that_a_robot_receives_tells_it_of_the_world(computer):
     # Every file that a node opens is logged, by process.
     (computer.folder / "sitecustomize.py").write_text(
         "import os, sys\n"
@@ -50,25 +50,31 @@ def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing
         "sys.addaudithook(lambda event, of: event == 'open' and print(of[0], file=log))\n"
     )
     computer.environment["PYTHONPATH"] += f"{os.pathsep}{computer.folder}"
-    whole = Swarm(computer, "whole", *options, "--ticks=500", settings=UNTOLD)
+    # Endless, since a short run can be over before DDS has found a listener.
+    swarm = Swarm(computer, "run", *FOUR, f"--ticks={ENDLESS}", "--no-record", settings=UNTOLD)
     puppet = computer.puppet()
     puppet.do("listen", "/robot_0/senses")
-    robots = node_of(whole.process, "robots")
+    puppet.next("/robot_0/senses", lambda senses: senses["tick"] > 130 and senses.get("unheard"))
+    robots = node_of(swarm.process, "robots")
     given = [*robots.cmdline(), *robots.environ().values()]
-    assert whole.end() == 0
+    swarm.process.terminate()
+    assert swarm.end() == 143
 
     opened = set((computer.folder / f"opened-{robots.pid}").read_text().splitlines())
-    ours = [file for file in whole.folder.rglob("*") if file.is_file() and str(file) in opened]
-    assert whole.folder / "robots" / "config.yaml" in ours
-    heard = json.dumps([{**senses, "pose": 0} for _, senses in puppet.heard["/robot_0/senses"]])
-    assert "unheard" in heard and "reality" not in heard
+    ours = [file for file in swarm.folder.rglob("*") if file.is_file() and str(file) in opened]
+    assert swarm.folder / "robots" / "config.yaml" in ours
+    assert "reality" not in json.dumps(puppet.heard["/robot_0/senses"])
     received = b"".join([*map(str.encode, given), *(file.read_bytes() for file in ours)])
     assert not [secret for secret in SECRETS if secret in received]
-    assert all(secret in (whole.folder / "config.yaml").read_bytes() for secret in SECRETS)
+    assert all(secret in (swarm.folder / "config.yaml").read_bytes() for secret in SECRETS)
 
+
+def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing(computer):
+    whole = Swarm(computer, "whole", *FOUR, "--ticks=500", settings=UNTOLD)
+    assert whole.end() == 0
     working, failed = speeds(whole, 0), speeds(whole, 1)
-    assert max(working[:99]) == pytest.approx(0.1713, abs=0.01)
-    assert max(working[200:299]) == pytest.approx(0.0931, abs=0.01)
+    assert max(working[:99]) == pytest.approx(0.171317, abs=0.01)
+    assert max(working[200:299]) == pytest.approx(0.093171, abs=0.01)
     assert max(failed[:49]) > 0.1 and max(failed[50:99]) == 0
     rows = whole.summary["robots"]
     assert [row["failed"] for row in rows] == [False, True, False, False]
@@ -79,12 +85,12 @@ def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing
     held_out = json.loads(files[1].read_text())["held_out"]
     assert json.loads(geese("eval", *files, "--json").stdout)["score"] == held_out
 
-    broken = Swarm(computer, "broken", *options, "--ticks=400", settings=UNTOLD)
+    broken = Swarm(computer, "broken", *FOUR, "--ticks=400", settings=UNTOLD)
     bookmark = broken.folder / "resume.json"
     until(lambda: bookmark.exists() and json.loads(bookmark.read_text())["ticks"])
     os.killpg(broken.process.pid, signal.SIGKILL)
     broken.process.wait()
-    broken = Swarm(computer, "broken", *options[:2], "--ticks=500", "--resume", settings=UNTOLD)
+    broken = Swarm(computer, "broken", *FOUR[:2], "--ticks=500", "--resume", settings=UNTOLD)
     assert broken.end() == 0 and "Going on from tick 0" not in computer.log
     assert results(broken) == results(whole)
 
@@ -97,10 +103,13 @@ def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing
 def test_real_time_outlasts_ctrl_z_pauses_steps_and_admits_that_it_lost_robots(computer):
     options = "demo", "--robots=2", "--ticks=150", "--mode=realtime"
     swarm = Swarm(computer, "run", *options, settings=BRISK | QUICK)
+    late = node_of(swarm.process, "robots")
+    late.suspend()  # the first tick waits for it, so the run cannot end before the pause
     puppet = computer.puppet()
     puppet.do("listen", "/progress", "std_msgs/String", "latched")
     puppet.do("call", "/simulation/pause")
     begun = int(puppet.latest("/simulation/pause").split()[2])
+    late.resume()
     for _ in range(3):
         puppet.do("call", "/simulation/step")
     until(lambda: puppet.latest("/progress")["ticks"] == begun + 3, "three steps")
