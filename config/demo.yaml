@@ -1,13 +1,11 @@
 # The lab world: 12 robots the size of a TurtleBot3 Burger, in an arena of 6 x 6 m.
 task:
   name: foraging
-# Signalling needs a sender and a listener at once. Long genomes, several edits a child and scouts
-# that drift keep enough idle rules about for the two to meet.
+# Signalling needs a sender and a listener at once. Long genomes whose idle rules drift, and scouts
+# with small broods, keep enough of them about for the two to meet.
 genome: {length: 300, max_length: 300}
-variation: {growth: 40, crossover: 0.1, edits: 2.5}
-# The archive keeps the best program for each number of states in use, so that the states which
-# pay off only together are not bred out first.
-geese: {children: 24, archive: 5, archive_by: repertoire, scouting: 4, rivals: 1, rounds: 4}
+variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
+geese: {children: 5, scouting: 6, season: 120, rivals: 2, rounds: 4}
 selection: {size: 2}
 teams: {warm_up_by: ge, warm_up: 0.7}
 prune: 20000

@@ -22,5 +22,5 @@ swarm:
 budget: 40000
 prune: 30000
 genome: {length: 300, max_length: 300}
-variation: {growth: 40, crossover: 0.2, aligned: true, edits: 2.5}
-geese: {children: 16, archive: 4, archive_by: repertoire, scouting: 4, rivals: 1, rounds: 3}
+variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
+geese: {children: 5, scouting: 6, season: 70, rivals: 2, rounds: 4}

@@ -32,6 +32,7 @@ class GeeseSettings(Settings):
     rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
     rounds: int = Field(2, ge=0, le=10)  # each halves the rivals and doubles the episodes
     scouting: int = Field(0, ge=0)  # generations between races, while a scout evolves; 0: no scout
+    season: int = Field(0, ge=0)  # generations after which broods triple, or shrink again; 0: never
 
     agents: int = Field(12, ge=2, le=10_000)
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
@@ -42,10 +43,11 @@ class GeeseSettings(Settings):
 
     def reads(self) -> Reads:
         by_chance = self.neighbourhood == "probability"
+        archive = self.archive and not self.scouting
         return (
-            reads("archive_by", self.archive, "geese.archive above 0")
-            | reads("niche", self.archive and self.archive_by == "score", "an archive by score")
-            | reads("copies", not self.scouting, "geese.scouting=0")
+            reads("archive_by", archive, "geese.archive above 0, and no scout")
+            | reads("niche", archive and self.archive_by == "score", "an archive by score")
+            | reads("copies archive", not self.scouting, "geese.scouting=0")
             | reads("rivals", self.rounds, "geese.rounds above 0")
             | reads("interaction", by_chance, "geese.neighbourhood=probability")
             | reads("range", not by_chance, "geese.neighbourhood=distance")
@@ -86,8 +88,9 @@ class Agent:
     @staticmethod
     def reads(config: "Config", task: type[Task]) -> Reads:
         own = reads("cache geese.children geese.copies geese.archive geese.archive_by geese.niche")
-        own |= reads("geese.scouting")
-        return own | varied(task, "geese.rivals geese.rounds") | Nursery.reads(config, task)
+        own |= reads("geese.scouting geese.season") | varied(task, "geese.rivals geese.rounds")
+        selection = reads("selection", not config.geese.scouting, "geese.scouting=0")
+        return own | Nursery.reads(config, task) | selection
 
     @property
     def simulations(self) -> int:
@@ -119,31 +122,52 @@ class Agent:
         self._hold(self.genome)
 
     def step(self, neighbours: Sequence[Genome], allowance: int | None = None) -> Adoption | None:
-        """One generation of the GEESE paper's Algorithm 1."""
+        """One generation."""
         if not len(neighbours):
             return None
         self._begin_generation(allowance)
+        count = self._settings.children or len(neighbours)
+        if (season := self._settings.season) and self.generations // season % 2:
+            count *= 3  # small broods find new ways soonest, and large ones perfect them
+        sources = (self._scout if self._settings.scouting else self._breed)(neighbours, count)
+        if sources is None:
+            return None
+        return Adoption(tuple(sorted({row - 1 for row in sources if 0 < row <= len(neighbours)})))
 
+    def _breed(self, neighbours: Sequence[Genome], count: int) -> list[int] | None:
+        """The GEESE paper's Algorithm 1. Returns the rows that an adopted genome came from."""
         # Sense: add its own genome to the neighbours'.
-        elders = self._with_archive([self.offer, *neighbours])
+        elders = self._with_archive([self.genome, *neighbours])
 
         # Act: select, cross, mutate and evaluate.
-        count = self._settings.children or len(neighbours)
         children, couples = self._nursery.children(elders, count)
         pool, first_child = elders.join(self._nursery.scored(children)), len(elders.key)
         if self._settings.archive and not self.cut_short:
             self._archive = self._archived(pool)
 
         # Update: adopt the best, if it is strictly better.
-        if self._settings.scouting:
-            best = self._follow_scout(pool, elders)
-        else:
-            first = 1 if self._settings.copies else first_child
-            best = self._update(pool, 0, np.arange(first, len(pool.key)))
-        if best is None:
+        first = 1 if self._settings.copies else first_child
+        if (best := self._update(pool, 0, np.arange(first, len(pool.key)))) is None:
             return None
-        sources = couples[best - first_child].tolist() if best >= first_child else [best]
-        return Adoption(tuple(sorted({row - 1 for row in sources if 0 < row <= len(neighbours)})))
+        return couples[best - first_child].tolist() if best >= first_child else [best]
+
+    def _scout(self, neighbours: Sequence[Genome], count: int) -> list[int] | None:
+        """Only children are scored, and the best is the next scout, even if it is worse.
+
+        That carries it across plateaus. Now and then the children race the genome that is held,
+        which is then a parent too: a scout that has lost its way finds it again.
+        """
+        races = self.generations % self._settings.scouting == 0 or self.train is None
+        parents = self._tamed([self.scout, *neighbours, *[self.genome] * races])
+        children, couples = self._nursery.children_of_any(parents, count)
+        pool = self._nursery.scored(children)
+        if pool.fitness.max() > -np.inf:
+            self.scout = children.genome(int(pool.fitness.argmax())).copy()
+        if not races:
+            return None
+        pool = pool.join(self._nursery.scored(Genomes.of([self.genome])))
+        best = self._update(pool, count, np.arange(count))
+        return None if best is None else couples[best].tolist()
 
     def _begin_generation(self, allowance: int | None) -> None:
         self.generations += 1
@@ -157,20 +181,6 @@ class Agent:
             return pool
         stale = self._evaluator.task.episodes_differ or not archive.key.all()
         return pool.join(self._nursery.scored(archive.genomes) if stale else archive)
-
-    def _follow_scout(self, pool: Pool, elders: Pool) -> int | None:
-        """The scout follows one episode's word, luck and all, which carries it across plateaus.
-
-        Now and then it and the neighbours' scouts race the genome that the agent holds.
-        """
-        count = len(elders.key)
-        child = count + int(pool.fitness[count:].argmax())
-        if pool.fitness[child] > pool.fitness[0] and not self.cut_short:
-            self.scout = pool.genomes.genome(child).copy()
-        if self.generations % self._settings.scouting and self.train is not None:
-            return None
-        holder = self._nursery.scored(Genomes.of([self.genome]))
-        return self._update(elders.join(holder), count, np.arange(count))
 
     def _update(self, pool: Pool, holder: int, rows: Indices) -> int | None:
         """Hold the best of these rows if it beats the holder's, and then return it."""

@@ -8,13 +8,14 @@ import numpy as np
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.task import Floats, Task, varied
+from geese_swarm.evolution.cache import text_keys
 from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
 from geese_swarm.evolution.novelty import novelty
-from geese_swarm.evolution.operators import Breeder
+from geese_swarm.evolution.operators import NOBODY, Breeder
 from geese_swarm.evolution.pool import Pool
 from geese_swarm.evolution.ragged import Indices, take_genomes
-from geese_swarm.evolution.selection import select
-from geese_swarm.grammar import Genomes
+from geese_swarm.evolution.selection import Sizes, select
+from geese_swarm.grammar import Genomes, Programs
 
 if TYPE_CHECKING:
     from geese_swarm.config import Config
@@ -52,7 +53,33 @@ class Nursery(Breeder):
         worth = self._novelty(pool, descriptor) if descriptor else pool.fitness
         parents = select(self._rng, self._selection, worth, pool.used, 2 * count)
         couples = self.couples(self._rng, parents)
-        return self.breed(self._rng, pool.genomes, pool.used, couples), couples
+        return self._offspring(pool.genomes, pool.used, couples), couples
+
+    def children_of_any(self, parents: Genomes, count: int) -> tuple[Genomes, Indices]:
+        """Like `children`, where no parent was scored, so all have the same chance."""
+        couples = self.couples(self._rng, self._rng.integers(parents.size, size=2 * count))
+        return self._offspring(parents, self.programs(parents).used, couples), couples
+
+    def _offspring(self, parents: Genomes, used: Sizes, couples: Indices) -> Genomes:
+        """With `drift`, idle parts change for free, and each simulation tries something new."""
+        brood = self.breed(self._rng, parents, used, couples)
+        if not self._variation.drift:
+            return brood
+        mothers = self._behaviours(self.programs(parents))[couples[:, 0]]
+        children, rows = list(map(brood.genome, range(brood.size))), np.arange(brood.size)
+        for _ in range(self._variation.drift):
+            programs = self.programs(brood)
+            alike = np.flatnonzero(self._behaviours(programs) == mothers[rows])
+            if not len(rows := rows[alike]):
+                break
+            alone = np.column_stack((alike, np.full(len(alike), NOBODY)))
+            brood = self.breed(self._rng, brood, programs.used, alone)
+            for at, row in enumerate(rows.tolist()):
+                children[row] = brood.genome(at)
+        return Genomes.of(children)
+
+    def _behaviours(self, programs: Programs) -> Indices:
+        return text_keys(self._evaluator.task.canonical(programs))
 
     def _novelty(self, pool: Pool, descriptor: str) -> Floats:
         """Of each genome, or its fitness where the budget does not reach."""

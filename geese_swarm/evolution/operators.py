@@ -49,6 +49,7 @@ class VariationSettings(Settings):
     mutation: float = Field(0.01, ge=0, le=1)  # linear: the chance of each used codon
     edits: float = Field(1.5, ge=1, le=100)  # subtree: the mean number in a child
     growth: int = Field(12, ge=0, le=10_000)  # subtree: spare codons for a new subtree, at most
+    drift: int = Field(0, ge=0, le=1000)  # more mutations, while a child behaves like its mother
 
     def reads(self) -> Reads:
         linear = self.operators == "linear"

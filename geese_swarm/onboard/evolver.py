@@ -48,9 +48,9 @@ class Evolver:
         seed = [config.seed, number, found.generations]
         self._agent = Agent(task, config, seed, genome, pause)
         self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
-        if found.archive:
-            self._agent.archive = [np.array(codons, np.int32) for codons in found.archive]
-            self._agent.scout = np.array(found.scout or found.codons, np.int32)
+        self._agent.archive = [np.array(codons, np.int32) for codons in found.archive]
+        if found.scout:
+            self._agent.scout = np.array(found.scout, np.int32)
         self._settle([])
 
     def step(self, offers: Sequence[Offer]) -> None:

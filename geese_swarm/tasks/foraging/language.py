@@ -22,4 +22,7 @@ _HOLDING = {
 }
 
 # Food is delivered before the conditions are read, and the source never touches the nest.
-VOCABULARY = Vocabulary(_DOING, _HOLDING, never=("on_nest has_food", "on_nest on_source"))
+_NEVER = "on_nest has_food", "on_nest on_source"
+_CAUSES = {"on_signals": "sendsignals", "on_cues": "dropcues"}
+
+VOCABULARY = Vocabulary(_DOING, _HOLDING, _NEVER, _CAUSES)

@@ -49,10 +49,12 @@ class Vocabulary:
         states: Mapping[str, tuple[str, str]],
         conditions: Mapping[str, tuple[str, str] | None],
         never: Sequence[str] = (),
+        causes: Mapping[str, str] | None = None,
     ) -> None:
         """`states` has the English for being in each and for entering it, and `conditions` for its
         failing and for its holding, or None for a memory bit. `never` lists what cannot hold
-        together, as in "on_nest has_food".
+        together, as in "on_nest has_food". `causes` has the conditions that hold only after
+        some agent has been in a certain state.
         """
         self.states, self.conditions = tuple(states), tuple(conditions)
         self.bits = tuple(name for name, english in conditions.items() if not english)
@@ -68,6 +70,7 @@ class Vocabulary:
             name: 1 << n for names in (states, conditions) for n, name in enumerate(names)
         }
         self.never = [[Condition(w.lstrip("!"), w[0] != "!") for w in n.split()] for n in never]
+        self.causes = causes or {}
         self._rules_of_line = lru_cache(1024)(self._rules)
 
     def parse(self, text: str) -> list[Rule]:

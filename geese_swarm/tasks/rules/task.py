@@ -1,11 +1,14 @@
 """A task whose programs are rules."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
+from geese_swarm.grammar import Programs
 from geese_swarm.sim.steps import StepTask
 from geese_swarm.tasks.rules import english, reading
 from geese_swarm.tasks.rules.language import Vocabulary, format_rules
+from geese_swarm.tasks.rules.signatures import Signatures
 
 
 class RuleTask(StepTask):
@@ -14,6 +17,14 @@ class RuleTask(StepTask):
     def __init__(self, settings: Any) -> None:
         super().__init__(settings)
         self.words, self.states = self.vocabulary.words, self.vocabulary.states
+
+    @cached_property
+    def _signatures(self) -> Signatures:
+        return Signatures(self.vocabulary)
+
+    def canonical(self, programs: Programs) -> Programs:
+        signatures = (self._signatures.of(text or "") for text in programs.texts())
+        return Programs.of(signatures)._replace(used=programs.used)
 
     def tidy(self, text: str) -> str:
         rules = self.vocabulary.parse(text)

@@ -1,0 +1,111 @@
+"""One number for all the programs that differ only in parts which cannot act."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.streams import draw
+from geese_swarm.core.words import ProgramError
+from geese_swarm.tasks.rules.language import Vocabulary
+from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode
+
+_STATES, _FALSE, _TRUE, _TARGET, _VALUE, _CHANCE = range(6)
+_CERTAIN = 1 << 52
+
+
+class Signatures:
+    """For a swarm in which all run one program. It is far cheaper than `tidy`, and sees less."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, masks = vocabulary, vocabulary.masks
+        causes = [(masks[effect], masks[state]) for effect, state in vocabulary.causes.items()]
+        never = [
+            [sum(masks[name] for name, holds in conditions if holds == value) for value in (0, 1)]
+            for conditions in vocabulary.never
+        ]
+        pairs = (np.array(rows, np.int64).reshape(-1, 2) for rows in (causes, never))
+        self._facts = len(vocabulary.states), bit_masks(vocabulary), *pairs
+        self._actions = lru_cache(4096)(self._encoded)  # a child shares most of its lines
+
+    def of(self, text: str) -> str:
+        """Text that is not whole rules on each line stands for itself."""
+        try:
+            actions = bytearray().join(map(self._actions, text.rstrip().split("\n")))
+        except ProgramError:
+            return text
+        return str(_signature(np.frombuffer(actions, np.int64).reshape(-1, 6), *self._facts))
+
+    def _encoded(self, line: str) -> bytes:
+        actions, chances = encode(self._vocabulary, self._vocabulary.parse(line))
+        return np.column_stack((actions, (chances * _CERTAIN).astype(np.int64))).tobytes()
+
+
+@kernel
+def _signature(
+    actions: ActionTable, states: int, bits: ActionTable, causes: ActionTable, never: ActionTable
+) -> int:
+    live, reached, always, absent = _live(actions, states, bits, causes, never)
+    tested, before = 0, -1
+    while tested != before:  # a bit matters if a state depends on it, or a bit that matters does
+        before = tested
+        for at, action in enumerate(actions):
+            if live[at] and (action[_TARGET] < states or bits[action[_TARGET] - states] & tested):
+                tested |= (action[_FALSE] | action[_TRUE]) & ~always
+    signature = 0
+    for state in range(states):
+        for slot in range(1 + len(bits) if reached >> state & 1 else 0):
+            signature = draw(signature, state * 64 + slot)
+            for at, action in enumerate(actions):
+                matters = slot == 0 or bits[slot - 1] & tested
+                if matters and live[at] >> state & 1 and _slot(action, states) == slot:
+                    signature = draw(signature, action[_FALSE] & ~absent)
+                    signature = draw(signature, action[_TRUE] & ~always)
+                    signature = draw(signature, 2 * action[_TARGET] + action[_VALUE])
+                    signature = draw(signature, action[_CHANCE])
+    return signature
+
+
+@kernel
+def _live(
+    actions: ActionTable, states: int, bits: ActionTable, causes: ActionTable, never: ActionTable
+) -> tuple[ActionTable, int, int, int]:
+    """Masks: the states in which each action can count, the states that can be reached, and the
+    conditions that always hold and that never do.
+    """
+    live, reached, always, before = np.zeros(len(actions), np.int64), 1, bits.sum(), (0, 0)
+    while (reached, always) != before:
+        before, absent = (reached, always), 0
+        for effect, cause in causes:
+            absent |= 0 if reached & cause else effect
+        for at, action in enumerate(actions):
+            false, true = action[_FALSE], action[_TRUE]
+            possible = action[_CHANCE] and not (false & (always | true) or true & absent)
+            for fails, holds in never:
+                possible = possible and not (fails & false == fails and holds & true == holds)
+            live[at] = action[_STATES] & before[0] if possible else 0
+            for earlier in range(at):  # the first success wins
+                other = actions[earlier]
+                wider = not (other[_FALSE] & ~false & ~absent or other[_TRUE] & ~true & ~always)
+                sure = other[_CHANCE] == _CERTAIN and _slot(other, states) == _slot(action, states)
+                live[at] &= ~live[earlier] if wider and sure else -1
+        for at, action in enumerate(actions):
+            if live[at] and action[_TARGET] < states:
+                reached |= 1 << action[_TARGET]
+            elif live[at] and not action[_VALUE]:
+                always &= ~bits[action[_TARGET] - states]
+    for at in range(len(actions) - 1, -1, -1):  # to stay counts only if it forestalls a change
+        action, forestalls = actions[at], 0
+        for later in range(at + 1, len(actions)):
+            other = actions[later]
+            apart = other[_FALSE] & action[_TRUE] or other[_TRUE] & action[_FALSE]
+            forestalls |= 0 if apart or _slot(other, states) else live[later]
+        if action[_TARGET] < states:
+            live[at] &= forestalls | ~(1 << action[_TARGET])
+    return live, reached, always, absent
+
+
+@inlined
+def _slot(action: ActionTable, states: int) -> int:
+    """0 for a change of state, and from 1 for each memory bit."""
+    return int(max(action[_TARGET] - states + 1, 0))
