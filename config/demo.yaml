@@ -6,8 +6,8 @@ task:
 genome: {length: 300, max_length: 300}
 variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
 geese: {children: 5, scouting: 6, season: 120, rivals: 2, rounds: 4}
-selection: {size: 2}
-teams: {warm_up_by: ge, warm_up: 0.7}
+selection: {size: 4}
+teams: {warm_up_by: ge, warm_up: 0.8}
 prune: 20000
 swarm:
   ticks: 6000

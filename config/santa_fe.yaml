@@ -4,7 +4,7 @@ task:
   tie_break: none
 budget: 250000
 cache_by: behaviour
-genome: {length: 10, max_length: 32}
-variation: {growth: 12, edits: 3.5, crossover: 0.05}
+genome: {length: 10, max_length: 20}
+variation: {growth: 5, edits: 5, crossover: 0.05}
 selection: {size: 5}
-geese: {children: 40, archive: 100, niche: 3, interaction: 0.15}
+geese: {children: 25, archive: 100, niche: 2, interaction: 0.15}

@@ -1,7 +1,7 @@
 """Making programs easy to read: fewer parts."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from typing import TypeVar
 
 import numpy as np
@@ -34,6 +34,16 @@ def smaller(rules: list[Rule]) -> Iterator[list[Rule]]:
             for cut in range(len(items) if len(items) > fewest else 0):
                 less = rule._replace(**{part: tuple(_without(items, cut))})
                 yield [*rules[:at], less, *rules[at + 1 :]]
+
+
+def handed_over(rules: list[Rule]) -> Iterator[list[Rule]]:
+    """The rules without one, where another takes on its states, and perhaps its conditions too."""
+    for (first, gone), (second, heir) in permutations(enumerate(rules), 2):
+        states = tuple(dict.fromkeys(heir.states + gone.states))
+        shared = tuple(each for each in heir.conditions if each in gone.conditions)
+        for conditions in dict.fromkeys((heir.conditions, shared)):
+            if (wider := Rule(states, conditions, heir.actions)) != heir:
+                yield _without([*rules[:second], wider, *rules[second + 1 :]], first)
 
 
 def without_dead_parts(vocabulary: Vocabulary, rules: list[Rule]) -> list[Rule]:

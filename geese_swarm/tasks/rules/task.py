@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from geese_swarm.grammar import Programs
@@ -31,7 +32,8 @@ class RuleTask(StepTask):
         return format_rules(reading.without_dead_parts(self.vocabulary, rules))
 
     def simpler(self, text: str) -> Iterator[str]:
-        return map(format_rules, reading.smaller(self.vocabulary.parse(text)))
+        rules = self.vocabulary.parse(text)
+        return map(format_rules, chain(reading.smaller(rules), reading.handed_over(rules)))
 
     def rule_count(self, text: str) -> int:
         return len(self.vocabulary.parse(text))
