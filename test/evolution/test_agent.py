@@ -69,6 +69,25 @@ def test_a_scout_wanders_while_the_genome_that_is_held_only_gets_better(seed):
     assert held[-1] > held[0] + 8 and min(np.diff(held)) >= -1
 
 
+def test_broods_are_three_times_as_large_in_every_other_season():
+    geese = {"scouting": 100, "children": 2, "season": 3}
+    agent, counts = Agent(Counting(noise=1), settings(geese=geese, cache=0), 1), []
+    for _ in range(9):
+        agent.step([agent.offer])
+        counts.append(agent.simulations)
+    assert np.diff(counts).tolist() == [2, 6, 6, 6, 2, 2, 2, 6]
+
+
+def test_bad_neighbours_cannot_lead_a_scout_astray_for_good():
+    geese = {"scouting": 4, "children": 6}
+    agent = Agent(Counting(), settings(**NO_NEWS, geese=geese), 1, genome("1111"))
+    agent.scout, offers = genome("0"), []
+    for _ in range(12):
+        agent.step([genome("0")])
+        offers.append(agent.offer.tolist())
+    assert agent.program == "1111" and genome("1111").tolist() in offers
+
+
 def test_the_holder_never_plays_an_episode_twice():
     task, seen = Counting(noise=1), []
     play, task.play = task.play, lambda *given: seen.append(given) or play(*given)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.streams import draw
 from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.rules.language import Vocabulary
@@ -45,7 +45,21 @@ class Signatures:
 def _signature(
     actions: ActionTable, states: int, bits: ActionTable, causes: ActionTable, never: ActionTable
 ) -> int:
-    live, reached, always, absent = _live(actions, states, bits, causes, never)
+    live = np.zeros(len(actions), np.int64)
+    reached, always, absent = _find_live(live, actions, states, bits, causes, never)
+    return _hash(live, actions, states, bits, reached, always, absent)
+
+
+@subroutine
+def _hash(
+    live: ActionTable,
+    actions: ActionTable,
+    states: int,
+    bits: ActionTable,
+    reached: int,
+    always: int,
+    absent: int,
+) -> int:
     tested, before = 0, -1
     while tested != before:  # a bit matters if a state depends on it, or a bit that matters does
         before = tested
@@ -66,14 +80,20 @@ def _signature(
     return signature
 
 
-@kernel
-def _live(
-    actions: ActionTable, states: int, bits: ActionTable, causes: ActionTable, never: ActionTable
-) -> tuple[ActionTable, int, int, int]:
-    """Masks: the states in which each action can count, the states that can be reached, and the
-    conditions that always hold and that never do.
+@subroutine
+def _find_live(
+    live: ActionTable,
+    actions: ActionTable,
+    states: int,
+    bits: ActionTable,
+    causes: ActionTable,
+    never: ActionTable,
+) -> tuple[int, int, int]:
+    """Fill `live` with the states in which each action can count.
+
+    Returns the states that can be reached, and the conditions that always hold and that never do.
     """
-    live, reached, always, before = np.zeros(len(actions), np.int64), 1, bits.sum(), (0, 0)
+    reached, always, before = 1, bits.sum(), (0, 0)
     while (reached, always) != before:
         before, absent = (reached, always), 0
         for effect, cause in causes:
@@ -84,7 +104,7 @@ def _live(
             for fails, holds in never:
                 possible = possible and not (fails & false == fails and holds & true == holds)
             live[at] = action[_STATES] & before[0] if possible else 0
-            for earlier in range(at):  # the first success wins
+            for earlier in range(at if live[at] else 0):  # the first success wins
                 other = actions[earlier]
                 wider = not (other[_FALSE] & ~false & ~absent or other[_TRUE] & ~true & ~always)
                 sure = other[_CHANCE] == _CERTAIN and _slot(other, states) == _slot(action, states)
@@ -96,13 +116,14 @@ def _live(
                 always &= ~bits[action[_TARGET] - states]
     for at in range(len(actions) - 1, -1, -1):  # to stay counts only if it forestalls a change
         action, forestalls = actions[at], 0
+        if action[_TARGET] >= states or not live[at] >> action[_TARGET] & 1:
+            continue
         for later in range(at + 1, len(actions)):
             other = actions[later]
             apart = other[_FALSE] & action[_TRUE] or other[_TRUE] & action[_FALSE]
             forestalls |= 0 if apart or _slot(other, states) else live[later]
-        if action[_TARGET] < states:
-            live[at] &= forestalls | ~(1 << action[_TARGET])
-    return live, reached, always, absent
+        live[at] &= forestalls | ~(1 << action[_TARGET])
+    return reached, always, absent
 
 
 @inlined
