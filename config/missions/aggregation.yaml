@@ -18,8 +18,8 @@ task:
     - {name: white, circle: [0, -0.6, 0.3]}
   score:
     - {term: robot_ticks, zone: black}
-budget: 25000
-prune: 1000
-genome: {length: 100, max_length: 200}
-variation: {growth: 40, edits: 2.5}
-geese: {copies: false, archive: 5, archive_by: repertoire, rounds: 3}
+budget: 40000
+prune: 5000
+genome: {length: 400, max_length: 400}
+variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
+geese: {children: 5, scouting: 6, season: 120, rivals: 2, rounds: 4}

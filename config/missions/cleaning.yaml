@@ -12,7 +12,7 @@ task:
   score:
     - {term: items, zone: bin}
 budget: 12000
-prune: 1000
-genome: {length: 100, max_length: 200}
-variation: {growth: 40, edits: 2.5}
-geese: {copies: false, archive: 5, archive_by: repertoire, rounds: 1}
+prune: 2000
+genome: {length: 200, max_length: 200}
+variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
+geese: {children: 5, scouting: 6, season: 60, rivals: 2, rounds: 3}

@@ -8,4 +8,6 @@ task:
   score:
     - {term: coverage, outside: forbidden}
   minimise: true
-geese: {rounds: 1}  # its episodes hardly differ
+budget: 20000
+prune: 1000
+geese: {season: 60, rounds: 2}  # its episodes hardly differ
