@@ -71,5 +71,15 @@ groups:
   tuned_foraging:
     title: The foraging preset
     presets: foraging
-    seed: 8100
-    runs: 7
+    seed: 8000
+    runs: 10
+    rows:
+      - {algorithms: [geese, ge], set: {budget: 10000}}
+      - {label: Its own budget}
+  tuned_demo:
+    title: The demo preset, with a fifth of its budget
+    presets: demo
+    seed: 8000
+    runs: 10
+    algorithms: [geese, ge]
+    set: {budget: 20000}

@@ -13,5 +13,5 @@ groups:
   foraging:
     title: Foraging teams in the lab world
     presets: demo
-    algorithms: [tl, cce, ecce, homogeneous]
-    set: {budget: 30000}
+    algorithms: [tl, ecce]
+    seed: 8000
