@@ -46,7 +46,7 @@ def test_what_is_declared_idle_changes_nothing(algorithm, preset):
 def test_every_setting_is_read_by_some_command():
     variants = [{"algorithm": name} for name in ALGORITHMS]
     variants += [{"algorithm": "tl", "teams.encoding": "rotation"}, {"swarm.mode": "realtime"}]
-    variants += [WORDS | {"selection.method": "truncation", "geese.archive_by": "score"}]
+    variants += [WORDS | {"selection.method": "truncation", "geese.scouting": 0}]
     configs = [api.load_config("demo", changes) for changes in variants]
     configs += map(api.load_config, ("santa_fe", "flocking"))
     commands = "evolve", "swarm", "fleet"

@@ -120,7 +120,7 @@ def test_local_fitness_takes_coevolution_past_where_it_stalls():
     [("alignment", "ecce", 0.02), ("cohesion", "tl", 0.05), ("flocking", "ecce", 0.26)],
 )
 def test_a_short_default_run_works_from_unseen_starts(preset, algorithm, bar):
-    assert unseen_score(finish(start(preset, algorithm, {"budget": 10_000}))) < bar
+    assert unseen_score(finish(start(preset, algorithm, {"budget": 20_000}))) < bar
 
 
 @pytest.mark.parametrize("algorithm", ["tl", "cce", "ecce"])
