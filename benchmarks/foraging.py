@@ -2,11 +2,12 @@
 
 import math
 import random
+import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
 
-from measuring import Work, compare, report, speeds
+from measuring import Work, compare, first_release, report, speeds
 
 from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
@@ -18,6 +19,18 @@ from plain_foraging import World
 
 HAND_CODED = (shipped("config") / "programs" / "hand_coded.txt").read_text()
 UNIT = "agent-steps/s"
+#: A TurtleBot3 Burger's, by its profile.
+FLAWS = {"delay": 0.1, "max_acceleration": 2.5, "max_turn_acceleration": 12}
+FLAWS |= {"slip": 0.02, "pose_noise": 0.002, "heading_noise": 0.005}
+#: The ideal lab world's speed, in words that release 0.1.0 knows too.
+IDEAL_LAB = """
+import sys, time, timeit, numpy
+from geese_swarm.config import load_config
+task = load_config("demo").make_task()
+team, numbers = [task.compile(sys.argv[1])], numpy.arange(500)
+turns = timeit.repeat(lambda: task.play(team, numbers), timer=time.process_time, number=1, repeat=9)
+print(500 * task.agents * task.settings.ticks / min(turns))
+"""
 
 
 def plain() -> Work:
@@ -31,12 +44,13 @@ def plain() -> Work:
     return work
 
 
-def ours(preset: str, count: int, crowd: int = 1, length: int = 1) -> Work:
+def ours(preset: str, count: int, crowd: int = 1, length: int = 1, **flaws: float) -> Work:
     """With `crowd` times the agents, area and food, for `length` times the ticks and food."""
     world = load_config(preset).task
     lengths = "width", "height", "nest_radius", "source_radius", "source_distance"
     changes = {name: getattr(world, name) * math.sqrt(crowd) for name in lengths}
     changes |= {"agents": world.agents * crowd, "ticks": world.ticks * length}
+    changes |= flaws
     changes["food"] = world.food * crowd * length**2  # it must last, or episodes end early
     task = load_config(preset, {f"task.{name}": to for name, to in changes.items()}).make_task()
     team, numbers = [task.compile(HAND_CODED)], episodes(Use.VALIDATION, 1, count)
@@ -59,6 +73,12 @@ def peak_bytes(work: Work) -> int:
 def main() -> None:
     peer, speed = speeds(plain(), ours("paper/foraging", 2000))
     compare("Foraging: paper world, hand-coded program", speed, UNIT, peer, "Python objects", 250)
+    with first_release() as release:
+        command = [sys.executable, "-c", IDEAL_LAB, HAND_CODED]
+        released = float(subprocess.check_output(command, cwd=release))
+    ideal, flawed = speeds(ours("demo", 500), ours("demo", 500, **FLAWS), turns=9)
+    compare("Foraging: ideal lab world", ideal, UNIT, released, "0.1.0", 0.9)
+    compare("Foraging: with delay, inertia and noise", flawed, UNIT, released, "0.1.0, ideal", 0.7)
     for preset, name in ("paper/foraging", "paper"), ("demo", "lab"):
         usual, crowded = speeds(ours(preset, 500), ours(preset, 50, crowd=10))
         # Both are long, since an episode's first ticks, with nobody signalling, are the cheapest.

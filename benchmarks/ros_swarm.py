@@ -19,6 +19,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
+from geese_swarm.onboard.calibration.evidence import MAX_TRACE
 from geese_swarm.onboard.gossip import Gossip
 from geese_swarm.ros.transport.network import claim_domain, loopback_environment
 from geese_swarm.storage.bag import read_bag
@@ -107,11 +108,11 @@ def lockstep() -> None:
 
 
 def evolving() -> None:
-    """Five generations of `geese swarm demo --robots 100`."""
+    """The start of `geese swarm demo --robots 100`, with the large and the small broods alike."""
     rates = []
     with first_release() as release:
-        for code in None, release:
-            with swarm("--robots=100", "--ticks=151", code=code) as run:
+        for code, options in (None, ["--set=geese.season=4"]), (release, []):
+            with swarm("--robots=100", "--ticks=161", *options, code=code) as run:
                 summary = run.finish()
             rates.append((summary["ticks"] - 1) / summary["wall_seconds"])
     compare("Lock-step, 100 robots that evolve", rates[0], "ticks/s", rates[1], "0.1.0", 3)
@@ -221,7 +222,9 @@ def traffic() -> None:
         names = [f"robot_{number}" for number in range(size)]
         gossip = Gossip(config, task.grammar.hash, names[-1], names)
         gossip.position = -1 / 3, -1 / 3
-        longest = gossip.announcement(np.full(config.genome.max_length, config.genome.max_codon))
+        genome = np.full(config.genome.max_length, config.genome.max_codon)
+        trace = [(100_000, -1.333, -1.333, 6, False)] * config.swarm.generation_ticks * gossip.turns
+        longest = gossip.announcement(genome, trace=trace[:MAX_TRACE])
         rate = len(longest.model_dump_json()) / period
         if size == 20:
             report("Genome traffic: a robot sends at most", rate, "B/s")
