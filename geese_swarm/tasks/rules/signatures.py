@@ -1,5 +1,6 @@
 """One number for all the programs that differ only in parts which cannot act."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -24,8 +25,7 @@ class Signatures:
             [sum(masks[name] for name, holds in conditions if holds == value) for value in (0, 1)]
             for conditions in vocabulary.never
         ]
-        pairs = (np.array(rows, np.int64).reshape(-1, 2) for rows in (causes, never))
-        self._facts = len(vocabulary.states), bit_masks(vocabulary), *pairs
+        self._facts = len(vocabulary.states), bit_masks(vocabulary), _pairs(causes), _pairs(never)
         self._actions = lru_cache(4096)(self._encoded)  # a child shares most of its lines
 
     def of(self, text: str) -> str:
@@ -39,6 +39,10 @@ class Signatures:
     def _encoded(self, line: str) -> bytes:
         actions, chances = encode(self._vocabulary, self._vocabulary.parse(line))
         return np.column_stack((actions, (chances * _CERTAIN).astype(np.int64))).tobytes()
+
+
+def _pairs(rows: Sequence[Sequence[int]]) -> ActionTable:
+    return np.array(rows, np.int64).reshape(-1, 2)
 
 
 @kernel
