@@ -160,13 +160,12 @@ class Agent:
         races = self.generations % self._settings.scouting == 0 or self.train is None
         parents = self._tamed([self.scout, *neighbours, *[self.genome] * races])
         children, couples = self._nursery.children_of_any(parents, count)
+        # The holder first: an allowance that is too small for all must reach it.
+        holder = self._nursery.scored(Genomes.of([self.genome])) if races else None
         pool = self._nursery.scored(children)
         if pool.fitness.max() > -np.inf:
             self.scout = children.genome(int(pool.fitness.argmax())).copy()
-        if not races:
-            return None
-        pool = pool.join(self._nursery.scored(Genomes.of([self.genome])))
-        best = self._update(pool, count, np.arange(count))
+        best = self._update(pool.join(holder), count, np.arange(count)) if holder else None
         return None if best is None else couples[best].tolist()
 
     def _begin_generation(self, allowance: int | None) -> None:

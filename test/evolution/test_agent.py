@@ -115,12 +115,14 @@ def test_an_agent_without_a_valid_genome_finds_one():
     assert agent.program is not None
 
 
+@pytest.mark.parametrize("scouting", [0, 4])
 @pytest.mark.parametrize("allowance", [0, 1, 5, 20])
-def test_it_keeps_to_its_allowance_and_counts_truly(allowance):
+def test_it_keeps_to_its_allowance_and_counts_truly(allowance, scouting):
     task = Counting(noise=1)
-    agent = Agent(task, settings(), 1, genome("0101"))
+    agent = Agent(task, settings(geese={"scouting": scouting}), 1, genome("0101"))
     agent.step([genome("111")], allowance)
     assert task.played == agent.simulations <= allowance
+    assert (agent.train is not None) == (allowance > 0)
 
 
 def test_a_remembered_program_costs_no_simulation():
