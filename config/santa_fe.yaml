@@ -2,7 +2,7 @@
 task:
   name: santa_fe
   tie_break: none
-budget: 250000
+budget: 100000
 cache_by: behaviour
 genome: {length: 10, max_length: 20}
 variation: {growth: 5, edits: 5, crossover: 0.05}

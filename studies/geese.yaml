@@ -62,7 +62,7 @@ groups:
     seed: 8000
     runs: 50
     algorithms: [geese, ge]
-    sweep: {budget: [10000, 50000, 250000]}
+    sweep: {budget: [10000, 50000]}
   tuned_shortest:
     title: The santa_fe_shortest preset
     presets: santa_fe_shortest

@@ -14,4 +14,5 @@ task:
     - {term: robot_ticks, zone: shelter}
 budget: 25000
 prune: 3000
+genome: {length: 100, max_length: 200}
 geese: {season: 60}
