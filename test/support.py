@@ -1,5 +1,6 @@
 """What many tests need."""
 
+import csv
 import fcntl
 import os
 import subprocess
@@ -57,3 +58,8 @@ def claimed_domain():
             yield int(file.name)
             return
     pytest.fail("every ROS domain is taken")
+
+
+def rows(file):
+    with file.open() as text:
+        return list(csv.DictReader(text))

@@ -1,6 +1,5 @@
 """The report, in a real browser."""
 
-import csv
 import io
 import json
 import re
@@ -13,10 +12,9 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 from recordings import EVENTS, MARKUP, ROBOTS, place_at, program_at, write_swarm
-from support import ROOT, geese, refusal
+from support import ROOT, rows
 
 from geese_swarm.config import load_config
-from geese_swarm.core.errors import UserError
 from geese_swarm.experiments.evolve import evolve
 from geese_swarm.reporting.report.page import write_report
 
@@ -58,14 +56,6 @@ def visit(browser):
 
 
 @pytest.fixture(scope="module")
-def swarm(tmp_path_factory):
-    folder = write_swarm(tmp_path_factory.mktemp("swarm") / MARKUP, 300)
-    result = geese("report", folder)
-    assert result.stdout == f"{folder / 'report.html'}\n", result.stderr
-    return folder
-
-
-@pytest.fixture(scope="module")
 def evolved(tmp_path_factory):
     root = tmp_path_factory.mktemp("evolved")
     runs = {
@@ -81,11 +71,6 @@ def evolved(tmp_path_factory):
 
 def part(page, name):
     return page.locator(f"[data-part={name}]")
-
-
-def rows(file):
-    with file.open() as text:
-        return list(csv.DictReader(text))
 
 
 def on_canvas(page, x, y):
@@ -232,18 +217,6 @@ def test_predictions_events_and_corrections_stand_beside_the_live_score(visit, t
     assert max(int(row["tick"]) for row in corrected if row["robot"] == "robot_1") <= 250
 
 
-def test_programs_on_trial_are_compared_without_the_trials_that_began_astray(tmp_path):
-    episodes = [
-        {"score": 10 * (turn % 2) + turn / 10, "program": ["old", "new"][turn % 2]}
-        for turn in range(10)
-    ]
-    episodes.append({"score": 99, "program": "old", "unreturned": ["robot_1"]})
-    folder = write_swarm(tmp_path / "run", 1, episodes=episodes)
-    assert "episode 11 (robot_1)" in write_report([folder]).read_text()
-    (test,) = rows(folder / "report/trials/tests.csv")
-    assert (test["verdict"], float(test["p"])) == ("new is better", pytest.approx(2 / 252))
-
-
 def test_a_turned_map_far_from_the_origin_is_drawn_under_the_right_places(visit, tmp_path):
     floor = Image.new("L", (120, 120), 254)
     floor.paste(0, (0, 0, 30, 60))  # the image's upper left, which the turn makes the lower left
@@ -279,17 +252,6 @@ def test_the_headline_says_whether_it_learned_and_against_what(visit, evolved):
     assert weak.startswith("It ") and flock.endswith("Lower is better.")
 
 
-def test_the_data_says_what_happened(swarm):
-    adoptions = rows(swarm / "report" / "adoptions.csv")
-    assert len(adoptions) == 3 * 14
-    assert list(adoptions[1].values()) == ["20", "robot_1", "robot_0", "21.0", program_at(1, 20)]
-    last = rows(swarm / "report" / "curves.csv")[-1]
-    assert (last["tick"], last["train_median"], last["diversity"]) == ("280", "281.0", "1.0")
-    # Three agents for 100 ticks, each changing state on half of them.
-    fired = {(row["from"], row["to"]): row for row in rows(swarm / "report" / "transitions.csv")}
-    assert float(fired["tonest", "randwalk"]["per_episode"]) == pytest.approx(75, rel=0.05)
-
-
 def test_without_a_bag_the_champion_is_replayed(visit, evolved):
     page = visit(evolved / "strong" / "report.html")
     for number, name in (1, "strong"), (3, "flock"):
@@ -314,15 +276,6 @@ def test_folders_are_tested_against_those_of_their_own_world(visit, evolved):
     assert rows(download.value.path()) == budgets
 
 
-def test_swarms_that_differ_in_their_seeds_are_runs_of_one_method(tmp_path):
-    folders = [write_swarm(tmp_path / f"seed{seed}", 1, seed) for seed in (1, 2, 3)]
-    for folder in folders:
-        shutil.rmtree(folder / "bag")
-    write_report([*folders, folders[0]])
-    (method,) = rows(folders[0] / "report" / "comparison" / "comparison.csv")
-    assert (method["runs"], method["held_out"], method["simulations"]) == ("3", "2.0", "30.0")
-
-
 def test_a_run_that_was_cut_off_is_shown_as_far_as_it_got(visit, tmp_path):
     folder = write_swarm(tmp_path / "run", 400)
     (folder / "champion.json").unlink()
@@ -334,29 +287,8 @@ def test_a_run_that_was_cut_off_is_shown_as_far_as_it_got(visit, tmp_path):
     assert "before it had a champion" in page.locator(".champion").inner_text()
 
 
-@pytest.mark.parametrize(
-    ("file", "text", "cause"),
-    [
-        ("config.yaml", None, "not a run's folder"),
-        ("summary.json", None, "has not finished"),
-        ("summary.json", '{"runs": [', "not the summary"),
-        ("champion.json", "[]", "not a champion"),
-        ("report", "a file in the way", "report"),
-    ],
-)
-def test_a_damaged_folder_is_refused_with_the_cause(tmp_path, file, text, cause):
-    folder = write_swarm(tmp_path / "run", 1)
-    (folder / file).write_text(text) if text else (folder / file).unlink()
-    with pytest.raises(UserError, match=cause):
-        write_report([folder])
-
-
 def test_the_readmes_animation_can_be_made_from_a_run(browser, tmp_path):
     folder, gif = write_swarm(tmp_path / "run", 200), tmp_path / "run.gif"
     subprocess.run([sys.executable, ROOT / "docs" / "animate.py", folder, gif], check=True)
     with Image.open(gif) as animation:
         assert animation.n_frames >= 100  # only frames that differ are stored
-
-
-def test_the_command_refuses_a_folder_that_is_not_there(tmp_path):
-    assert "no such folder" in refusal(geese("report", tmp_path / "absent"))

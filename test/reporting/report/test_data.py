@@ -1,0 +1,63 @@
+"""The tables beside a report, and the folders that it refuses."""
+
+import shutil
+
+import pytest
+from recordings import program_at, write_swarm
+from support import geese, refusal, rows
+
+from geese_swarm.core.errors import UserError
+from geese_swarm.reporting.report.page import write_report
+
+
+def test_programs_on_trial_are_compared_without_the_trials_that_began_astray(tmp_path):
+    episodes = [
+        {"score": 10 * (turn % 2) + turn / 10, "program": ["old", "new"][turn % 2]}
+        for turn in range(10)
+    ]
+    episodes.append({"score": 99, "program": "old", "unreturned": ["robot_1"]})
+    folder = write_swarm(tmp_path / "run", 1, episodes=episodes)
+    assert "episode 11 (robot_1)" in write_report([folder]).read_text()
+    (test,) = rows(folder / "report/trials/tests.csv")
+    assert (test["verdict"], float(test["p"])) == ("new is better", pytest.approx(2 / 252))
+
+
+def test_the_data_says_what_happened(swarm):
+    adoptions = rows(swarm / "report" / "adoptions.csv")
+    assert len(adoptions) == 3 * 14
+    assert list(adoptions[1].values()) == ["20", "robot_1", "robot_0", "21.0", program_at(1, 20)]
+    last = rows(swarm / "report" / "curves.csv")[-1]
+    assert (last["tick"], last["train_median"], last["diversity"]) == ("280", "281.0", "1.0")
+    # Three agents for 100 ticks, each changing state on half of them.
+    fired = {(row["from"], row["to"]): row for row in rows(swarm / "report" / "transitions.csv")}
+    assert float(fired["tonest", "randwalk"]["per_episode"]) == pytest.approx(75, rel=0.05)
+
+
+def test_swarms_that_differ_in_their_seeds_are_runs_of_one_method(tmp_path):
+    folders = [write_swarm(tmp_path / f"seed{seed}", 1, seed) for seed in (1, 2, 3)]
+    for folder in folders:
+        shutil.rmtree(folder / "bag")
+    write_report([*folders, folders[0]])
+    (method,) = rows(folders[0] / "report" / "comparison" / "comparison.csv")
+    assert (method["runs"], method["held_out"], method["simulations"]) == ("3", "2.0", "30.0")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("config.yaml", None, "not a run's folder"),
+        ("summary.json", None, "has not finished"),
+        ("summary.json", '{"runs": [', "not the summary"),
+        ("champion.json", "[]", "not a champion"),
+        ("report", "a file in the way", "report"),
+    ],
+)
+def test_a_damaged_folder_is_refused_with_the_cause(tmp_path, file, text, cause):
+    folder = write_swarm(tmp_path / "run", 1)
+    (folder / file).write_text(text) if text else (folder / file).unlink()
+    with pytest.raises(UserError, match=cause):
+        write_report([folder])
+
+
+def test_the_command_refuses_a_folder_that_is_not_there(tmp_path):
+    assert "no such folder" in refusal(geese("report", tmp_path / "absent"))
