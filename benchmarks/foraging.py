@@ -12,6 +12,7 @@ from measuring import Work, compare, first_release, report, speeds
 from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
 from geese_swarm.core.streams import Use, episodes
+from geese_swarm.safety.profile import load_profile
 from geese_swarm.tasks.foraging.language import VOCABULARY
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
@@ -19,9 +20,16 @@ from plain_foraging import World
 
 HAND_CODED = (shipped("config") / "programs" / "hand_coded.txt").read_text()
 UNIT = "agent-steps/s"
-#: A TurtleBot3 Burger's, by its profile.
-FLAWS = {"delay": 0.1, "max_acceleration": 2.5, "max_turn_acceleration": 12}
-FLAWS |= {"slip": 0.02, "pose_noise": 0.002, "heading_noise": 0.005}
+FLAWS = load_profile("turtlebot3_burger").model_dump(
+    include={
+        "delay",
+        "max_acceleration",
+        "max_turn_acceleration",
+        "slip",
+        "pose_noise",
+        "heading_noise",
+    }
+)
 #: The ideal lab world's speed, in words that release 0.1.0 knows too.
 IDEAL_LAB = """
 import sys, time, timeit, numpy

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import WALL, Body, F, Reals
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
-from geese_swarm.sim.simd import Real
+from geese_swarm.sim.simd import WIDTH, Real, aligned, spread, store
 
 U = np.uint32
-_SURVEY_TICKS = 8
+_SURVEY_TICKS = 6
 _TICKS, _POSSIBLE = range(2)
 
 
@@ -20,30 +20,45 @@ class Contacts(NamedTuple):
     possible: NDArray[np.uint32]  # the pairs that may meet before the next survey
     near: NDArray[np.uint32]  # those of them that see each other now
     counts: NDArray[np.int64]  # of _TICKS so far, and of _POSSIBLE pairs
+    seen: NDArray[np.int32]  # how many neighbours each robot has
+    neighbours: Reals  # [n, :, robot] is the pose of its nth, so that 16 robots can look at once
 
 
 @kernel
 def new_contacts(body: Body, count: int) -> Contacts:
     horizon, solid = _horizon(body), count if body.edge == WALL else 0
     # Only so many bodies fit within one's horizon.
-    partners = min(count, int((2 * horizon / (body.radius + body.gap / 2 + 1e-9) + 1) ** 2))
+    partners = min(solid, int((2 * horizon / (body.radius + body.gap / 2 + 1e-9) + 1) ** 2))
     pairs = np.empty((2, solid * partners // 2 + 1, 2), np.uint32)
     grid = new_grid(solid, max(body.half_width, body.half_height), horizon)
-    return Contacts(grid, pairs[0], pairs[1], np.zeros(2, np.int64))
+    seen = aligned(1, count)[0].view(np.int32)
+    neighbours = aligned(4 * partners, count).reshape(-1, 4, len(seen))
+    return Contacts(grid, pairs[0], pairs[1], np.zeros(2, np.int64), seen, neighbours)
 
 
 @inlined
-def find_pairs(body: Body, contacts: Contacts, x: Reals, y: Reals, agents: int) -> int:
-    """Call once a tick. It fills `near`, and returns how many pairs that holds."""
-    _, possible, near, counts = contacts
+def find_neighbours(body: Body, contacts: Contacts, poses: Reals, agents: int) -> None:
+    """Call once a tick, with the rows x, y, hx and hy. Headings are noted only for a `lead`.
+
+    Each robot's come in the order of their numbers, as they do to a robot on its own.
+    """
+    _, possible, near, counts, seen, neighbours = contacts
+    x, y, pairs = poses[0], poses[1], 0
     if counts[_TICKS] % _SURVEY_TICKS == 0:
         _survey(body, contacts, x, y, agents)
     counts[_TICKS] += 1
-    pairs = 0
     for pair in range(counts[_POSSIBLE]):
         a, b = near[U(pairs), 0], near[U(pairs), 1] = possible[pair, 0], possible[pair, 1]
         pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < body.sight**2
-    return pairs
+    for at in range(0, agents, WIDTH):
+        store(seen, at, spread(0))
+    for pair in range(pairs):
+        for side in range(2):
+            a, b = near[pair, side], near[pair, 1 - side]
+            place = U(min(seen[a], len(neighbours) - 1))
+            neighbours[place, 0, a], neighbours[place, 1, a], seen[a] = x[b], y[b], place + 1
+            if body.lead:
+                neighbours[place, 2, a], neighbours[place, 3, a] = poses[2, b], poses[3, b]
 
 
 @inlined
@@ -55,15 +70,18 @@ def _horizon(body: Body) -> Real:
 
 @inlined
 def _survey(body: Body, contacts: Contacts, x: Reals, y: Reals, agents: int) -> None:
-    grid, possible, _, counts = contacts
+    grid, possible, counts = contacts.grid, contacts.possible, contacts.counts
     pairs, limit = 0, _horizon(body) ** 2
     for a in range(agents):
-        entry = first_entry(grid, x[a], y[a])
+        entry, first = first_entry(grid, x[a], y[a]), pairs
         while entry != NOBODY and pairs < len(possible):
             b = U(entry >> 2)
             possible[U(pairs), 0], possible[U(pairs), 1] = a, b
             pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < limit
             entry = grid.links[U(entry)]
+        for step in range((pairs - first) // 2):  # a cell lists the latest first
+            low, high = U(first + step), U(pairs - 1 - step)
+            possible[low, 1], possible[high, 1] = possible[high, 1], possible[low, 1]
         add(grid, a, x[a], y[a])
     for a in range(agents):
         empty_around(grid, a)

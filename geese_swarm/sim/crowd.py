@@ -16,17 +16,17 @@ from geese_swarm.sim.simd import Lanes, aligned, load, store
 #: Four rows each (x, y, hx, hy): where an agent is, where its tracker says that it is, and where
 #: it expects to be when its next command takes effect.
 TRUE, MEASURED, PREDICTED = 0, 4, 8
-#: Two rows each: the direction that it wishes to go, and steering's change to that.
-WISH, PUSH = 12, 14
+#: Two rows: the direction that it wishes to go.
+WISH = 12
 #: Two rows each, a distance and a turn: its command, and its wheels' slip, as unit normals.
-COMMAND, SLIP = 16, 18
-#: The farthest that it wishes to go, that its neighbours allow, and that it has yet to go.
-REACH, CLEAR, PENDING = 20, 21, 22
+COMMAND, SLIP = 14, 16
+#: The farthest that it wishes to go, and how far it has yet to go.
+REACH, PENDING = 18, 19
 #: Its distance from the nearest wall of a room.
-CLEARANCE = 23
+CLEARANCE = 20
 #: The rest last from tick to tick: the turn that steering has decided on and not yet made; and, in
 #: pairs like COMMAND, the wheels' speeds, and what they made of each of the latest commands.
-OWED, WHEELS, MOVES = 24, 25, 27
+OWED, WHEELS, MOVES = 21, 22, 24
 ROWS = MOVES + 2 * (MAX_DELAY_TICKS + 2)
 
 U = np.uint32

@@ -6,21 +6,18 @@ the rest of each turn that a light one would have made, so that a wish which las
 """
 
 import math
-from typing import Any
 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.sim.angles import angle_between, turned
 from geese_swarm.sim.body import INSTANT, WALL, Body, F, Reals
-from geese_swarm.sim.contacts import find_pairs
+from geese_swarm.sim.contacts import Contacts, find_neighbours
 from geese_swarm.sim.crowd import (
-    CLEAR,
     COMMAND,
     MEASURED,
     MOVES,
     OWED,
     PENDING,
     PREDICTED,
-    PUSH,
     REACH,
     WHEELS,
     WISH,
@@ -34,6 +31,7 @@ from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
     Real,
+    bits_of,
     fused,
     least,
     load,
@@ -47,8 +45,6 @@ from geese_swarm.sim.simd import (
     where,
     within,
 )
-
-_FEW = 2 * WIDTH
 
 
 @inlined
@@ -98,59 +94,34 @@ def steer(body: Body, crowd: Crowd) -> None:
     if body.walls.present:
         for at in range(0, count, WIDTH):
             find_ways(body.walls, rows, at)
-    if count <= _FEW:
-        for at in range(0, count, WIDTH):
-            _steer_among_all(body, rows, at, count)
-    else:
-        _steer_by_pairs(body, crowd)
+    find_neighbours(body, crowd.contacts, rows[MEASURED:], count)
+    for at in range(0, count, WIDTH):
+        _steer_among(body, rows, at, crowd.contacts)
 
 
 @inlined
-def _steer_among_all(body: Body, rows: Reals, at: int, count: int) -> None:
-    """16 robots at once, against every other: those out of sight change nothing."""
+def _steer_among(body: Body, rows: Reals, at: int, contacts: Contacts) -> None:
+    """16 robots at once: each against its first neighbour, then its second, and so on."""
     (x, y), (dx, dy) = load_pair(rows, MEASURED, at), load_pair(rows, WISH, at)
+    seen, rounds = load(contacts.seen, at), 0
     push_x = push_y = spread(F(0))
-    for other in range(count):
-        ox, oy = rows[MEASURED, other] - x, rows[MEASURED + 1, other] - y
-        push, apart = _swerve(body, rows, other, dx, dy, ox, oy), (ox != F(0)) | (oy != F(0))
-        push_x, push_y = push_x + where(apart, push[0], F(0)), push_y + where(apart, push[1], F(0))
+    while bits_of(seen > rounds):
+        other, there = contacts.neighbours[rounds], seen > rounds
+        (ox, oy), (hx, hy) = load_pair(other, 0, at), load_pair(other, 2, at)
+        push = _swerve(body, dx, dy, ox - x + body.lead * hx, oy - y + body.lead * hy)
+        push_x, push_y = push_x + where(there, push[0], F(0)), push_y + where(there, push[1], F(0))
+        rounds += 1
     _choose_turn(body, rows, at, dx + push_x, dy + push_y)
     (hx, hy), clear = load_pair(rows, PREDICTED + 2, at), spread(body.sight)
-    for other in range(count):
-        ox, oy = rows[MEASURED, other] - x, rows[MEASURED + 1, other] - y
-        clear = least(clear, _room(body, hx, hy, ox, oy))
+    for place in range(rounds):
+        ox, oy = load_pair(contacts.neighbours[place], 0, at)
+        clear = where(seen > place, least(clear, _room(body, hx, hy, ox - x, oy - y)), clear)
     _choose_distance(body, rows, at, clear)
 
 
 @inlined
-def _steer_by_pairs(body: Body, crowd: Crowd) -> None:
-    """The same, at a cost that grows with the swarm, and not with its square."""
-    rows, count, near = crowd.rows, len(crowd.x), crowd.contacts.near
-    x, y, hx, hy = rows[MEASURED], rows[MEASURED + 1], rows[PREDICTED + 2], rows[PREDICTED + 3]
-    pairs, clear = find_pairs(body, crowd.contacts, x, y, count), rows[CLEAR]
-    for pair in range(pairs):
-        for side in range(2):
-            a, b = near[pair, side], near[pair, 1 - side]
-            push = _swerve(body, rows, b, crowd.dx[a], crowd.dy[a], x[b] - x[a], y[b] - y[a])
-            rows[PUSH, a], rows[PUSH + 1, a] = rows[PUSH, a] + push[0], rows[PUSH + 1, a] + push[1]
-    for at in range(0, count, WIDTH):
-        (dx, dy), (push_x, push_y) = load_pair(rows, WISH, at), load_pair(rows, PUSH, at)
-        _choose_turn(body, rows, at, dx + push_x, dy + push_y)
-        store_pair(rows, PUSH, at, spread(F(0)), spread(F(0)))
-        store(clear, at, spread(body.sight))
-    for pair in range(pairs):
-        for side in range(2):
-            a, b = near[pair, side], near[pair, 1 - side]
-            clear[a] = min(clear[a], _room(body, hx[a], hy[a], x[b] - x[a], y[b] - y[a]))
-    for at in range(0, count, WIDTH):
-        _choose_distance(body, rows, at, load(clear, at))
-
-
-@inlined
-def _swerve(body: Body, rows: Reals, other: int, dx: Real, dy: Real, ox: Real, oy: Real) -> Any:
+def _swerve(body: Body, dx: Lanes, dy: Lanes, ox: Lanes, oy: Lanes) -> tuple[Lanes, Lanes]:
     """What a neighbour at (ox, oy) adds to a wish. All pass on one side, so that none dance."""
-    ox = ox + body.lead * rows[MEASURED + 2, other]
-    oy = oy + body.lead * rows[MEASURED + 3, other]
     apart = root(ox * ox + oy * oy + F(1e-12))
     ox, oy = ox * (F(1) / apart), oy * (F(1) / apart)
     reach = body.sight - body.lead
@@ -199,7 +170,7 @@ def _turn_towards(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> tup
 
 
 @inlined
-def _room(body: Body, hx: Real, hy: Real, ox: Real, oy: Real) -> Real:
+def _room(body: Body, hx: Lanes, hy: Lanes, ox: Lanes, oy: Lanes) -> Lanes:
     """Half of the way to a neighbour, who may take the other half."""
     apart = root(ox * ox + oy * oy)
     doubt = F(0.25) if body.reserve else F(0)  # a guard is unsure of a turning robot's heading
