@@ -22,12 +22,8 @@ class Words:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._words = [*filter(None, _WORD.findall(text)), _END]
-        self._at = 0
-
-    @property
-    def next(self) -> str:
-        return self._words[self._at]
+        self._rest = [_END, *filter(None, reversed(_WORD.findall(text)))]  # last word first
+        self.next: str = self._rest.pop()
 
     @property
     def finished(self) -> bool:
@@ -35,20 +31,21 @@ class Words:
 
     def accept(self, word: str) -> bool:
         """Step over `word` if it comes next."""
-        found = self.next == word
-        self._at += found
+        if found := self.next == word:
+            self.next = self._rest.pop()
         return found
 
     def expect(self, word: str) -> None:
-        if not self.accept(word):
+        if self.next != word:
             raise self.error(f"expected {word!r}, found {self._found()}")
+        self.next = self._rest.pop()
 
     def choose(self, kind: str, choices: Sequence[str]) -> int:
         """Step over one of `choices`, and return its index."""
-        if self.next not in choices:
+        if (word := self.next) not in choices:
             raise self.unexpected(kind, choices)
-        self._at += 1
-        return choices.index(self._words[self._at - 1])
+        self.next = self._rest.pop()
+        return choices.index(word)
 
     def number(self, kind: str, low: float, high: float) -> float:
         try:
@@ -57,7 +54,7 @@ class Words:
             raise self.error(f"expected a {kind}, found {self._found()}") from None
         if not low <= value <= high:
             raise self.error(f"a {kind} lies between {low:g} and {high:g}, unlike {self.next}")
-        self._at += 1
+        self.next = self._rest.pop()
         return value
 
     def finish(self) -> None:
@@ -72,7 +69,7 @@ class Words:
     def error(self, reason: str) -> ProgramError:
         """An error at the next word."""
         starts = [match.start() for match in _WORD.finditer(self._text) if match[1]] or [0]
-        start = starts[min(self._at, len(starts) - 1)]
+        start = starts[-max(len(self._rest), 1)]
         return ProgramError(self._text.count("\n", 0, start) + 1, reason)
 
     def _found(self) -> str:

@@ -3,15 +3,12 @@
 An agent's *situation* is one number: its state, above a bit for each of the seven conditions.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.tasks.foraging.language import VOCABULARY
-from geese_swarm.tasks.rules.language import Rule
-from geese_swarm.tasks.rules.meaning import bit_masks, encode, outcomes
+from geese_swarm.tasks.rules.meaning import bit_masks, encode_text, outcomes
 
 STATES = VOCABULARY.states
 RANDWALK, TOSOURCE, TONEST, DROPCUES, PICKCUES, SENDSIGNALS, RECSIGNALS = range(7)
@@ -35,8 +32,8 @@ _EVERY_SITUATION = np.tile(np.arange(1 << STATE_SHIFT), (len(STATES), 1))
 _BITS = bit_masks(VOCABULARY)
 
 
-def tabulate(rules: Sequence[Rule]) -> Table:
-    return _tabulate(outcomes(*encode(VOCABULARY, rules), _EVERY_SITUATION, _BITS))
+def tabulate(text: str) -> Table:
+    return _tabulate(outcomes(*encode_text(VOCABULARY, text), _EVERY_SITUATION, _BITS))
 
 
 @kernel

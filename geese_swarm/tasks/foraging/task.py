@@ -142,7 +142,7 @@ class Foraging(RuleTask):
         self.constants  # noqa: B018
 
     def parse(self, text: str) -> Code:
-        return tabulate(VOCABULARY.parse(text))
+        return tabulate(text)
 
     def blank_memory(self) -> Floats:
         return blank_memory()

@@ -1,15 +1,18 @@
 """What rules do in each situation: a state, and a bit for each condition that holds."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.task import Floats
+from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.rules.language import Condition, Rule, Vocabulary
 
 ActionTable = NDArray[np.int64]
+_LINES_KEPT = 4096
 
 
 def encode(vocabulary: Vocabulary, rules: Sequence[Rule]) -> tuple[ActionTable, Floats]:
@@ -30,6 +33,22 @@ def encode(vocabulary: Vocabulary, rules: Sequence[Rule]) -> tuple[ActionTable, 
             actions += states, *needed, number(target), value
             chances.append(probability)
     return np.array(actions, np.int64).reshape(-1, 5), np.array(chances, np.float64)
+
+
+def encode_text(vocabulary: Vocabulary, text: str) -> tuple[ActionTable, Floats]:
+    """`encode` for a program's text. Raises ProgramError."""
+    try:  # a child shares most of its lines with its parents
+        lines = [_encoded(vocabulary, line) for line in text.rstrip().split("\n")]
+    except ProgramError:
+        return encode(vocabulary, vocabulary.parse(text))
+    actions, chances = map(bytearray().join, zip(*lines, strict=True))
+    return np.frombuffer(actions, np.int64).reshape(-1, 5), np.frombuffer(chances)
+
+
+@lru_cache(_LINES_KEPT)
+def _encoded(vocabulary: Vocabulary, line: str) -> tuple[bytes, bytes]:
+    actions, chances = encode(vocabulary, vocabulary.parse(line))
+    return actions.tobytes(), chances.tobytes()
 
 
 def bit_masks(vocabulary: Vocabulary) -> ActionTable:

@@ -1,15 +1,15 @@
 """One number for all the programs that differ only in parts which cannot act."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.streams import draw
+from geese_swarm.core.task import Floats
 from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.rules.language import Vocabulary
-from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode
+from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode_text
 
 _STATES, _FALSE, _TRUE, _TARGET, _VALUE, _CHANCE = range(6)
 _CERTAIN = 1 << 52
@@ -26,19 +26,14 @@ class Signatures:
             for conditions in vocabulary.never
         ]
         self._facts = len(vocabulary.states), bit_masks(vocabulary), _pairs(causes), _pairs(never)
-        self._actions = lru_cache(4096)(self._encoded)  # a child shares most of its lines
 
     def of(self, text: str) -> str:
-        """Text that is not whole rules on each line stands for itself."""
+        """Text that is no program stands for itself."""
         try:
-            actions = bytearray().join(map(self._actions, text.rstrip().split("\n")))
+            rows, chances = encode_text(self._vocabulary, text)
         except ProgramError:
             return text
-        return str(_signature(np.frombuffer(actions, np.int64).reshape(-1, 6), *self._facts))
-
-    def _encoded(self, line: str) -> bytes:
-        actions, chances = encode(self._vocabulary, self._vocabulary.parse(line))
-        return np.column_stack((actions, (chances * _CERTAIN).astype(np.int64))).tobytes()
+        return str(_signature(rows, chances, *self._facts))
 
 
 def _pairs(rows: Sequence[Sequence[int]]) -> ActionTable:
@@ -47,8 +42,18 @@ def _pairs(rows: Sequence[Sequence[int]]) -> ActionTable:
 
 @kernel
 def _signature(
-    actions: ActionTable, states: int, bits: ActionTable, causes: ActionTable, never: ActionTable
+    rows: ActionTable,
+    chances: Floats,
+    states: int,
+    bits: ActionTable,
+    causes: ActionTable,
+    never: ActionTable,
 ) -> int:
+    actions = np.empty((len(rows), _CHANCE + 1), np.int64)
+    for at, row in enumerate(rows):
+        for column in range(_CHANCE):
+            actions[at, column] = row[column]
+        actions[at, _CHANCE] = chances[at] * _CERTAIN
     live = np.zeros(len(actions), np.int64)
     reached, always, absent = _find_live(live, actions, states, bits, causes, never)
     return _hash(live, actions, states, bits, reached, always, absent)

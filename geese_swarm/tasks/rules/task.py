@@ -1,17 +1,15 @@
 """A task whose programs are rules."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from geese_swarm.grammar import Programs
 from geese_swarm.sim.steps import StepTask
 from geese_swarm.tasks.rules import english, reading
 from geese_swarm.tasks.rules.language import Vocabulary, format_rules
 from geese_swarm.tasks.rules.signatures import Signatures
-
-SameTask = TypeVar("SameTask", bound="RuleTask")
 
 
 class RuleTask(StepTask):
@@ -24,11 +22,6 @@ class RuleTask(StepTask):
     @cached_property
     def _signatures(self) -> Signatures:
         return Signatures(self.vocabulary)
-
-    def changed(self: SameTask, changes: Mapping[str, Any]) -> SameTask:
-        task = super().changed(changes)
-        task._signatures = self._signatures
-        return task
 
     def canonical(self, programs: Programs) -> Programs:
         signatures = (self._signatures.of(text or "") for text in programs.texts())
