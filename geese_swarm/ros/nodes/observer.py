@@ -53,7 +53,9 @@ class Observer:
 
         node = container.node("observer", health=lambda: Health(error=self._disk_fault))
         if self._simulated:  # the simulation names any other node that freezes
-            container.expect(node, "simulation", run.config.swarm.timeout)
+            self._simulation_started = container.expect(
+                node, "simulation", run.config.swarm.timeout
+            )
         else:
             join_fleet(container, node)
         self._views = LiveViews(node, run)
@@ -74,6 +76,8 @@ class Observer:
             self._wall_seconds += now - self._progress_at
         if progress.ticks > before.ticks:
             self._progress_at = now
+            if self._simulated:
+                self._simulation_started()
         for number in range(len(before.scores), len(progress.scores)):
             self._display.episode_ended(number, self._episode_summary(number))
         if len(progress.scores) > len(before.scores):

@@ -56,7 +56,7 @@ class Simulation:
         self._mirror = TrafficMirror(container, node, run.task, self._names)
         self._throttle = Throttle(node, self._go_on, lambda: port.tick + self._open)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
-        container.expect(node, "observer", self._swarm.timeout)
+        self._observer_started = container.expect(node, "observer", self._swarm.timeout)
         container.every(0.1, self._watch)
         if not run.lockstep:
             container.every(run.task.settings.period, self._keep_time)
@@ -178,6 +178,8 @@ class Simulation:
 
     def _watch(self) -> None:
         self._go_on()
+        if self._port.tick > self._port.first_tick:
+            self._observer_started()
         now, patience = self._container.awake(), self._swarm.timeout
         if self._finished or not self._waits or not self._holding_up():
             self._advanced_at = now

@@ -137,8 +137,11 @@ class NodeContainer:
             )
         self._timed[seconds].append(callback)
 
-    def expect(self, node: Node, peer: str, patience: float) -> None:
-        """Stop with an error if the node of that name freezes."""
+    def expect(self, node: Node, peer: str, patience: float) -> Callable[[], None]:
+        """Stop with an error if the node of that name freezes.
+
+        It has long to start, until it is heard or the function that this returns is called.
+        """
         name, due = f"{self._root}/{peer}\0".encode(), self.awake() + max(patience, START_UP)
 
         def hear(data: bytes) -> None:
@@ -146,12 +149,17 @@ class NodeContainer:
             if name in data:
                 due = self.awake() + patience + _DIAGNOSTICS_PERIOD
 
+        def started() -> None:
+            nonlocal due
+            due = min(due, self.awake() + patience + _DIAGNOSTICS_PERIOD)
+
         def check() -> None:
             if self.awake() > due:
                 self.stop(f"no word from the {peer} for {patience:g} s")
 
         node.create_subscription(DiagnosticArray, "/diagnostics", hear, GOSSIP, raw=True)
         self.every(_DIAGNOSTICS_PERIOD, check)
+        return started
 
     @contextmanager
     def busy(self) -> Iterator[None]:
