@@ -83,7 +83,8 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     for name, text in PROGRAMS.items():
         (tmp_path / f"{name}.txt").write_text(text)
     roam, home, seek = (tmp_path / f"{name}.txt" for name in PROGRAMS)
-    path = write_fleet(tmp_path, 3, pose="mocap", settings={"task": {"ticks": TICKS}})
+    settings = {"task": {"ticks": TICKS}, "swarm": {"generation_ticks": 1000}}  # none in a trial
+    path = write_fleet(tmp_path, 3, pose="mocap", settings=settings)
     members, out = load_fleet(path).members, tmp_path / "run"
     puppet = laptop.puppet()
     puppet.bases(members[:2])

@@ -43,12 +43,16 @@ class Adaptation:
         self._calibrator = self.controller.calibrator
         if self._calibrates and not run.lockstep:  # which resumes from its `state`
             self._calibrator.correct(checkpoint.model_of(self._told))
-        self._conclude()
+        self.conclude()
 
     @property
     def predicted(self) -> float | None:
         """An episode's score in its model; None while it has not yet tried what it now runs."""
         return self._forecast.of(self._team())
+
+    @property
+    def unforeseen(self) -> bool:
+        return bool(self._team()) and self.predicted is None
 
     def announce(self, generation: int, position: Point2D, tick: int | None = None) -> None:
         """A generation begins."""
@@ -84,7 +88,7 @@ class Adaptation:
     def generation(self, tick: int = -1) -> Callable[[], None]:
         """A generation's work, which another thread may do."""
         if not tick:
-            return self._conclude
+            return self.conclude
         offers, heard = self._gossip.take(tick), self._gossip.heard
         traces, models = {each.sender: each.trace for each in heard}, [each.model for each in heard]
         failed = self._census.failed(traces)
@@ -94,11 +98,12 @@ class Adaptation:
             if study:
                 study()
             self.source.learn(self._calibrator.task, offers)
-            self._conclude()
+            self.conclude()
 
         return work
 
-    def _conclude(self) -> None:
+    def conclude(self) -> None:
+        """Bring the forecast and the kept model up to date."""
         task, model = self._calibrator.task, self._calibrator.model
         self._forecast.update(task, self._team())
         if model == self._kept:
@@ -126,7 +131,7 @@ class Adaptation:
         self.source.learn(self._calibrator.task, [])  # first, since a new model drops its scores
         for name, part in self._parts().items():
             part.restore(state[name])
-        self._conclude()
+        self.conclude()
 
     def _parts(self) -> dict[str, Any]:
         calibration = {"calibrator": self._calibrator, "census": self._census}

@@ -36,6 +36,9 @@ class Clock(ABC):
         """Whether the robot may act on this tick. If not, it is told when the wait may be over."""
         return True
 
+    def forecast(self) -> None:  # noqa: B027
+        """The robot may have taken a program between generations."""
+
     def note(self, topic: str, message: Payload | str) -> None:  # noqa: B027
         """The robot has sent or taken this."""
 
@@ -66,6 +69,11 @@ class RealTimeClock(Clock):
     def start(self, robot: Robot) -> None:
         self._robot, self._adaptation.source.on_news = robot, robot.take_program
         robot.take_program()
+
+    def forecast(self) -> None:
+        """At once: a short trial can be over before the next generation."""
+        if not self._job and self._adaptation.unforeseen:
+            self._job = self._background.submit(self._adaptation.conclude)
 
     def _keep_time(self) -> None:
         if self._job and self._job.done():

@@ -60,6 +60,7 @@ class RobotNode:
         if self._controller.run(program := override or self._adaptation.source.program()):
             self._programs.publish(String(data=program))
             self._clock.note("program", str(program))
+        self._clock.forecast()
         self._report()
 
     def _report(self) -> None:
