@@ -23,4 +23,5 @@ budget: 40000
 prune: 30000
 genome: {length: 300, max_length: 300}
 variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
-geese: {children: 5, scouting: 6, season: 70, rivals: 2, rounds: 4}
+geese: {children: 4, scouting: 10, season: 50, rivals: 2, rounds: 2, interaction: 0.25}
+selection: {size: 6, curiosity: 0.3}

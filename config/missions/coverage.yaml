@@ -10,4 +10,4 @@ task:
   minimise: true
 budget: 20000
 prune: 1000
-geese: {season: 60, rounds: 2}  # its episodes hardly differ
+geese: {rounds: 2}  # its episodes hardly differ

@@ -15,4 +15,3 @@ task:
 budget: 25000
 prune: 3000
 genome: {length: 100, max_length: 200}
-geese: {season: 60}

@@ -157,6 +157,13 @@ class Task(ABC):
         """Any bytes for each, so long as equal bytes mean equal behaviour. It simulates nothing."""
         return programs
 
+    def curious(self, weight: float) -> "Task":
+        """The same task, whose merit also grows with the variety of what the agents live through.
+
+        By this power of it: at 0.1, twice as many situations are worth 7% more.
+        """
+        return self
+
     def repertoire(self, code: Code) -> int:
         """How many ways of acting a program can ever use, whether or not they help."""
         return 0

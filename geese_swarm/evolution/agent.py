@@ -20,6 +20,8 @@ from geese_swarm.grammar import Genome, Genomes
 if TYPE_CHECKING:
     from geese_swarm.config import Config
 
+_LAST_BROODS = 6  # with no more allowed than these, every generation races: a scout is no finalist
+
 
 class GeeseSettings(Settings):
     """How a GEESE agent breeds and judges, and how agents meet when there is no ROS."""
@@ -89,8 +91,10 @@ class Agent:
     def reads(config: "Config", task: type[Task]) -> Reads:
         own = reads("cache geese.children geese.copies geese.archive geese.archive_by geese.niche")
         own |= reads("geese.scouting geese.season") | varied(task, "geese.rivals geese.rounds")
-        selection = reads("selection", not config.geese.scouting, "geese.scouting=0")
-        return own | Nursery.reads(config, task) | selection
+        own |= Nursery.reads(config, task)
+        if not config.geese.scouting:
+            own |= reads("selection.curiosity", False, "geese.scouting above 0")
+        return own
 
     @property
     def simulations(self) -> int:
@@ -127,7 +131,7 @@ class Agent:
             return None
         self._begin_generation(allowance)
         count = self._settings.children or len(neighbours)
-        if (season := self._settings.season) and self.generations // season % 2:
+        if self._perfecting:
             count *= 3  # small broods find new ways soonest, and large ones perfect them
         sources = (self._scout if self._settings.scouting else self._breed)(neighbours, count)
         if sources is None:
@@ -152,21 +156,30 @@ class Agent:
         return couples[best - first_child].tolist() if best >= first_child else [best]
 
     def _scout(self, neighbours: Sequence[Genome], count: int) -> list[int] | None:
-        """Only children are scored, and the best is the next scout, even if it is worse.
+        """The best on the generation's episodes is the next scout, be it by luck or by curiosity.
 
-        That carries it across plateaus. Now and then the children race the genome that is held,
-        which is then a parent too: a scout that has lost its way finds it again.
+        That carries it across plateaus. Now and then all race the genome that is held, by merit
+        alone. It is then a parent too: a scout that has lost its way finds it again.
         """
-        races = self.generations % self._settings.scouting == 0 or self.train is None
-        parents = self._tamed([self.scout, *neighbours, *[self.genome] * races])
-        children, couples = self._nursery.children_of_any(parents, count)
+        ending = self._evaluator.limit - self.simulations < _LAST_BROODS * count
+        races = self.generations % self._settings.scouting == 0 or self.train is None or ending
+        self._nursery.explore(not races and not self._perfecting)
         # The holder first: an allowance that is too small for all must reach it.
-        holder = self._nursery.scored(Genomes.of([self.genome])) if races else None
-        pool = self._nursery.scored(children)
+        parents = [self.genome, *neighbours, self.scout] if races else [self.scout, *neighbours]
+        elders = self._nursery.scored(self._tamed(parents))
+        children, couples = self._nursery.children(elders, count)
+        pool = elders.join(self._nursery.scored(children))
         if pool.fitness.max() > -np.inf:
-            self.scout = children.genome(int(pool.fitness.argmax())).copy()
-        best = self._update(pool.join(holder), count, np.arange(count)) if holder else None
-        return None if best is None else couples[best].tolist()
+            newest_best = len(pool.key) - 1 - int(pool.fitness[::-1].argmax())
+            self.scout = pool.genomes.genome(newest_best).copy()
+        if not races or (best := self._update(pool, 0, np.arange(1, len(pool.key)))) is None:
+            return None
+        return couples[best - len(parents)].tolist() if best >= len(parents) else [best]
+
+    @property
+    def _perfecting(self) -> bool:
+        """Seasons of exploring and of perfecting take turns."""
+        return bool(self._settings.season and self.generations // self._settings.season % 2)
 
     def _begin_generation(self, allowance: int | None) -> None:
         self.generations += 1

@@ -82,14 +82,22 @@ class Evaluator:
             raise BudgetSpent
         self.simulations += simulations
 
-    def screen(self, genomes: Genomes, programs: Programs, episodes: Episodes, alike: bool) -> Pool:
+    def screen(
+        self,
+        genomes: Genomes,
+        programs: Programs,
+        episodes: Episodes,
+        alike: bool,
+        curiosity: float,
+    ) -> Pool:
         """Each program as a uniform swarm. Those past the limit count as invalid.
 
         With `alike`, a program that behaves like a remembered one takes its score.
         """
+        task = self.task.curious(curiosity) if curiosity else self.task
 
         def evaluate(rows: Indices) -> Floats:
-            marks = self.task.evaluate(take_programs(programs, rows), episodes)
+            marks = task.evaluate(take_programs(programs, rows), episodes)
             return np.add.reduce(marks, axis=2) / len(episodes)
 
         salt, most = int(episodes[0]), (self.limit - self.simulations) // len(episodes)

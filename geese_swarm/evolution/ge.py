@@ -42,9 +42,11 @@ class StandardGe(Search):
 
     def advance(self) -> None:
         self._nursery.episodes = self.evaluator.draw(self.rng, self.config.episodes)
+        self._nursery.explore(self.progress < 0.5)
         self._population = self._nursery.scored(self._next_genomes())
         # Half of the finalists are the best ever, and half the latest: noise favours the former.
-        if self._population.fitness.max() > self._best.fitness.max(initial=-np.inf):
+        record = self._population.fitness.max() > self._best.fitness.max(initial=-np.inf)
+        if record and not self._nursery.curiosity:
             known = self._best.join(self._population)
             self._best = known.take(known.best(FINALISTS // 2))
 
@@ -82,9 +84,7 @@ class RandomSearch(StandardGe):
     def reads(cls, config: Any, task: type[Task]) -> Reads:
         breeding = "selection ge.elites variation.crossover variation.mutation variation.edits"
         needs = "an algorithm that breeds, and random search does not"
-        return super().reads(config, task) | reads(
-            f"{breeding} variation.growth variation.aligned", False, needs
-        )
+        return super().reads(config, task) | reads(f"{breeding} variation.growth", False, needs)
 
     def _next_genomes(self) -> Genomes:
         return self._nursery.random(self.rng, self._settings.population)

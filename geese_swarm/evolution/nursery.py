@@ -29,6 +29,8 @@ class Nursery(Breeder):
         self._evaluator, self._selection, self._rng = evaluator, config.selection, rng
         self._alike = config.cache_by == "behaviour"
         self.episodes = np.zeros(1, np.int64)
+        #: How much fitness rewards variety for now.
+        self.curiosity = 0.0
         task, descriptor = evaluator.task, config.selection.novelty
         if descriptor and descriptor not in task.descriptors:
             none = f"{task.settings.name} has no descriptors of behaviour"
@@ -42,10 +44,19 @@ class Nursery(Breeder):
         genome = config.genome.read_by(config.variation.operators)
         told_apart = config.cache and task.canonical is not Task.canonical
         cache_by = reads("cache_by", told_apart, "a cache, and a task that can compare behaviour")
-        return genome | reads("variation selection") | varied(task, "episodes") | cache_by
+        tallies = task.curious is not Task.curious and task.episodes_differ
+        curiosity = reads("selection.curiosity", tallies, "a task of steps, whose episodes differ")
+        own = reads("variation selection") | varied(task, "episodes") | cache_by | curiosity
+        return genome | own
+
+    def explore(self, exploring: bool) -> None:
+        # Scores are remembered by episode, so one episode must never be scored in two ways.
+        fresh = self._evaluator.task.episodes_differ
+        self.curiosity = self._selection.curiosity if exploring and fresh else 0.0
 
     def scored(self, genomes: Genomes) -> Pool:
-        return self._evaluator.screen(genomes, self.programs(genomes), self.episodes, self._alike)
+        programs = self.programs(genomes)
+        return self._evaluator.screen(genomes, programs, self.episodes, self._alike, self.curiosity)
 
     def children(self, pool: Pool, count: int) -> tuple[Genomes, Indices]:
         """Select, cross and mutate. Returns the children, and the rows of each one's parents."""
@@ -54,11 +65,6 @@ class Nursery(Breeder):
         parents = select(self._rng, self._selection, worth, pool.used, 2 * count)
         couples = self.couples(self._rng, parents)
         return self._offspring(pool.genomes, pool.used, couples), couples
-
-    def children_of_any(self, parents: Genomes, count: int) -> tuple[Genomes, Indices]:
-        """Like `children`, where no parent was scored, so all have the same chance."""
-        couples = self.couples(self._rng, self._rng.integers(parents.size, size=2 * count))
-        return self._offspring(parents, self.programs(parents).used, couples), couples
 
     def _offspring(self, parents: Genomes, used: Sizes, couples: Indices) -> Genomes:
         """With `drift`, idle parts change for free, and each simulation tries something new."""

@@ -45,7 +45,6 @@ class VariationSettings(Settings):
 
     operators: Literal["linear", "subtree"] = "subtree"
     crossover: float = Field(0.3, ge=0, le=1)  # the share of children that have two parents
-    aligned: bool = False  # subtree: whether crossover keeps each part in its place
     mutation: float = Field(0.01, ge=0, le=1)  # linear: the chance of each used codon
     edits: float = Field(1.5, ge=1, le=100)  # subtree: the mean number in a child
     growth: int = Field(12, ge=0, le=10_000)  # subtree: spare codons for a new subtree, at most
@@ -53,7 +52,7 @@ class VariationSettings(Settings):
 
     def reads(self) -> Reads:
         linear = self.operators == "linear"
-        subtree = reads("aligned edits growth", not linear, "variation.operators=subtree")
+        subtree = reads("edits growth", not linear, "variation.operators=subtree")
         return subtree | reads("mutation", linear, "variation.operators=linear")
 
 
@@ -119,13 +118,6 @@ class Breeder:
         self, rng: np.random.Generator, parents: Genomes, couples: Indices, growth: int
     ) -> Genomes:
         genome = self._genome
-        recipe = (
-            self._variation.aligned,
-            self._variation.edits,
-            growth,
-            genome.wraps,
-            genome.max_length,
-            genome.max_codon,
-        )
+        recipe = self._variation.edits, growth, genome.wraps, genome.max_length, genome.max_codon
         tables = self._grammar.tables
         return Genomes(*breed_subtrees(tables, parents, couples, *recipe, new_stream(rng)))

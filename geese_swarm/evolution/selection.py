@@ -23,6 +23,7 @@ class SelectionSettings(Settings):
     size: int = Field(3, ge=1, le=1000)  # of a tournament
     share: float = Field(0.5, gt=0, le=1)  # that truncation keeps
     novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
+    curiosity: float = Field(0, ge=0, le=1)  # how much variety is worth while a search explores
 
     def reads(self) -> Reads:
         truncation = self.method == "truncation"

@@ -28,7 +28,6 @@ def breed_subtrees(
     tables: Tables,
     parents: Genomes,
     couples: Indices,
-    aligned: bool,
     edits: float,
     growth: int,
     wraps: int,
@@ -64,12 +63,7 @@ def breed_subtrees(
             size = _grow(tables, 0, below(stream, growth + 1), max_codon, genome, stack, stream)
         else:
             while True:
-                if given and aligned:
-                    size = _cross_aligned(tables, tree, donor, genome, stream)
-                else:
-                    size = _edit(
-                        tables, tree, donor, given, growth, max_codon, genome, stack, stream
-                    )
+                size = _edit(tables, tree, donor, given, growth, max_codon, genome, stack, stream)
                 if fraction(stream) * edits < 1:
                     break
                 _outline(tables, genome[:size], wraps, tree, stack)
@@ -140,28 +134,6 @@ def _edit(
             at = _append(child, at, donor, gap_end, last)
             return _append(child, at, tree, end, size)
     return _append(child, 0, tree, 0, size)
-
-
-@subroutine
-def _cross_aligned(tables: Tables, tree: Tree, donor: Tree, child: Genome, stream: Stream) -> int:
-    """Write `tree`, but between two points take what `donor` has in the same place.
-
-    Relatives differ in a few choices, so their child gathers the good ones and breaks nothing.
-    """
-    size = tree[SIZE, 0]
-    first, span = below(stream, size), size // 2
-    node = mate = at = 0
-    while node < size:
-        rule = tree[RULE, node]
-        own, other = tree[SIZE, node], donor[SIZE, mate]
-        if chosen(tables, rule, tree[CODON, node]) == chosen(tables, rule, donor[CODON, mate]):
-            own = other = 1  # go down into both
-        if (node + size - first) % size < span and at + other + size - node - own <= len(child):
-            at = _append(child, at, donor, mate, mate + other)
-        else:
-            at = _append(child, at, tree, node, node + own)
-        node, mate = node + own, mate + other
-    return at
 
 
 @inlined

@@ -1,6 +1,7 @@
 """A task that writes its steps, and gets `play`, `arena` and `decide` from them."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -28,6 +29,7 @@ _NUMBERS = {int: np.int64, float: np.float32, bool: np.bool_}
 
 class StepTask(SwarmTask):
     steps: ClassVar[Steps]
+    _curiosity = 0.0
 
     @cached_property
     def constants(self) -> Any:
@@ -55,7 +57,17 @@ class StepTask(SwarmTask):
 
     def _play(self, teams: Code, episodes: Episodes) -> tuple[Floats, Floats, Floats]:
         sizes = self.layout, self.agents, self.settings.ticks
-        return loops_of(self.steps).play(self.constants, self.body, *sizes, teams, episodes)
+        play = loops_of(self.steps).play
+        score, merit, local, variety = play(self.constants, self.body, *sizes, teams, episodes)
+        if self._curiosity:
+            merit *= variety ** (self._curiosity * np.sign(merit))
+        return score, merit, local
+
+    def curious(self, weight: float) -> "StepTask":
+        self.constants, self.body  # noqa: B018  (so that every copy shares them)
+        task = copy(self)
+        task._curiosity, task.layout = weight, self.layout._replace(curious=True)
+        return task
 
     def retrace(self, trace: Floats) -> NDArray[np.bool_]:
         return loops_of(self.steps).retrace(self.constants, self.body, self.layout, trace)
@@ -88,7 +100,7 @@ class StepArena(Arena):
 
     def __init__(self, task: StepTask, episode: int) -> None:
         super().__init__(task, task.steps.start(task.constants, task.body, episode)[0])
-        self._episode, self.world, _, self._agents = task.begin(episode)
+        self._episode, self.world, _, self._agents, _ = task.begin(episode)
         self._tick = 0
 
     def sense(self, poses: Floats) -> list[Percept]:

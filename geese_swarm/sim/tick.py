@@ -33,6 +33,8 @@ from geese_swarm.sim.steering import advance
 
 #: The rows of a beacon or of an emission: 1 if there is one, and the place that it tells of.
 ON, AT_X, AT_Y = range(3)
+_SITUATIONS = 256  # more than these share their tallies
+_SAMPLE_TICKS = 7  # a prime, so as not to keep step with a cycle of states
 
 
 class Agents(NamedTuple):
@@ -65,6 +67,7 @@ class Layout(NamedTuple):
     facts: int
     beacons: int
     memory: Floats  # as an episode starts
+    curious: bool = False  # whether an episode tallies their situations
 
 
 @inlined
@@ -94,6 +97,7 @@ class Episode(NamedTuple):
     world: Any
     crowd: Crowd
     agents: Agents
+    visits: Floats  # to each situation: a state, with the beacons that were sensed in it
 
 
 @kernel
@@ -133,12 +137,21 @@ def silence_failed(body: Body, agents: Agents, episode: int) -> None:
         agents.emission[ON, failed_agent(body, len(agents.x), episode, number)] = 0
 
 
+@inlined
+def _tally(agents: Agents, visits: Floats) -> None:
+    for agent in range(len(agents.x)):
+        situation = agents.state[agent]
+        for kind in range(len(agents.beacons)):
+            situation = 2 * situation + (agents.beacons[kind, ON, agent] > 0)
+        visits[situation % _SITUATIONS] += 1
+
+
 class Loops(NamedTuple):
     """What is compiled from a task's steps."""
 
     begin: Callable[..., Episode]
     run: Callable[..., None]
-    play: Callable[..., tuple[Floats, Floats, Floats]]
+    play: Callable[..., tuple[Floats, Floats, Floats, Floats]]
     decide: Callable[..., tuple[Any, ...]]
     retrace: Callable[..., NDArray[np.bool_]]
 
@@ -153,14 +166,20 @@ def loops_of(steps: Steps) -> Loops:
         crowd = new_crowd(body, poses, number)
         own = poses_in(crowd.rows, TRUE if body.free else PREDICTED, len(poses))
         others = poses_in(crowd.rows, TRUE if body.free else MEASURED, len(poses))
-        return Episode(number, world, crowd, new_agents(layout, crowd.rows, own, others, members))
+        agents = new_agents(layout, crowd.rows, own, others, members)
+        return Episode(number, world, crowd, agents, np.zeros(_SITUATIONS * layout.curious))
 
     @kernel
     def run(constants: Any, body: Body, team: Code, episode: Episode, first: int, end: int) -> None:
-        number, world, crowd, agents = episode
+        number, world, crowd, agents, visits = episode
         for tick in range(first, end):
+            if sampled := len(visits) > 0 and tick % _SAMPLE_TICKS == 0:
+                for agent in range(len(agents.x)):
+                    agents.heeds[agent] = -1
             deal_seeds(agents, number, tick)
             sense(constants, world, tick, agents.others, agents)
+            if sampled:
+                _tally(agents, visits)
             act(constants, team, agents)
             silence_failed(body, agents, number)
             if rules(constants, world, tick, agents.others, agents):
@@ -176,9 +195,9 @@ def loops_of(steps: Steps) -> Loops:
         ticks: int,
         teams: Code,
         numbers: Episodes,
-    ) -> tuple[Floats, Floats, Floats]:
-        """The score, the fitness and each agent's own fitness, by team and episode."""
-        marks = np.empty((2, len(teams), len(numbers)))
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """The score, the fitness, each agent's own fitness and the variety, by team and episode."""
+        marks = np.empty((3, len(teams), len(numbers)))
         local = np.zeros((len(teams), len(numbers), count))
         for row in range(len(teams)):
             for at, number in enumerate(numbers):
@@ -188,7 +207,8 @@ def loops_of(steps: Steps) -> Loops:
                 marks[0, row, at], marks[1, row, at] = score(
                     constants, episode.world, poses, local[row, at]
                 )
-        return marks[0], marks[1], local
+                marks[2, row, at] = np.sqrt(episode.visits / episode.visits.sum()).sum() ** 2
+        return marks[0], marks[1], local, marks[2]
 
     @kernel
     def decide(
@@ -204,7 +224,7 @@ def loops_of(steps: Steps) -> Loops:
         rows, beacons = aligned(REACH + 1, len(poses)), (len(sensed) - facts) // 3
         own, others = poses_in(rows, TRUE, 1), poses_in(rows, TRUE, len(poses))
         place(others, poses)
-        me = new_agents(Layout(facts, beacons, memory), rows, own, others, len(team))
+        me = new_agents(Layout(facts, beacons, memory, False), rows, own, others, len(team))
         me.seed[0] = seed
         for at in range(facts):
             me.facts[at, 0] = sensed[at]
@@ -219,7 +239,7 @@ def loops_of(steps: Steps) -> Loops:
     @kernel
     def retrace(constants: Any, body: Body, layout: Layout, trace: Floats) -> NDArray[np.bool_]:
         """Which senses of the first agent fire, as all follow rows (x, y, state, emits) a tick."""
-        _, world, _, agents = begin(constants, body, layout, 1, 0)
+        _, world, _, agents, _ = begin(constants, body, layout, 1, 0)
         poses, facts = agents.others, len(agents.facts)
         fired = np.empty((len(trace), facts + len(agents.beacons)), np.bool_)
         for tick, rows in enumerate(trace):

@@ -75,7 +75,8 @@ def test_broods_are_three_times_as_large_in_every_other_season():
     for _ in range(9):
         agent.step([agent.offer])
         counts.append(agent.simulations)
-    assert np.diff(counts).tolist() == [2, 6, 6, 6, 2, 2, 2, 6]
+    parents = 2
+    assert (np.diff(counts) - parents).tolist() == [2, 6, 6, 6, 2, 2, 2, 6]
 
 
 def test_bad_neighbours_cannot_lead_a_scout_astray_for_good():
@@ -86,6 +87,16 @@ def test_bad_neighbours_cannot_lead_a_scout_astray_for_good():
         agent.step([genome("0")])
         offers.append(agent.offer.tolist())
     assert agent.program == "1111" and genome("1111").tolist() in offers
+
+
+def test_what_a_scout_has_found_is_raced_before_the_allowance_runs_out():
+    geese = {"scouting": 100, "children": 2}
+    agent = Agent(Counting(), settings(**NO_NEWS, geese=geese), 1, genome("1"))
+    agent.step([genome("0")], 100)
+    agent.step([genome("111")], 100)
+    assert (agent.program, agent.offer.tolist()) == ("1", genome("111").tolist())
+    agent.step([genome("0")], 10)
+    assert agent.program == "111"
 
 
 def test_the_holder_never_plays_an_episode_twice():

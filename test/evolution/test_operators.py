@@ -14,32 +14,16 @@ GRAMMARS = [Grammar.load(path) for path in sorted(shipped("grammars").glob("*.bn
 seeds = st.integers(0, 2**32)
 
 
-@given(st.sampled_from(GRAMMARS), seeds, st.integers(30, 200), st.integers(0, 100), st.booleans())
-def test_subtree_children_are_valid_and_within_the_limits(grammar, seed, longest, growth, aligned):
+@given(st.sampled_from(GRAMMARS), seeds, st.integers(30, 200), st.integers(0, 100))
+def test_subtree_children_are_valid_and_within_the_limits(grammar, seed, longest, growth):
     rng, limits = np.random.default_rng(seed), GenomeSettings(length=30, max_length=longest)
-    breeder = Breeder(
-        grammar, limits, VariationSettings(growth=growth, edits=3, crossover=0.5, aligned=aligned)
-    )
+    breeder = Breeder(grammar, limits, VariationSettings(growth=growth, edits=3, crossover=0.5))
     genomes = Genomes.of([rng.integers(1000, size=size) for size in range(0, 300, 15)])
     for _ in range(5):
         couples = breeder.couples(rng, rng.integers(20, size=40))
         genomes = breeder.breed(rng, genomes, grammar.map(genomes).used, couples)
         assert grammar.map(genomes).used.tolist() == np.diff(genomes.starts).tolist()
         assert 0 < np.diff(genomes.starts).min() <= np.diff(genomes.starts).max() <= longest
-
-
-def test_aligned_crossover_takes_each_part_from_its_own_place_in_a_parent():
-    grammar = Grammar("<list> ::= <digit><list> | .\n<digit> ::= GE_RANGE:10")
-    texts = "01234.", "56789."
-    parents = Genomes.of(
-        [[c for digit in text[:-1] for c in (0, int(digit))] + [1] for text in texts]
-    )
-    breeder = Breeder(grammar, GenomeSettings(), VariationSettings(aligned=True, edits=1))
-    couples = np.array([[0, 1]] * 100)
-    born = breeder.breed(np.random.default_rng(1), parents, grammar.map(parents).used, couples)
-    children = set(grammar.map(born).texts())
-    assert len(children) > 5
-    assert {"".join(str(int(digit) % 5) for digit in child[:-1]) for child in children} == {"01234"}
 
 
 def linear_children(father, **variation):

@@ -3,6 +3,7 @@ import pytest
 from counting import Counting, settings
 
 from geese_swarm import api
+from geese_swarm.core.files import shipped
 from geese_swarm.core.workers import Workers
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.experiments.crowning import crown
@@ -110,3 +111,13 @@ def test_the_foraging_preset_evolves_communication_that_beats_the_hand_coded_pro
         search.step()
     champion = crown(search.task, search.finalists(), 1, 200, prune=0)
     assert champion.held_out > 78 > 2 * champion.details["silent_score"]
+
+
+@pytest.mark.parametrize(
+    "path", sorted(shipped("config").glob("paper/*.yaml")), ids=lambda p: p.stem
+)
+def test_a_paper_preset_inherits_no_addition_from_a_tuned_one(path):
+    values = api.load_config(path).by_path()
+    off = "variation.drift geese.season geese.scouting selection.curiosity"
+    assert not any(values[name] for name in off.split())
+    assert (values["cache_by"], values["teams.at_once"]) == ("text", 1)

@@ -18,10 +18,11 @@ def signatures(task, programs):
 def families(preset, drift):
     """Grown programs, and a child of each: the task, the mothers and the children."""
     changes = {"variation": {"drift": drift, "edits": 1, "crossover": 0}, "task.ticks": 150}
+    changes["selection.size"] = 1
     config, rng = load_config(preset, changes), np.random.default_rng(1)
     nursery = Nursery(Evaluator(task := config.make_task()), config, rng)
     mothers = nursery.random(rng, 600)
-    children, couples = nursery.children_of_any(mothers, 600)
+    children, couples = nursery.children(nursery.scored(mothers), 600)
     texts = nursery.programs(mothers).texts()
     return task, Programs.of(texts[row] for row in couples[:, 0]), nursery.programs(children)
 
