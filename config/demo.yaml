@@ -11,5 +11,5 @@ teams: {warm_up_by: ge, warm_up: 0.8}
 prune: 20000
 swarm:
   ticks: 6000
-  generation_ticks: 25
+  generation_ticks: 30
   max_neighbours: 2
