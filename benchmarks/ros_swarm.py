@@ -108,7 +108,7 @@ def lockstep() -> None:
 
 
 def evolving() -> None:
-    """The start of `geese swarm demo --robots 100`, with the large and the small broods alike."""
+    """The start of `geese swarm demo --robots 100`, with its share of large broods."""
     rates = []
     with first_release() as release:
         for code, options in (None, ["--set=geese.season=4"]), (release, []):

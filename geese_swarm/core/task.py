@@ -24,7 +24,7 @@ Code = NDArray[Any]
 Behaviours = NDArray[np.float32]
 """A row of numbers for each program. NaN stands for something that never happened."""
 
-_COMPILED_PROGRAMS_KEPT = 1024
+_COMPILED_PROGRAMS_KEPT = 128  # a table of rules can take 20 kB, on a robot too
 _PROGRAMS_A_CALL = 64
 
 
