@@ -31,6 +31,8 @@ class GeSettings(Settings):
 class StandardGe(Search):
     """One population, replaced in each generation but for its elites."""
 
+    _EXPLORING = 0.5  # the share of a run in which it is curious
+
     @classmethod
     def reads(cls, config: Any, task: type[Task]) -> Reads:
         return super().reads(config, task) | reads("ge") | Nursery.reads(config, task)
@@ -42,7 +44,7 @@ class StandardGe(Search):
 
     def advance(self) -> None:
         self._nursery.episodes = self.evaluator.draw(self.rng, self.config.episodes)
-        self._nursery.explore(self.progress < 0.5)
+        self._nursery.explore(self.progress < self._EXPLORING)
         self._population = self._nursery.scored(self._next_genomes())
         # Half of the finalists are the best ever, and half the latest: noise favours the former.
         record = self._population.fitness.max() > self._best.fitness.max(initial=-np.inf)
@@ -80,6 +82,8 @@ class StandardGe(Search):
 
 
 class RandomSearch(StandardGe):
+    _EXPLORING = 0.0
+
     @classmethod
     def reads(cls, config: Any, task: type[Task]) -> Reads:
         breeding = "selection ge.elites variation.crossover variation.mutation variation.edits"

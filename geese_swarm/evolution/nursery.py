@@ -45,7 +45,7 @@ class Nursery(Breeder):
         told_apart = config.cache and task.canonical is not Task.canonical
         cache_by = reads("cache_by", told_apart, "a cache, and a task that can compare behaviour")
         tallies = task.curious is not Task.curious and task.episodes_differ
-        curiosity = reads("selection.curiosity", tallies, "a task of steps, whose episodes differ")
+        curiosity = reads("selection.curiosity", tallies, "a task of steps, with states")
         own = reads("variation selection") | varied(task, "episodes") | cache_by | curiosity
         return genome | own
 

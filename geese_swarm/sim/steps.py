@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats, Marks, Outcome
+from geese_swarm.core.task import Code, Floats, Marks, Outcome, Task
 from geese_swarm.sim.crowd import place
 from geese_swarm.sim.swarm import Arena, Intent, Percept, Scenery, SwarmTask
 from geese_swarm.sim.tick import (
@@ -63,7 +63,7 @@ class StepTask(SwarmTask):
             merit *= variety ** (self._curiosity * np.sign(merit))
         return score, merit, local
 
-    def curious(self, weight: float) -> "StepTask":
+    def curious(self, weight: float) -> Task:
         self.constants, self.body  # noqa: B018  (so that every copy shares them)
         task = copy(self)
         task._curiosity, task.layout = weight, self.layout._replace(curious=True)

@@ -54,10 +54,17 @@ def test_it_leads_scouts_elsewhere_but_decides_no_race():
     assert genomes(agents(1, scouting=1)) == genomes(agents(0, scouting=1))
 
 
+@pytest.mark.parametrize(("algorithm", "changed"), [("ge", True), ("random", False)])
+def test_it_steers_standard_ge_and_not_random_search(algorithm, changed):
+    plain, curious = (searched(weight, 3, algorithm=algorithm).finalists() for weight in (0, 1))
+    assert ([each.train for each in plain] != [each.train for each in curious]) == changed
+
+
 @pytest.mark.parametrize(
     ("preset", "changes", "reason"),
     [
         ("santa_fe", {"algorithm": "ge"}, "a task of steps"),
+        ("flocking", {"algorithm": "ge"}, "with states"),
         ("demo", {"geese.scouting": 0}, "geese.scouting above"),
     ],
 )

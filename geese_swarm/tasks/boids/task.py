@@ -65,6 +65,7 @@ class Boids(StepTask):
     #: For a particle swarm: the weights of cohesion, alignment and separation.
     weight_count = len(_REYNOLDS)
     steps = Steps(start, act, score)
+    curious = Task.curious  # a boid is always in the same situation
 
     @cached_property
     def constants(self) -> BoidsConstants:
