@@ -1,13 +1,12 @@
 """What the released commit stored, and its example plug-in, still work."""
 
-import csv
 import json
 import os
 import re
 import shutil
 
 import pytest
-from support import SHARED, geese, needs_shared
+from support import SHARED, geese, needs_shared, rows
 
 from geese_swarm import api
 from geese_swarm.onboard.checkpoint import read_checkpoint
@@ -40,8 +39,8 @@ def summary(folder):
 def test_swarms_open_in_a_report(copy):
     page = write_report([copy / "swarm", copy / "team"]).read_text()
     assert page.count('<script type="text/plain">') == 4  # each one's bag, and its champion
-    with (copy / "swarm/report/adoptions.csv").open() as file:
-        assert {row["robot"] for row in csv.DictReader(file)} == {f"robot_{n}" for n in range(4)}
+    adoptions = rows(copy / "swarm/report/adoptions.csv")
+    assert {row["robot"] for row in adoptions} == {f"robot_{n}" for n in range(4)}
 
 
 @pytest.mark.ros
@@ -81,8 +80,8 @@ def test_a_killed_run_finishes_from_where_it_was(copy, name):
 
 def test_a_study_shows_all_its_runs(copy):
     def runs():
-        with (copy / "study/runs.csv").open() as file:
-            return [(row["method"], row["seed"], row["held_out"]) for row in csv.DictReader(file)]
+        table = rows(copy / "study/runs.csv")
+        return [(row["method"], row["seed"], row["held_out"]) for row in table]
 
     before = runs()
     (copy / "study/runs.csv").unlink()

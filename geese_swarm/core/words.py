@@ -36,9 +36,8 @@ class Words:
         return found
 
     def expect(self, word: str) -> None:
-        if self.next != word:
+        if not self.accept(word):
             raise self.error(f"expected {word!r}, found {self._found()}")
-        self.next = self._rest.pop()
 
     def choose(self, kind: str, choices: Sequence[str]) -> int:
         """Step over one of `choices`, and return its index."""

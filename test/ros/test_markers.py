@@ -1,11 +1,10 @@
-import csv
 import json
 from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
-from support import geese
+from support import geese, rows
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Scene
@@ -89,8 +88,7 @@ def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
 
     assert geese("report", tmp_path).returncode == 0
     robots = json.loads((tmp_path / "summary.json").read_text())["robots"]
-    with (tmp_path / "report" / "adoptions.csv").open() as file:
-        latest = {row["robot"]: row["program"] for row in csv.DictReader(file)}
+    latest = {row["robot"]: row["program"] for row in rows(tmp_path / "report" / "adoptions.csv")}
     assert latest
     assert latest == {robot["name"]: robot["program"] for robot in robots if robot["adoptions"]}
 

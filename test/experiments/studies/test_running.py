@@ -1,6 +1,5 @@
 """`geese study` as a user runs it: on local processes, and on a real Dask cluster on loopback."""
 
-import csv
 import json
 import os
 import socket
@@ -11,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 import pytest
-from support import GEESE, ROOT, geese, refusal
+from support import GEESE, ROOT, geese, refusal, rows
 
 RUNS = 24
 STUDY = f"""\
@@ -69,10 +68,9 @@ def records(folder):
 
 def results(folder):
     """All but the costs that depend on the machine."""
-    with (folder / "runs.csv").open() as file:
-        rows = [row | {"cpu_seconds": 0, "peak_memory_mb": 0} for row in csv.DictReader(file)]
+    runs = [row | {"cpu_seconds": 0, "peak_memory_mb": 0} for row in rows(folder / "runs.csv")]
     champions = [file.read_text() for file in sorted(folder.glob("cells/*/*/champion.json"))]
-    return rows, champions, (folder / "tests.csv").read_text()
+    return runs, champions, (folder / "tests.csv").read_text()
 
 
 def workers_of(process):
