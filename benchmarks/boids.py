@@ -10,8 +10,8 @@ from mesa.examples.basic.boid_flockers.model import BoidFlockers
 
 from geese_swarm import api
 from geese_swarm.config import load_config
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.core.task import Code
 from geese_swarm.grammar import Genomes
 
 BOIDS, SIDE = 30, 850

@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from geese_swarm.config import Config, load_config
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.streams import Episodes, draw, uniform
-from geese_swarm.core.task import Code, Floats, Outcome, Task, TaskSettings
+from geese_swarm.core.task import Outcome, Task, TaskSettings
 from geese_swarm.core.words import ProgramError, Words
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.experiments import evolve as evolution
-from geese_swarm.experiments.crowning import held_out_figures
+from geese_swarm.experiments.champions import held_out_figures
 from geese_swarm.experiments.run import Progress
 from geese_swarm.grammar import Genomes, Grammar
 from geese_swarm.sim.body import huddled_start

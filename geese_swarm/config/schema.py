@@ -137,18 +137,18 @@ class Config(Settings):
         agents = cast(WorldSettings, self.task).agents
         return self.swarm.names or [f"robot_{number}" for number in range(agents)]
 
-    def told(self) -> "Config":
+    def nominal(self) -> "Config":
         """All that a robot may know."""
         swarm = self.swarm.model_copy(update={"events": [], "genome_loss": 0.0})
         return self.model_copy(update={"reality": {}, "swarm": swarm})
 
-    def real_task(self, told: AnyTask) -> AnyTask:
+    def real_task(self, nominal: AnyTask) -> AnyTask:
         """The task as it really is. It gives held-out scores, and nothing trains on it."""
         if not self.reality:
-            return told
-        if isinstance(told, SwarmTask):
-            return told.changed(self.reality)
-        return type(told)(told.Settings.model_validate(self.task.model_dump() | self.reality))
+            return nominal
+        if isinstance(nominal, SwarmTask):
+            return nominal.changed(self.reality)
+        return type(nominal)(nominal.Settings.model_validate(self.task.model_dump() | self.reality))
 
     @property
     def genome_range(self) -> float:

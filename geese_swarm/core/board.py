@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from geese_swarm.core.task import Code
+from geese_swarm.core.arrays import Code
 
 Square = tuple[int, int]  # the row from the top, and the column
 

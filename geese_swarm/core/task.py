@@ -1,30 +1,19 @@
 """What every task offers, and all that an algorithm may know of one."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
-from inspect import getfile
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from geese_swarm.core.files import is_file, shipped, user_path
+from geese_swarm.core.arrays import Behaviours, Code, Floats
+from geese_swarm.core.language import Language
 from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.words import ProgramError
-from geese_swarm.grammar import Grammar, Programs
-from geese_swarm.grammar.checks import check_sentences, check_words
+from geese_swarm.grammar import Programs
 
-Floats = NDArray[np.float64]
-Code = NDArray[Any]
-"""A program in the form that its task's kernel runs."""
-Behaviours = NDArray[np.float32]
-"""A row of numbers for each program. NaN stands for something that never happened."""
-
-_COMPILED_PROGRAMS_KEPT = 128  # a table of rules can take 20 kB, on a robot too
 _PROGRAMS_A_CALL = 64
 
 
@@ -49,11 +38,11 @@ class Outcome(NamedTuple):
     local: Floats  # each agent's own merit, a column an agent
 
 
-class Marks(NamedTuple):
+class Scores(NamedTuple):
     """What many programs did, each run by every agent: a row a program, a column an episode."""
 
     score: Floats  # 0 where the program is invalid
-    merit: Floats  # -inf where the program is invalid
+    fitness: Floats  # -inf where the program is invalid
 
 
 class Descriptor(NamedTuple):
@@ -61,12 +50,10 @@ class Descriptor(NamedTuple):
     missing: float = 0  # the distance between a number and NaN
 
 
-class Task(ABC):
+class Task(Language):
     """A language and a way to score its programs. Instances are shared between threads."""
 
     Settings: ClassVar[type[TaskSettings]]
-    #: Every word and mark of the language, apart from numbers.
-    words: Collection[str]
     #: What a score counts, for reports: "units of food".
     unit: str = ""
     #: Whether a lower score is better.
@@ -76,46 +63,19 @@ class Task(ABC):
     #: For novelty search.
     descriptors: ClassVar[Mapping[str, Descriptor]] = {}
 
-    def __init__(self, settings: Any) -> None:
-        self.settings = settings
-        #: `parse`, remembering recent programs.
-        self.compile = lru_cache(_COMPILED_PROGRAMS_KEPT)(self.parse)
-
     @property
     def agents(self) -> int:
         """How many agents take part in an episode."""
         return 1
 
-    @cached_property
-    def grammar(self) -> Grammar:
-        """The grammar that the settings name, checked against the language."""
-        grammar = Grammar.load(self.locate(self.settings.grammar))
-        check_words(grammar, self.words)
-        check_sentences(grammar, self.parse)
-        return grammar
-
-    def check(self) -> None:
-        """Read the files that the settings name, so that a mistake is refused before a run."""
-        self.grammar  # noqa: B018
-
-    @classmethod
-    def locate(cls, name: str) -> Path:
-        """The file that a setting names. A bare name may lie beside the task's module."""
-        homes = Path(getfile(cls)).parent, shipped("grammars")
-        return next((home / name for home in homes if is_file(home / name)), user_path(name))
-
-    @abstractmethod
-    def parse(self, text: str) -> Code:
-        """Raises ProgramError for text that is not a program."""
-
     @abstractmethod
     def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
         """Simulate. Agent i runs `team[i % len(team)]`, so a team of one is a uniform swarm."""
 
-    def evaluate(self, programs: Programs, episodes: Episodes) -> Marks:
+    def evaluate(self, programs: Programs, episodes: Episodes) -> Scores:
         """Play each program as a uniform swarm. Override it to keep a batch in compiled code."""
         shape = len(programs.used), len(episodes)
-        marks = Marks(np.zeros(shape), np.full(shape, -np.inf))
+        scores = Scores(np.zeros(shape), np.full(shape, -np.inf))
         codes = {}
         for row, text in enumerate(programs.texts()):
             if text is not None:
@@ -124,15 +84,15 @@ class Task(ABC):
         rows, valid = list(codes), list(codes.values())
         for at in range(0, len(rows), _PROGRAMS_A_CALL):
             batch = slice(at, at + _PROGRAMS_A_CALL)
-            marks.score[rows[batch]], marks.merit[rows[batch]] = self.play_each(
+            scores.score[rows[batch]], scores.fitness[rows[batch]] = self.play_each(
                 valid[batch], episodes
             )
-        return marks
+        return scores
 
-    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
+    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Scores:
         """`play` for each alone. One compiled call for all lets threads work without the GIL."""
         outcomes = [self.play([code], episodes) for code in codes]
-        return Marks(*(np.array([outcome[part] for outcome in outcomes]) for part in (0, 1)))
+        return Scores(*(np.array([outcome[part] for outcome in outcomes]) for part in (0, 1)))
 
     @property
     def batch(self) -> int:
@@ -153,10 +113,6 @@ class Task(ABC):
         """Figures to report beside the score, such as the ant's steps."""
         return {}
 
-    def canonical(self, programs: Programs) -> Programs:
-        """Any bytes for each, so long as equal bytes mean equal behaviour. It simulates nothing."""
-        return programs
-
     def curious(self, weight: float) -> "Task":
         """The same task, whose merit also grows with the variety of what the agents live through.
 
@@ -167,25 +123,6 @@ class Task(ABC):
     def repertoire(self, code: Code) -> int:
         """How many ways of acting a program can ever use, whether or not they help."""
         return 0
-
-    def tidy(self, text: str) -> str:
-        """The same behaviour, laid out for reading and without its dead parts."""
-        return text
-
-    def simpler(self, text: str) -> Iterator[str]:
-        """Programs with one part less, larger cuts first. Their behaviour may differ."""
-        lines = text.strip().splitlines()
-        for cut in range(len(lines)):
-            with suppress(ProgramError):
-                self.compile(shorter := "\n".join(lines[:cut] + lines[cut + 1 :]))
-                yield shorter
-
-    def rule_count(self, text: str) -> int:
-        return len(text.strip().splitlines())
-
-    def sentences(self, text: str) -> list[str]:
-        """The program in plain English."""
-        return []
 
 
 def varied(task: type[Task], paths: str) -> Reads:

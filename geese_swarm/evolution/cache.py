@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.streams import draw
-from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.grammar import Programs
 

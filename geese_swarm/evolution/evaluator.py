@@ -6,8 +6,9 @@ from itertools import islice
 
 import numpy as np
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.streams import Episodes, training_episodes
-from geese_swarm.core.task import Code, Floats, Task
+from geese_swarm.core.task import Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution.cache import REFUSED, look_up, remember, text_keys
 from geese_swarm.evolution.pool import Pool, State

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from geese_swarm.core.arrays import Behaviours, Floats
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Behaviours, Floats
 from geese_swarm.evolution.ragged import Indices
 
 

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.settings import Reads, reads
-from geese_swarm.core.task import Floats, Task, varied
+from geese_swarm.core.task import Task, varied
 from geese_swarm.evolution.cache import text_keys
 from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
 from geese_swarm.evolution.novelty import novelty

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.core.task import Floats
+from geese_swarm.core.arrays import Floats
 from geese_swarm.evolution.ragged import Indices, join_genomes, take_genomes
 from geese_swarm.grammar import Genome, Genomes
 

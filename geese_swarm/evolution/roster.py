@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geese_swarm.core.task import Code, Task
+from geese_swarm.core.arrays import Code
+from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.operators import GenomeSettings
 from geese_swarm.evolution.pool import State

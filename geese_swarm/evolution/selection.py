@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.settings import Reads, Settings, reads
-from geese_swarm.core.task import Floats
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.stream import Stream, below, new_stream
 

@@ -10,7 +10,7 @@ from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
 from geese_swarm.core.workers import Workers, shielded
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.experiments.crowning import VALIDATION_EPISODES, episodes_for, play
+from geese_swarm.experiments.champions import VALIDATION_EPISODES, episodes_for, play
 from geese_swarm.experiments.run import Progress, reopen, run_once
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.folder import (

@@ -13,29 +13,29 @@ _SHARED = "agents", "ticks", "period"
 class Reality:
     """A config's `reality`, `swarm.events` and `swarm.genome_loss`, as a run goes on."""
 
-    def __init__(self, config: Config, told: SwarmTask, tick: int = 0) -> None:
+    def __init__(self, config: Config, nominal: SwarmTask, tick: int = 0) -> None:
         self._swarm, self._seed, self._names = config.swarm, config.seed, config.robot_names
         self._events = list(config.swarm.events)  # in order
-        self.task = config.real_task(told)
+        self.task = config.real_task(nominal)
         #: The robots that stand still and silent.
         self.failed: set[int] = set()
         self._generation = -1
         self.reach(tick)
 
     @classmethod
-    def check(cls, config: Config, told: SwarmTask) -> None:
+    def check(cls, config: Config, nominal: SwarmTask) -> None:
         """Refuse, before a run begins, what could not come about in it."""
         names, events = config.robot_names, config.swarm.events
         for changes in config.reality, *(event.reality for event in events):
             for name in _SHARED:
-                if name in changes and changes[name] != getattr(told.settings, name):
+                if name in changes and changes[name] != getattr(nominal.settings, name):
                     raise UserError(
                         f"reality.{name}: a swarm's robots must know it; set task.{name}"
                     )
         for number, event in enumerate(events):
             for name in set(event.fail) - set(names):
                 raise UserError(f"swarm.events.{number}.fail: {unknown('robot', name, names)}")
-        reality = cls(config, told)
+        reality = cls(config, nominal)
         for tick in sorted({0, *(event.tick for event in events)}):
             reality.reach(tick)
             reality.task.check()

@@ -12,7 +12,7 @@ from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution.search import Candidate, Search
-from geese_swarm.experiments.crowning import crown, episodes_for, play
+from geese_swarm.experiments.champions import episodes_for, play, select_champion
 from geese_swarm.experiments.driver import Driver
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.checkpoint import load_state, save_state
@@ -68,7 +68,7 @@ def run_once(
             "allow longer or deeper genomes (genome.length, genome.wraps, genome.max_depth), "
             "and see that agents have neighbours and the budget is enough"
         )
-    champion = crown(task, finalists, seed, config.held_out, config.prune, workers, real)
+    champion = select_champion(task, finalists, seed, config.held_out, config.prune, workers, real)
     summary = RunSummary(
         **champion.model_dump(
             include={"seed", "train", "held_out", "programs", "rules", "details"}

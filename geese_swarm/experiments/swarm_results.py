@@ -9,7 +9,7 @@ from geese_swarm.config import Config
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.search import Candidate, TeamMember
-from geese_swarm.experiments.crowning import crown
+from geese_swarm.experiments.champions import select_champion
 from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.onboard.messages import Status
 from geese_swarm.sim.swarm import SwarmTask
@@ -32,7 +32,9 @@ def swarm_champion(
     # Chosen and pruned in the world that the robots have come to know, or it would forget that.
     known = common_model(status.model for name, status in statuses.items() if name not in failed)
     model, reality = task.changed(known), config.real_task(task)
-    champion = crown(model, finalists, config.seed, config.held_out, most, reality=reality)
+    champion = select_champion(
+        model, finalists, config.seed, config.held_out, most, reality=reality
+    )
     if champion.train is not None and math.isnan(champion.train):
         champion.train = None
     return champion

@@ -3,8 +3,9 @@
 import numpy as np
 
 from geese_swarm.config import Config
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.core.task import Code, Task
+from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.grammar.checks import check_sentences
 from geese_swarm.onboard.calibration.motion import fit_motion

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.payload import Point2D
-from geese_swarm.core.task import Floats
 from geese_swarm.onboard.parking import is_parked
 from geese_swarm.safety.member import Member
 from geese_swarm.sim.swarm import SwarmTask

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.payload import Pose2D
-from geese_swarm.core.task import Floats
 from geese_swarm.safety.guard import OPERATOR_STALE
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import Order, Report

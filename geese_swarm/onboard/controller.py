@@ -1,7 +1,7 @@
 """A robot's control: from what it senses to the speeds that it wants."""
 
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.core.task import Code
 from geese_swarm.core.words import ProgramError
 from geese_swarm.onboard.calibration.calibrator import Calibrator
 from geese_swarm.onboard.detour import Detour

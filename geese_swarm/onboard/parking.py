@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.payload import Point2D, Pose2D
-from geese_swarm.core.task import Floats
 
 _GAIN = 1.5  # a second, of both the distance and the angle that are left
 _CRAWL = 0.02  # m/s. A TurtleBot3 rounds anything under 0.01 to nothing.

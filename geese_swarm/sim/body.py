@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.streams import uniform
-from geese_swarm.core.task import Floats
 from geese_swarm.rooms import Position, Room
 from geese_swarm.sim.routes import walls_of
 from geese_swarm.sim.settings import WorldSettings

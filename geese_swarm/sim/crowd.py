@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.streams import draw
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import Body, F, Reals
 from geese_swarm.sim.contacts import Contacts, new_contacts
 from geese_swarm.sim.settings import MAX_DELAY_TICKS

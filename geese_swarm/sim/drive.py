@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import WALL, Body, Reals
 from geese_swarm.sim.crowd import (
     COMMAND,

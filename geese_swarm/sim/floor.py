@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.settings import SettingError
 from geese_swarm.core.streams import uniform
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import WALL, Body, F, Reals
 from geese_swarm.sim.simd import Real
 from geese_swarm.sim.walls import approachable, clearance

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import Body, F, huddled_start
 from geese_swarm.sim.floor import random_start
 from geese_swarm.sim.simd import Real

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from geese_swarm.core.task import Code, Floats
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.sim.drive import Bodies, Steering
 from geese_swarm.sim.swarm import Arena, Intent, SwarmTask
 from geese_swarm.sim.tick import agent_seed

@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats, Marks, Outcome, Task
+from geese_swarm.core.task import Outcome, Scores, Task
 from geese_swarm.sim.crowd import place
 from geese_swarm.sim.swarm import Arena, Intent, Percept, Scenery, SwarmTask
 from geese_swarm.sim.tick import (
@@ -52,8 +53,8 @@ class StepTask(SwarmTask):
     def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
         return Outcome(*(part[0] for part in self._play(stacked(team)[None], episodes)))
 
-    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
-        return Marks(*self._play(stacked(codes)[:, None], episodes)[:2])
+    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Scores:
+        return Scores(*self._play(stacked(codes)[:, None], episodes)[:2])
 
     def _play(self, teams: Code, episodes: Episodes) -> tuple[Floats, Floats, Floats]:
         sizes = self.layout, self.agents, self.settings.ticks

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.settings import validate
-from geese_swarm.core.task import Code, Floats, Task
+from geese_swarm.core.task import Task
 from geese_swarm.rooms import Position, Room, load_room
 from geese_swarm.sim.body import Body
 from geese_swarm.sim.settings import WorldSettings

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.streams import Episodes, draw
-from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import Body, Reals
 from geese_swarm.sim.crowd import (
     MEASURED,

@@ -57,12 +57,12 @@ def test_limits_that_leave_no_valid_genome_are_refused():
         Breeder(grammar, limits, VariationSettings())
 
 
-def shares(merit, sizes=None, **settings):
+def shares(fitness, sizes=None, **settings):
     """How often each genome is chosen."""
-    sizes = np.array(sizes or [1] * len(merit), np.int32)
+    sizes = np.array(sizes or [1] * len(fitness), np.int32)
     rng, selection = np.random.default_rng(1), SelectionSettings(size=2, **settings)
-    chosen = select(rng, selection, np.array(merit, float), sizes, 20_000)
-    return pytest.approx((np.bincount(chosen, minlength=len(merit)) / 20_000).tolist(), abs=0.015)
+    chosen = select(rng, selection, np.array(fitness, float), sizes, 20_000)
+    return pytest.approx((np.bincount(chosen, minlength=len(fitness)) / 20_000).tolist(), abs=0.015)
 
 
 def test_a_tournament_favours_the_better_and_ignores_the_invalid():
@@ -87,11 +87,11 @@ def test_nsga2_prefers_the_ends_of_a_front_to_its_middle():
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(1, 5)), min_size=1))
 def test_each_front_lies_just_behind_those_that_dominate_it(points):
-    merit, size = np.array(points).T
-    front = fronts(merit.astype(float), size)
+    fitness, size = np.array(points).T
+    front = fronts(fitness.astype(float), size)
     for row in range(len(points)):
-        better = (merit >= merit[row]) & (size <= size[row])
-        better &= (merit > merit[row]) | (size < size[row])
+        better = (fitness >= fitness[row]) & (size <= size[row])
+        better &= (fitness > fitness[row]) | (size < size[row])
         assert front[row] == front[better].max(initial=-1) + 1
 
 

@@ -6,7 +6,7 @@ from geese_swarm import api
 from geese_swarm.core.files import shipped
 from geese_swarm.core.workers import Workers
 from geese_swarm.evolution.algorithms import make_search
-from geese_swarm.experiments.crowning import crown
+from geese_swarm.experiments.champions import select_champion
 from geese_swarm.storage.checkpoint import load_state, save_state
 
 ALGORITHMS = ["geese", "ge", "random"]
@@ -109,7 +109,7 @@ def test_the_foraging_preset_evolves_communication_that_beats_the_hand_coded_pro
     search = make_search("geese", config.make_task(), config, 1)
     while search.progress < 1 and np.median([agent.train or 0 for agent in search.agents]) < 92:
         search.step()
-    champion = crown(search.task, search.finalists(), 1, 200, prune=0)
+    champion = select_champion(search.task, search.finalists(), 1, 200, prune=0)
     assert champion.held_out > 78 > 2 * champion.details["silent_score"]
 
 

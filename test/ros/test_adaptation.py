@@ -24,16 +24,16 @@ def test_robots_with_a_fixed_program_correct_their_models_and_their_prediction(c
     assert sum(model == pytest.approx(truth, rel=0.05) for model in models) >= 5, models
     assert "corrected its model: signal_range is 0.0, not 2.0" in computer.log
 
-    told = load_config("demo", WORLD).make_task()
-    team = [told.compile(HAND_CODED.read_text())]
+    nominal = load_config("demo", WORLD).make_task()
+    team = [nominal.compile(HAND_CODED.read_text())]
     first, *_, last = (episode["predicted"] for episode in swarm.summary["episodes"])
-    for predicted, world in (first, told), (last, told.changed(truth)):
+    for predicted, world in (first, nominal), (last, nominal.changed(truth)):
         expected = world.play(team, np.arange(200)).score.mean()
         assert predicted == pytest.approx(expected, rel=0.2)
 
-    kept = CheckpointFile(swarm.folder / "robots" / "robot_0.json", told.grammar.hash)
-    assert kept.model_of(told.settings) == models[0]
-    assert "delay" not in kept.model_of(told.changed({"delay": 0.1}).settings)
+    kept = CheckpointFile(swarm.folder / "robots" / "robot_0.json", nominal.grammar.hash)
+    assert kept.model_of(nominal.settings) == models[0]
+    assert "delay" not in kept.model_of(nominal.changed({"delay": 0.1}).settings)
 
 
 def test_robots_evolve_in_the_corrected_model(computer):

@@ -22,7 +22,7 @@ from geese_swarm.core.settings import flattened, validate
 from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.search import Candidate, TeamMember
-from geese_swarm.experiments.crowning import crown
+from geese_swarm.experiments.champions import select_champion
 from geese_swarm.experiments.run import run_once
 from geese_swarm.experiments.studies import swarms
 from geese_swarm.experiments.studies.code import own_code, plugin_code
@@ -123,7 +123,7 @@ def _run(job: Job, scratch: Path) -> JobResult:
         return result(swarm=swarm, champion=found)
     if job.team:
         fixed = Candidate(tuple(map(TeamMember, job.team)), train=0.0)
-        champion = crown(
+        champion = select_champion(
             task, [fixed], job.seed, config.held_out, 0, reality=config.real_task(task)
         )
         return result(champion=champion.model_copy(update={"train": None}))

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.task import Floats
 from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
 from geese_swarm.onboard.calibration.motion import fit_motion
 from geese_swarm.onboard.calibration.senses import SenseFitter, Votes

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import INSTANT, Body, F
 from geese_swarm.sim.crowd import COMMAND, ROWS
 from geese_swarm.sim.motion import respond

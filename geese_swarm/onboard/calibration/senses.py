@@ -12,8 +12,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.task import Floats
 from geese_swarm.onboard.calibration.evidence import Model
 from geese_swarm.sim.steps import StepTask
 from geese_swarm.sim.swarm import Fit

@@ -10,7 +10,7 @@ from geese_swarm.config import Config
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
-from geese_swarm.experiments.crowning import episodes_for, play
+from geese_swarm.experiments.champions import episodes_for, play
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.experiments.run import CURVE_EPISODES
 from geese_swarm.reporting.events import episode_marks, tick_marks

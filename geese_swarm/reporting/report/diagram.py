@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 
-from geese_swarm.core.task import Floats
+from geese_swarm.core.arrays import Floats
 from geese_swarm.reporting.figures import draw, wrapped
 from geese_swarm.reporting.palette import INK, colour
 from geese_swarm.reporting.tables import number

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.streams import Use
-from geese_swarm.core.task import Floats, Task
-from geese_swarm.experiments.crowning import episodes_for
+from geese_swarm.core.task import Task
+from geese_swarm.experiments.champions import episodes_for
 from geese_swarm.grammar import Genomes
 from geese_swarm.reporting.comparison import LAST_EPISODES, Figures, heading
 from geese_swarm.reporting.report.folders import Folder
@@ -70,8 +71,8 @@ def random_scores(task: Task, seed: int) -> Floats:
     cost = len(valid) * task.agents * getattr(task.settings, "ticks", 1)
     count = min(max(_MOST_AGENT_TICKS // cost, 1), _MOST_EPISODES)
     programs = task.grammar.map(Genomes.of(valid.tolist()), wraps=10)
-    scores, merits = task.evaluate(programs, episodes_for(task, Use.HELD_OUT, seed, count))
-    means: Floats = scores[np.isfinite(merits).all(axis=1)].mean(axis=1)
+    scores, fitnesses = task.evaluate(programs, episodes_for(task, Use.HELD_OUT, seed, count))
+    means: Floats = scores[np.isfinite(fitnesses).all(axis=1)].mean(axis=1)
     return means
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from rclpy.node import Node
 
-from geese_swarm.core.task import Floats
+from geese_swarm.core.arrays import Floats
 from geese_swarm.fleet.homing import Homing
 from geese_swarm.onboard.messages import Recall
 from geese_swarm.ros.run import Run

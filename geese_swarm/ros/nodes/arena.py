@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import Json
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.payload import Pose2D, string_in
-from geese_swarm.core.task import Floats
 from geese_swarm.fleet.tracker import FleetTracker
 from geese_swarm.ros.floor.recall import Recaller
 from geese_swarm.ros.nodes.arena_port import ArenaPort

@@ -8,8 +8,8 @@ from statistics import fmean
 import numpy as np
 from rclpy.node import Node
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.streams import Use, episodes
-from geese_swarm.core.task import Floats
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.onboard.messages import Answer, Scene, Senses, SwarmProgress
 from geese_swarm.ros.run import Run

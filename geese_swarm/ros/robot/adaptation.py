@@ -27,9 +27,9 @@ class Adaptation:
     ) -> None:
         config, self._logger = run.config, node.get_logger()
         self.source, self._checkpoint = source, checkpoint
-        self._calibrates, self._told = config.swarm.calibrate, run.task.settings
+        self._calibrates, self._nominal = config.swarm.calibrate, run.task.settings
         self._gossip = Gossip(config, run.task.grammar.hash, name, run.names)
-        others, episode = [other for other in run.names if other != name], self._told.ticks
+        others, episode = [other for other in run.names if other != name], self._nominal.ticks
         self._census = Census(others, self._gossip.turns, episode / config.swarm.generation_ticks)
         self._forecast = Forecast(config.seed, run.names.index(name))
         self._announcements: Outlet[Announcement] = Outlet(node, "/genomes", GOSSIP)
@@ -42,7 +42,7 @@ class Adaptation:
         self.controller = Controller(run.task, config.seed, run.names.index(name))
         self._calibrator = self.controller.calibrator
         if self._calibrates and not run.lockstep:  # which resumes from its `state`
-            self._calibrator.correct(checkpoint.model_of(self._told))
+            self._calibrator.correct(checkpoint.model_of(self._nominal))
         self.conclude()
 
     @property
@@ -109,11 +109,11 @@ class Adaptation:
         if model == self._kept:
             return
         for name in sorted({*model, *self._kept}):
-            before = self._kept.get(name, getattr(self._told, name))
+            before = self._kept.get(name, getattr(self._nominal, name))
             if (now := getattr(task.settings, name)) != before:
                 self._logger.info(f"corrected its model: {name} is {now}, not {before}")
         self._kept = model
-        self._checkpoint.keep_model(self._told, model)
+        self._checkpoint.keep_model(self._nominal, model)
 
     def _team(self) -> list[str]:
         return [self.override] if self.override else self.source.team()

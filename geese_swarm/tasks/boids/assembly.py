@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Code
 from geese_swarm.sim.body import F, Reals
 from geese_swarm.sim.simd import WIDTH
 from geese_swarm.tasks.boids.language import SENSES, RuleBody, SteeringRule

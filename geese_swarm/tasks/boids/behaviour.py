@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.compiled import inlined, kernel
-from geese_swarm.core.task import Code
 from geese_swarm.sim.body import Body, F, Reals
 from geese_swarm.sim.simd import (
     WIDTH,

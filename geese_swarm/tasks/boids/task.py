@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Marks, Outcome, Task
+from geese_swarm.core.task import Outcome, Scores, Task
 from geese_swarm.core.words import ProgramError
 from geese_swarm.sim.body import F
 from geese_swarm.sim.floor import check_room_to_start
@@ -100,7 +101,7 @@ class Boids(StepTask):
             return super().play(team, episodes)
         return self._fly(team, np.arange(self.agents)[None] % len(team), episodes)
 
-    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Marks:
+    def play_each(self, codes: Sequence[Code], episodes: Episodes) -> Scores:
         return (Task if self.body.free else StepTask).play_each(self, codes, episodes)
 
     def play_substitutes(

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.body import Body, F
 from geese_swarm.sim.crowd import Poses, place, poses_in
 from geese_swarm.sim.floor import random_start

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.angles import turned
 from geese_swarm.sim.body import F
 from geese_swarm.sim.crowd import load_pair

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from pydantic import Field, model_validator
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Code, Floats
 from geese_swarm.rooms import Position
 from geese_swarm.sim.body import F, huddle_width, huddled_start
 from geese_swarm.sim.paths import tabulated

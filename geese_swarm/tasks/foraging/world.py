@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.core.streams import uniform
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import Body, F, Reals, huddled_start
 from geese_swarm.sim.crowd import Poses, store_pair
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid

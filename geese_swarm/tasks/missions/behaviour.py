@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.compiled import inlined
-from geese_swarm.core.task import Code, Floats
 from geese_swarm.sim.angles import turned
 from geese_swarm.sim.body import F
 from geese_swarm.sim.crowd import load_pair, store_pair

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geese_swarm.core.task import Code
+from geese_swarm.core.arrays import Code
 from geese_swarm.tasks.missions.settings import MissionSettings
 from geese_swarm.tasks.rules.language import Rule, Vocabulary
 from geese_swarm.tasks.rules.meaning import encode

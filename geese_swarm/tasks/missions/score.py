@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import F
 from geese_swarm.sim.crowd import Poses
 from geese_swarm.tasks.missions.tables import (

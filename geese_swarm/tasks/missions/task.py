@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.task import Code, Floats
 from geese_swarm.grammar import Grammar
 from geese_swarm.rooms import Position
 from geese_swarm.sim.body import Body

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.streams import draw
-from geese_swarm.core.task import Floats
 from geese_swarm.sim.body import Body, F, Reals, huddled_start
 from geese_swarm.sim.crowd import Poses, load_pair, store_pair
 from geese_swarm.sim.floor import EVERYWHERE, TRIES, random_place, random_start

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.task import Floats
 from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.rules.language import Condition, Rule, Vocabulary
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from geese_swarm.core.task import Floats
+from geese_swarm.core.arrays import Floats
 from geese_swarm.tasks.rules.language import Rule, Vocabulary
 from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode, outcomes, situations
 

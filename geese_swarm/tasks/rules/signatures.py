@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined, kernel, subroutine
 from geese_swarm.core.streams import draw
-from geese_swarm.core.task import Floats
 from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.rules.language import Vocabulary
 from geese_swarm.tasks.rules.meaning import ActionTable, bit_masks, encode_text

@@ -7,18 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from geese_swarm.core.arrays import Behaviours, Code, Floats
 from geese_swarm.core.board import Board, BoardStep
 from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import (
-    Behaviours,
-    Code,
-    Descriptor,
-    Floats,
-    Marks,
-    Outcome,
-    Task,
-    TaskSettings,
-)
+from geese_swarm.core.task import Descriptor, Outcome, Scores, Task, TaskSettings
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Programs
 from geese_swarm.tasks.santa_fe import dialects, language, reading
@@ -76,13 +68,13 @@ class SantaFe(Task):
         return Programs.of([str(reading.tree(text))]).data
 
     def play(self, team: Sequence[Code], episodes: Episodes) -> Outcome:
-        score, merit = self.evaluate(_alone(team[0]), episodes)
-        return Outcome(score[0], merit[0], merit.T)
+        score, fitness = self.evaluate(_alone(team[0]), episodes)
+        return Outcome(score[0], fitness[0], fitness.T)
 
-    def evaluate(self, programs: Programs, episodes: Episodes) -> Marks:
+    def evaluate(self, programs: Programs, episodes: Episodes) -> Scores:
         walks = self._walks(programs, False)
-        figures = np.maximum(walks.eaten, 0.0), self._merit(walks)
-        return Marks(*(column[:, None].repeat(len(episodes), 1) for column in figures))
+        figures = np.maximum(walks.eaten, 0.0), self._fitness(walks)
+        return Scores(*(column[:, None].repeat(len(episodes), 1) for column in figures))
 
     def _walks(self, programs: Programs, keep_meals: bool) -> Walks:
         """The kernel reads the task's own language. What it cannot read may be in a dialect."""
@@ -95,13 +87,13 @@ class SantaFe(Task):
     def canonical(self, programs: Programs) -> Programs:
         return Programs(*machines(programs), programs.used)
 
-    def _merit(self, walks: Walks) -> Floats:
-        merit = np.where(walks.eaten == INVALID, -np.inf, walks.eaten)
+    def _fitness(self, walks: Walks) -> Floats:
+        fitness = np.where(walks.eaten == INVALID, -np.inf, walks.eaten)
         if self.settings.tie_break == "steps":
-            merit -= walks.last_meal / (self.settings.steps + 1)
+            fitness -= walks.last_meal / (self.settings.steps + 1)
         if self.settings.haste:
-            merit -= self.settings.haste * walks.waited / self._ground.total
-        return merit
+            fitness -= self.settings.haste * walks.waited / self._ground.total
+        return fitness
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
         return {"steps": len(self.walk(team[0]).path) - 1}

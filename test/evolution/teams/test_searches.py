@@ -8,7 +8,7 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.evolution.teams.coevolution import non_dominated_order
-from geese_swarm.experiments.crowning import play
+from geese_swarm.experiments.champions import play
 from geese_swarm.experiments.studies.plan import load_study
 from geese_swarm.grammar import Genomes
 from geese_swarm.storage.checkpoint import load_state, save_state
@@ -177,16 +177,16 @@ def test_a_pairing_that_makes_no_sense_is_refused(preset, algorithm, changes, re
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), max_size=12))
-def test_sorting_peels_off_one_pareto_front_after_another(merits):
+def test_sorting_peels_off_one_pareto_front_after_another(fitnesses):
     def dominates(first, second):
         return first != second and first[0] >= second[0] and first[1] >= second[1]
 
-    expected, left = [], merits
+    expected, left = [], fitnesses
     while left:
         front = [one for one in left if not any(dominates(other, one) for other in left)]
         expected += sorted(front, reverse=True)
         left = [one for one in left if one not in front]
-    assert [merits[at] for at in non_dominated_order(merits)] == expected
+    assert [fitnesses[at] for at in non_dominated_order(fitnesses)] == expected
 
 
 @pytest.mark.parametrize("name", ["cooperative_learning", "teams"])

@@ -123,5 +123,5 @@ def test_a_batch_scores_as_its_programs_do_alone(task):
         task.play([task.compile(text)], numbers).merit.tolist() if text else [-np.inf] * 2
         for text in programs.texts()
     ]
-    assert task.evaluate(programs, numbers).merit.tolist() == alone
+    assert task.evaluate(programs, numbers).fitness.tolist() == alone
     assert [-np.inf] * 2 in alone and np.max(alone) > 1

@@ -86,11 +86,11 @@ def test_damaged_text_is_refused_or_is_still_a_program(tree, data):
     text = written(tree)
     at = data.draw(st.integers(0, len(text)))
     text = text[:at] + data.draw(st.sampled_from(["", "(", ")", ",", "x", "2"])) + text[at + 1 :]
-    merit = TASK.evaluate(Programs.of([text]), ONE).merit[0, 0]
+    fitness = TASK.evaluate(Programs.of([text]), ONE).fitness[0, 0]
     try:
-        assert TASK.play([TASK.parse(text)], ONE).merit[0] == merit
+        assert TASK.play([TASK.parse(text)], ONE).merit[0] == fitness
     except api.ProgramError:
-        assert merit == -np.inf
+        assert fitness == -np.inf
 
 
 DIALECTS = [  # an action, a test, and a sequence of n
@@ -111,8 +111,8 @@ def test_a_program_in_another_systems_dialect_walks_the_same_way(tree, dialect):
 
     text, meals = spelled(*tree), plain_walk(tree)
     assert TASK.walk(TASK.compile(text)).meals[:, 0].tolist() == meals
-    merit = TASK.evaluate(Programs.of([text, "move(); }"]), ONE)
-    assert merit[0][0, 0] == len(meals) and merit[1][1, 0] == -np.inf
+    fitness = TASK.evaluate(Programs.of([text, "move(); }"]), ONE)
+    assert fitness[0][0, 0] == len(meals) and fitness[1][1, 0] == -np.inf
 
 
 def test_a_grammar_of_statements_evolves(tmp_path):

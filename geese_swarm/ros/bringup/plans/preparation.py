@@ -75,7 +75,7 @@ def prepare_simulation(
     resuming.save_bookmark(run.folder, bookmark.model_dump_json(), bookmark.ticks)
     write_config(run.folder, run.config)
     (run.folder / ROBOTS).mkdir(exist_ok=True)
-    write_config(run.folder / ROBOTS, run.config.told())
+    write_config(run.folder / ROBOTS, run.config.nominal())
     return run
 
 

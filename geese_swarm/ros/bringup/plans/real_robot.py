@@ -97,7 +97,7 @@ def robot_processes(
     options = {
         "folder": folder,
         "name": name,
-        "config": config.told().model_dump_json(),
+        "config": config.nominal().model_dump_json(),
         "codons": codons,
     }
     return [*processes, node_process(f"{name}'s robot node", "robot", "restart", **options)]

@@ -5,14 +5,14 @@ from geese_swarm import api
 from geese_swarm.core.files import shipped
 from geese_swarm.core.streams import Use, episodes, training_episodes
 from geese_swarm.evolution.search import Candidate, TeamMember
-from geese_swarm.experiments.crowning import crown
+from geese_swarm.experiments.champions import select_champion
 from geese_swarm.experiments.pruning import pruned
 from geese_swarm.storage.champion import read_team
 
 
 def test_the_champion_is_chosen_anew_and_not_by_its_luck_in_training():
     finalists = [Candidate((TeamMember("0100"),), 99), Candidate((TeamMember("0101"),), 2)]
-    champion = crown(Counting(noise=1), finalists, seed=1, held_out=200)
+    champion = select_champion(Counting(noise=1), finalists, seed=1, held_out=200)
     assert (champion.programs, champion.train, champion.held_out_episodes) == (["11"], 2, 200)
     assert 2 < champion.held_out < 3
 

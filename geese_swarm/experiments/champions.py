@@ -39,7 +39,7 @@ def held_out_figures(
     return figures | task.details([task.compile(text) for text in team], unseen)
 
 
-def crown(
+def select_champion(
     task: Task,
     finalists: Sequence[Candidate],
     seed: int,
@@ -54,11 +54,11 @@ def crown(
     """
     validation = episodes_for(task, Use.VALIDATION, seed, VALIDATION_EPISODES)
 
-    def merit(candidate: Candidate) -> float:
+    def fitness(candidate: Candidate) -> float:
         team = [member.program for member in candidate.members]
         return float(play(task, team, validation, workers).merit.mean())
 
-    winner = max(finalists, key=merit) if len(finalists) > 1 else finalists[0]
+    winner = max(finalists, key=fitness) if len(finalists) > 1 else finalists[0]
     team = pruned(task, [member.program for member in winner.members], seed, prune, workers)
     figures = held_out_figures(reality or task, team, seed, held_out, workers)
     bred = [member for member in winner.members if member.genome is not None]
