@@ -1,7 +1,8 @@
 """Typed settings, and the one reader of the YAML files and values that users type."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -28,6 +29,17 @@ class SettingError(UserError):
 
     def __str__(self) -> str:
         return f"{'.'.join(map(str, self.path))}: {self.reason}" if self.path else self.reason
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Marks a setting that counts only under a condition: `Annotated[float, Needs(...)]`.
+
+    `holds` is given the whole config. Where it is false, a change is refused, naming `what`.
+    """
+
+    what: str
+    holds: Callable[[Any], object]
 
 
 def reads(paths: str, when: object = True, needs: str = "") -> Reads:
