@@ -1,8 +1,10 @@
 # None of this was measured on a robot. "Estimate" marks what no source gives.
 # Its driver is for Foxy, and does not run on Jazzy or Kilted as it is: see docs/robots.md.
 radius: 0.035
-max_speed: 0.15  # the driver's limit on each wheel
+max_speed: 0.15
 max_turn_rate: 5.3
+track: 0.053  # estimate
+max_wheel_speed: 0.15  # the driver's limit
 delay: 0.064  # the driver's period
 # Stepper motors: the driver sets no ramp.
 slip: 0.02  # estimate

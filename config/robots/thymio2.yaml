@@ -3,9 +3,11 @@
 radius: 0.08  # estimate, as are the places of the sensors
 max_speed: 0.17
 max_turn_rate: 3.7
+track: 0.092  # estimate, from its two top speeds
+max_wheel_speed: 0.17
 delay: 0.15  # estimate: commands and odometry both pass through Aseba's events
 max_acceleration: 1.0  # estimate
-max_turn_acceleration: 20  # estimate: each wheel at 1 m/s2, about 0.1 m apart
+max_turn_acceleration: 20  # estimate: each wheel at 1 m/s2
 slip: 0.05  # estimate: the driver has a calibration for each motor, since they differ
 pose_noise: 0.002  # estimate
 heading_noise: 0.01  # estimate

@@ -29,6 +29,7 @@ _DERIVED = {
     **dict.fromkeys(["task.agents", "swarm.names"], "the list of robots"),
     **dict.fromkeys(["task.edge", "task.width", "task.height", "task.map"], "the arena"),
     **dict.fromkeys(["task.robot_radius", "task.max_speed", "task.max_turn_rate"], "the profiles"),
+    **dict.fromkeys(["task.track", "task.max_wheel_speed"], "the profiles"),
     **dict.fromkeys(["swarm.mode", "swarm.loopback"], "running on real robots"),
 }
 
@@ -155,6 +156,8 @@ def _config(
         "task.robot_radius": max(profile.radius for profile in profiles),
         "task.max_speed": min(profile.max_speed for profile in profiles),
         "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
+        "task.track": max(profile.wheels[0] for profile in profiles),
+        "task.max_wheel_speed": min(profile.wheels[1] for profile in profiles),
     }
     dynamics = {f"task.{name}": value for name, value in _dynamics(profiles).items() if value}
     dynamics["task.guard_reaction"] = file.guard.reaction
@@ -192,6 +195,8 @@ def _limits(task: Any, profiles: list[Profile], guard: _Guard) -> Limits:
         reaction=max(guard.reaction, worst["delay"]),
         braking=min(worst["max_acceleration"] or BRAKING, BRAKING),
         turn_braking=min(worst["max_turn_acceleration"] or TURN_BRAKING, TURN_BRAKING),
+        track=world.track,
+        max_wheel_speed=world.max_wheel_speed,
     )
 
 

@@ -45,6 +45,8 @@ class Limits(NamedTuple):
     reaction: float  # the longest that a base may take to answer a command
     braking: float = BRAKING
     turn_braking: float = TURN_BRAKING
+    track: float = 0.0
+    max_wheel_speed: float | None = None
 
 
 class Verdict(NamedTuple):
@@ -54,8 +56,13 @@ class Verdict(NamedTuple):
 
 
 def _clamped(limits: Limits, command: Sequence[float]) -> Verdict:
+    """Speed and turn are scaled together to fit the wheels: some servos ignore a faster goal."""
     speed = min(max(command[0], -limits.max_speed), limits.max_speed)
-    return Verdict(speed, min(max(command[1], -limits.max_turn_rate), limits.max_turn_rate))
+    turn_rate = min(max(command[1], -limits.max_turn_rate), limits.max_turn_rate)
+    wheel = abs(speed) + abs(turn_rate) * limits.track / 2
+    if limits.max_wheel_speed and wheel > limits.max_wheel_speed:
+        speed, turn_rate = (part * limits.max_wheel_speed / wheel for part in (speed, turn_rate))
+    return Verdict(speed, turn_rate)
 
 
 def _around(

@@ -48,6 +48,8 @@ class Profile(_Driver):
     radius: float = Field(gt=0, le=2)  # of the circle that it sweeps as it turns on the spot
     max_speed: float = Field(gt=0, le=2)
     max_turn_rate: float = Field(gt=0, le=20)
+    track: float | None = Field(None, gt=0, le=4)  # None: `radius` x 2, the most that it can be
+    max_wheel_speed: float | None = Field(None, gt=0, le=4)  # None: what the two limits need
     # As the task's settings of these names. None: no limit.
     delay: float = Field(0.0, ge=0, le=2)
     max_acceleration: float | None = Field(None, ge=0.05)
@@ -59,6 +61,12 @@ class Profile(_Driver):
     command_type: Literal["detect", "Twist", "TwistStamped"] = "detect"
     odometry: Sensor = Sensor(topic="odom")
     ranging: tuple[Ranger, ...] = Field((), max_length=32)
+
+    @property
+    def wheels(self) -> tuple[float, float]:
+        """The track and the wheels' top speed. No differential drive is without such a limit."""
+        track = self.track or 2 * self.radius
+        return track, self.max_wheel_speed or max(self.max_speed, self.max_turn_rate * track / 2)
 
     @model_validator(mode="after")
     def _sees_itself_within_its_radius(self) -> "Profile":

@@ -48,6 +48,8 @@ class Body(NamedTuple):
     radius: Real
     step: Real  # the farthest move in a tick
     turn: Real  # the widest turn in a tick
+    half_track: Real
+    wheel_step: Real  # the farthest that a wheel rolls in a tick; 0: no limit
     gap: Real  # the clearance that steering keeps from walls and other bodies
     sight: Real  # neighbours farther than this, centre to centre, do not affect steering
     lead: Real  # how far ahead of a neighbour it expects that one to be
@@ -74,11 +76,12 @@ class Body(NamedTuple):
         acceleration, turn_acceleration = (
             float(INSTANT) if limit is None else limit * period**2 for limit in limits
         )
-        radius, turn, gap, sight = 0.0, math.pi, 0.0, 0.0
+        radius, turn, wheel_step, gap, sight = 0.0, math.pi, 0.0, 0.0, 0.0
         reserve = world.guard_reaction and (world.guard_reaction + _GUARD_LAG) / period
         ahead, lead, *gains = _NIMBLE
         if world.edge == "wall":
             radius, turn = world.robot_radius, min(world.max_turn_rate * period, math.pi)
+            wheel_step = (world.max_wheel_speed or 0.0) * period
             gap, stopping = _GAP_IN_STEPS * step, step * delay + step**2 / (2 * acceleration)
             caution = min((delay + turn / turn_acceleration) / _SLUGGISH_TICKS, 1.0)
             ahead, lead, *gains = _NIMBLE + caution * (_SLUGGISH - _NIMBLE)
@@ -90,7 +93,7 @@ class Body(NamedTuple):
         halves = world.width / 2, world.height / 2
         if room and world.map:  # out of the way
             halves = (max(map(abs, room.bounds)) + 2 * sight,) * 2
-        sizes = *halves, radius, step, turn, gap, sight
+        sizes = *halves, radius, step, turn, world.track / 2, wheel_step, gap, sight
         flaws = world.slip, world.pose_noise, world.heading_noise
         lag = lead * step, *gains, reserve, delay, acceleration, turn_acceleration
         reals = map(F, (*sizes, *lag, *flaws))

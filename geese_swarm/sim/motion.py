@@ -28,6 +28,7 @@ from geese_swarm.sim.simd import (
     fused,
     load,
     magnitude,
+    most,
     signed,
     spread,
     where,
@@ -76,8 +77,12 @@ def failed_agent(body: Body, count: int, seed: int, number: int) -> int:
 def respond(body: Body, rows: Reals, at: int) -> tuple[Lanes, Lanes]:
     """Give 16 agents' wheels their commands. Returns the distance and the turn that are due now."""
     (distance, turn), (speed, spin) = load_pair(rows, COMMAND, at), load_pair(rows, WHEELS, at)
-    speed, distance = ramp(speed, within(distance, body.step), body.acceleration)
-    spin, turn = ramp(spin, within(turn, body.turn), body.turn_acceleration)
+    distance, turn = within(distance, body.step), within(turn, body.turn)
+    if body.wheel_step:
+        scale = wheel_scale(body, distance, turn)
+        distance, turn = distance * scale, turn * scale
+    speed, distance = ramp(speed, distance, body.acceleration)
+    spin, turn = ramp(spin, turn, body.turn_acceleration)
     store_pair(rows, WHEELS, at, speed, spin)
     if not body.delay:
         return distance, turn
@@ -88,6 +93,13 @@ def respond(body: Body, rows: Reals, at: int) -> tuple[Lanes, Lanes]:
     new, old = load_pair(rows, MOVES + 2 * whole, at), load_pair(rows, MOVES + 2 * whole + 2, at)
     part = spread(body.delay - F(whole))
     return fused(part, old[0] - new[0], new[0]), fused(part, old[1] - new[1], new[1])
+
+
+@inlined
+def wheel_scale(body: Body, distance: Lanes, turn: Lanes) -> Lanes:
+    """The factor on both that keeps the outer wheel within its limit, and the arc the same."""
+    limit = spread(body.wheel_step)
+    return limit / most(magnitude(distance) + magnitude(turn) * body.half_track, limit)
 
 
 @inlined

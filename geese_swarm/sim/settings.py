@@ -28,6 +28,8 @@ class WorldSettings(TaskSettings):
     robot_radius: float = Field(0.105, ge=0)  # counts between walls only; elsewhere, points
     max_speed: float = Field(0.22, gt=0)
     max_turn_rate: float = Field(2.84, gt=0)  # likewise: points turn at once
+    track: float = Field(0.16, gt=0, le=10)  # between the wheels
+    max_wheel_speed: float | None = Field(None, gt=0)  # None: full speed and full turn at once
     delay: float = Field(0.0, ge=0)  # seconds from a pose to the wheels' answer
     max_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
     max_turn_acceleration: float | None = Field(None, ge=1e-3, le=1e9)

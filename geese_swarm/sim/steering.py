@@ -25,7 +25,7 @@ from geese_swarm.sim.crowd import (
     load_pair,
     store_pair,
 )
-from geese_swarm.sim.motion import go, move, ramp
+from geese_swarm.sim.motion import go, move, ramp, wheel_scale
 from geese_swarm.sim.navigation import find_ways, off_the_walls, way_to_wall
 from geese_swarm.sim.simd import (
     WIDTH,
@@ -87,7 +87,8 @@ def steer(body: Body, crowd: Crowd) -> None:
     rows, count = crowd.rows, len(crowd.x)
     if body.edge != WALL:
         for at in range(0, count, WIDTH):
-            turn, _ = _turn_towards(body, rows, at, *load_pair(rows, WISH, at))
+            dx, dy = load_pair(rows, WISH, at)
+            turn, _ = _turn_towards(body, rows, at, dx, dy, spread(F(0)))
             store_pair(rows, COMMAND, at, least(load(rows[REACH], at), spread(body.step)), turn)
         return
 
@@ -139,10 +140,14 @@ def _choose_turn(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> None
         dx, dy = off_the_walls(body, rows, at, dx, dy)
     dx = _off_the_wall(body, body.half_width, x, dx)
     dy = _off_the_wall(body, body.half_height, y, dy)
-    turn, change = _turn_towards(body, rows, at, dx, dy)
+    farthest = least(load(rows[REACH], at), spread(body.step))
+    to_unit = F(1) / root(fused(dx, dx, dy * dy) + F(1e-12))
+    onward = farthest * positive(fused(dx, hx, dy * hy) * to_unit)
+    turn, change = _turn_towards(body, rows, at, dx, dy, onward)
     hx, hy = turned(hx, hy, change)
-    use = fused(dx, hx, dy * hy) * (F(1) / root(fused(dx, dx, dy * dy) + F(1e-12)))
-    distance = least(load(rows[REACH], at), spread(body.step)) * positive(use)
+    distance = farthest * positive(fused(dx, hx, dy * hy) * to_unit)
+    if body.wheel_step:
+        distance = least(distance, positive(body.wheel_step - magnitude(turn) * body.half_track))
     store_pair(rows, COMMAND, at, distance, turn)
     store_pair(rows, PREDICTED + 2, at, hx, hy)
 
@@ -154,16 +159,25 @@ def _off_the_wall(body: Body, half: Real, place: Lanes, wish: Lanes) -> Lanes:
 
 
 @inlined
-def _turn_towards(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> tuple[Lanes, Lanes]:
-    """The turn to command, and how far from the predicted heading that will leave the body."""
+def _turn_towards(
+    body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes, distance: Lanes
+) -> tuple[Lanes, Lanes]:
+    """The turn to command, and how far from the predicted heading that will leave the body.
+
+    The turn shares the wheels' speed with the `distance` that the robot would like to drive.
+    """
     hx, hy = load_pair(rows, PREDICTED + 2, at)
     decided = within(angle_between(hx, hy, dx, dy), body.turn)
+    if body.wheel_step:
+        decided = decided * wheel_scale(body, distance, decided)
     if body.turn_acceleration == INSTANT:
         store(rows[OWED], at, spread(F(0)))
         return decided, decided
     before = load(rows[OWED], at)
     owed = within(before + decided, F(math.pi))
     turn = within(_stoppable(owed, body.turn_acceleration), body.turn)
+    if body.wheel_step:
+        turn = turn * wheel_scale(body, distance, turn)
     made = ramp(load(rows[WHEELS + 1], at), turn, body.turn_acceleration)[1]
     store(rows[OWED], at, owed - made)
     return turn, made - before

@@ -100,7 +100,9 @@ def test_it_starts_disarmed_then_drives_its_base_within_the_limits(bench, name):
     assert all(command == STILL for _, command in bench.before_arming[name])
     bench.drive(name)
     bench.wish(name, 50.0, -50.0)
-    bench.puppet.next(f"/{name}/cmd_vel", [0.15, -1.82].__eq__)  # of the slowest in the fleet
+    bench.puppet.next(
+        f"/{name}/cmd_vel", pytest.approx([0.0547, -0.664], 0.01).__eq__
+    )  # e-puck wheels, a Waffle's track
     start = bench.true_pose(name)
     until(lambda: math.dist(start[:2], bench.true_pose(name)[:2]) > 0.03, "it to move")
 

@@ -14,6 +14,7 @@ from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.sim.swarm import Intent, Percept, Pose
 
 SLUGGISH = {"delay": 0.15, "max_acceleration": 1, "max_turn_acceleration": 4}
+WHEELS = SLUGGISH | {"max_wheel_speed": 0.15}
 
 
 def lab(**changes):
@@ -45,6 +46,23 @@ def test_a_turn_is_late_and_heavy_too():
     assert heading == pytest.approx(1.9 - 1 / (2 * 2), abs=1e-5)
 
 
+def test_speed_and_turn_are_scaled_together_to_fit_the_wheels():
+    bodies = driven(lab(track=0.2, max_wheel_speed=0.2), (0.2, 2.0), 1)
+    assert [np.hypot(*bodies.poses[0, :2]), bodies.poses[0, 2]] == pytest.approx([0.02, 0.2], 1e-4)
+
+
+@pytest.mark.parametrize("changes", [{}, SLUGGISH])
+def test_steering_asks_no_wheel_for_more_than_its_limit(changes):
+    task, steering, wheels = lab(max_wheel_speed=0.2, **changes), Steering(), []
+    bodies = Bodies(task, np.zeros((1, 3)), 1)
+    for angle in np.random.default_rng(1).uniform(-3, 3, 20).repeat(4):
+        percept = Percept(Pose(*bodies.measured[0].tolist()), np.empty((0, 3)))
+        command = steering.command(task, percept, Intent(math.cos(angle), math.sin(angle), 1))
+        bodies.move(task, np.array([command]))
+        wheels.append(command.speed + abs(command.turn_rate) * 0.08)
+    assert max(wheels) == pytest.approx(0.2, 1e-4)
+
+
 def test_slip_and_noise_have_the_spread_that_was_asked_for():
     slipping = driven(lab(slip=0.05), (0.2, 0.0), 1, 4000).poses
     assert slipping[:, 0].std() == pytest.approx(0.04 * 0.05 / 2**0.5, rel=0.05)
@@ -54,7 +72,7 @@ def test_slip_and_noise_have_the_spread_that_was_asked_for():
     assert tracked.measured.std(axis=0) == pytest.approx([0.01, 0.01, 0.03], rel=0.05)
 
 
-@pytest.mark.parametrize("changes", [{}, {"delay": 0.3}, {"delay": 1.0}, SLUGGISH])
+@pytest.mark.parametrize("changes", [{}, {"delay": 0.3}, {"delay": 1.0}, SLUGGISH, WHEELS])
 @pytest.mark.parametrize("angle", [0.1, -1.5, 3.0])
 def test_it_turns_to_its_wish_and_does_not_swing(changes, angle):
     task, steering, headings = lab(**changes), Steering(), []
