@@ -66,10 +66,10 @@ class Computer:
     def start(self, *command, **options):
         """Its output goes to the computer's log, unless `options` say otherwise."""
         with (self.folder / "output").open("a") as log:
+            options = {"env": self.environment} | options
             options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log} | options
             child = subprocess.Popen(
                 [*self.prefix, *map(str, command)],
-                env=self.environment,
                 cwd=self.folder,
                 start_new_session=True,
                 text=True,
@@ -86,6 +86,7 @@ class Computer:
             "geese_swarm.ros.bringup.process",
             process.kind,
             *process.arguments,
+            env={**self.environment, **process.environment},
         )
 
     def guard(self, fleet, name, kinds=("guard", "watchdog", "gateway")):

@@ -25,9 +25,8 @@ from std_srvs.srv import Trigger
 
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.flag import Flag
-from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.mailbox import Mailbox
-from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, Sender, put_pose2d
+from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, RawPublisher, put_pose2d
 from geese_swarm.safety.localisation import compose, inverse
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import SPEEDS, WISH
@@ -69,7 +68,6 @@ class Puppet:
         self.steps, self.stepped_at = 0, time.monotonic()
         self.faults = {}
         self.lines, self.wishes, self.tape = SimpleQueue(), {}, []
-        join_fleet(host, self.node)  # with its computer's key
         threading.Thread(target=self._read, daemon=True).start()
         host.every(STEP, self._step)
 
@@ -123,7 +121,7 @@ class Puppet:
     def flood(self, topic, texts, rate):
         """Publish the texts in turn, `rate` a second, and report how many have gone."""
         string = message_class("std_msgs/String")
-        publisher = Sender(self.node, string, topic, GOSSIP)
+        publisher = RawPublisher(self.node, string, topic, GOSSIP)
         messages, began, sent = (
             [serialize_message(string(data=text)) for text in texts],
             time.monotonic(),
@@ -248,7 +246,7 @@ class Puppet:
         """It seals what a fleet's nodes do: JSON, and /NAME/pose."""
         if topic not in self.publishers:
             sealed = type(message).__name__ == "String" or topic.split("/")[2:] == ["pose"]
-            make = partial(Sender, self.node) if sealed else self.node.create_publisher
+            make = partial(RawPublisher, self.node) if sealed else self.node.create_publisher
             self.publishers[topic] = make(type(message), topic, qos)
         if self._speaks(topic):
             self.publishers[topic].publish(serialize_message(message))
@@ -263,6 +261,5 @@ class Puppet:
 
 if __name__ == "__main__":
     host = NodeContainer(Flag())
-    host.connect(loopback=False)  # the test's environment, or its namespace, keeps it at home
     Puppet(host)
     host.run()

@@ -118,7 +118,7 @@ class SwarmProgress(Payload):
     ticks: Count
     scores: list[float]  # of the finished episodes
     failed: list[str] = []  # the robots that `swarm.events` has stopped
-    #: In a lock-step run's bookmark, their last statuses: the summary may lag behind it.
+    #: In a lock-step run's checkpoint, their last statuses: the summary may lag behind it.
     statuses: dict[str, str] = {}
     lost: list[str] = []  # those that have fallen silent of themselves
     predicted: list[float | None] = []  # the score of each episode that has begun

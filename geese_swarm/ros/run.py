@@ -17,10 +17,10 @@ from geese_swarm.ros.transport.cdr import FRAME
 from geese_swarm.safety.member import MEMBERS, Member, read_members
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import CONFIG
-from geese_swarm.storage.resuming import BOOKMARK, hold
+from geese_swarm.storage.resuming import CHECKPOINT, hold
 from geese_swarm.tasks import task_class
 
-_LEAST_BOOKMARK_TICKS = 100
+_MIN_CHECKPOINT_TICKS = 100
 
 
 class Run(NamedTuple):
@@ -61,14 +61,14 @@ class Run(NamedTuple):
         return self.config.algorithm != "geese" and not self.config.swarm.programs
 
     @property
-    def bookmark_ticks(self) -> int:
+    def checkpoint_ticks(self) -> int:
         """A lock-step run can be resumed from each multiple of this, which begins an episode."""
         episode = self.task.settings.ticks
-        return math.ceil(_LEAST_BOOKMARK_TICKS / episode) * episode
+        return math.ceil(_MIN_CHECKPOINT_TICKS / episode) * episode
 
     def progress(self) -> SwarmProgress:
-        """As it was at the bookmark."""
-        file = self.folder / BOOKMARK
+        """As it was at the checkpoint."""
+        file = self.folder / CHECKPOINT
         found = SwarmProgress.read(read_text(file, 1 << 30)) if file.exists() else None
         return found or SwarmProgress(format=1, ticks=0, scores=[])
 

@@ -35,7 +35,7 @@ class Handshake(Payload):
     answers: dict[str, float]  # for each that asked, its clock as it did
 
 
-class Letter(NamedTuple):
+class SealedMessage(NamedTuple):
     sender: str
     sent_at: float  # by the sender's clock
     data: bytes
@@ -55,13 +55,13 @@ class _Peer:
     asked_at: float = -1e18  # by our clock, in the latest question that it answered
     answered_at: float = 0.0  # by its clock
     question: float = 0.0  # its clock in its latest question
-    waiting: dict[Inbox, Letter] = field(default_factory=dict)
+    waiting: dict[Inbox, SealedMessage] = field(default_factory=dict)
     ask_at: float | None = None
     wait: float = _FIRST_WAIT
 
-    def age(self, letter: Letter, now: float) -> float:
+    def age(self, sealed: SealedMessage, now: float) -> float:
         """An upper bound, since the answer was made after the question."""
-        return (now - self.asked_at) * (1 + _DRIFT) - (letter.sent_at - self.answered_at)
+        return (now - self.asked_at) * (1 + _DRIFT) - (sealed.sent_at - self.answered_at)
 
 
 def without_seal(data: bytes) -> bytes:
@@ -89,32 +89,32 @@ class Seals:
         data += _STAMP.pack(bytes.fromhex(self._id), self._sent_at)
         return data + self._mac(topic, data) + _MARK
 
-    def open(self, topic: str, data: bytes) -> Letter | None:
+    def open(self, topic: str, data: bytes) -> SealedMessage | None:
         """None unless it was sealed for this topic with our key. It may be of any age."""
         signed, mac = data[: -_MAC_SIZE - len(_MARK)], data[-_MAC_SIZE - len(_MARK) : -len(_MARK)]
         if not hmac.compare_digest(mac, self._mac(topic, signed)):
             return None
         sender, sent_at = _STAMP.unpack(signed[-_STAMP.size :])
-        return Letter(sender.hex(), sent_at, signed[: -_STAMP.size])
+        return SealedMessage(sender.hex(), sent_at, signed[: -_STAMP.size])
 
     def receive(self, inbox: Inbox, data: bytes) -> bool:
         """Deliver a message if it is new, or keep it until its sender has answered.
 
         Returns whether it has our key's seal.
         """
-        letter = self.open(inbox.topic, data)
-        if letter and letter.sent_at > inbox.latest.get(letter.sender, 0.0):
-            inbox.latest[letter.sender] = letter.sent_at
-            peer, now = self._peer(letter.sender), self._clock()
-            age = peer.age(letter, now)
+        sealed = self.open(inbox.topic, data)
+        if sealed and sealed.sent_at > inbox.latest.get(sealed.sender, 0.0):
+            inbox.latest[sealed.sender] = sealed.sent_at
+            peer, now = self._peer(sealed.sender), self._clock()
+            age = peer.age(sealed, now)
             if age > MAX_AGE / 2 and (peer.ask_at is None or peer.wait > _FIRST_WAIT * 2):
                 peer.ask_at, peer.wait = now, _FIRST_WAIT
             if self._is_new(age):
                 peer.waiting.pop(inbox, None)
-                inbox.deliver(letter.data)
+                inbox.deliver(sealed.data)
             else:
-                peer.waiting[inbox] = letter
-        return letter is not None
+                peer.waiting[inbox] = sealed
+        return sealed is not None
 
     def handshake(self) -> Handshake | None:
         """What there is to say, if anything. A peer that is silent is asked ever more rarely."""
@@ -126,12 +126,12 @@ class Seals:
         answers, self._answers = self._answers, {}
         return Handshake(format=1, asks=asks, answers=answers) if asks or answers else None
 
-    def hear_handshake(self, letter: Letter, handshake: Handshake) -> None:
-        peer = self._peer(letter.sender)
-        if self._id in handshake.asks and letter.sent_at > peer.question:
-            self._answers[letter.sender] = peer.question = letter.sent_at
+    def hear_handshake(self, sealed: SealedMessage, handshake: Handshake) -> None:
+        peer = self._peer(sealed.sender)
+        if self._id in handshake.asks and sealed.sent_at > peer.question:
+            self._answers[sealed.sender] = peer.question = sealed.sent_at
         if handshake.answers.get(self._id, peer.asked_at) > peer.asked_at:
-            peer.asked_at, peer.answered_at = handshake.answers[self._id], letter.sent_at
+            peer.asked_at, peer.answered_at = handshake.answers[self._id], sealed.sent_at
             if self._clock() - peer.asked_at < MAX_AGE:  # or it is too late to be of use
                 waiting, peer.waiting, peer.ask_at = peer.waiting, {}, None
                 for inbox, kept in waiting.items():

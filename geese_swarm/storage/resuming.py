@@ -1,7 +1,7 @@
 """What a simulated swarm keeps so that it can go on.
 
 A world is new at the start of each episode, so only the robots and the learner have any state
-there. Each saves its own, and once all have, the simulation moves the bookmark to that tick.
+there. Each saves its own, and once all have, the simulation moves the checkpoint to that tick.
 """
 
 import fcntl
@@ -14,8 +14,8 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
 from geese_swarm.storage.folder import BAG, ROBOTS, locked
 
-BOOKMARK, LEARNER = "resume.json", "learner.npz"
-#: The bag as it was, until the recorder has copied what comes before the bookmark.
+CHECKPOINT, LEARNER = "resume.json", "learner.npz"
+#: The bag as it was, until the recorder has copied what comes before the checkpoint.
 EARLIER_BAG = f"{BAG}.earlier"
 _STATES = "states"
 
@@ -34,8 +34,8 @@ def keep_learner(folder: Path, tick: int) -> None:
     write_atomically(file, (folder / LEARNER).read_bytes())
 
 
-def save_bookmark(folder: Path, progress: str, tick: int) -> None:
-    write_atomically(folder / BOOKMARK, progress)
+def save_checkpoint(folder: Path, progress: str, tick: int) -> None:
+    write_atomically(folder / CHECKPOINT, progress)
     for states in (folder / ROBOTS / _STATES).glob("*"):
         if states.name.isdecimal() and int(states.name) < tick:
             shutil.rmtree(states, ignore_errors=True)

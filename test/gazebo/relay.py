@@ -47,7 +47,6 @@ other = subprocess.Popen(
     text=True,
 )
 host = NodeContainer(Flag())
-host.connect(loopback=True)
 node = host.node("relay")
 for row in rows:
     package, _, name = row["ros_type_name"].split("/")

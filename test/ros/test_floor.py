@@ -139,7 +139,7 @@ def a_killed_recorder_loses_only_its_last_moments(day):
     recorder = node_of(day.arena, "recorder")
     recorder.kill()
     killed_at = time.time()
-    until(lambda: "the recorder was killed" in day.laptop.log, "its obituary")
+    until(lambda: "the recorder was killed" in day.laptop.log, "its exit_message")
     day.moving("r1")
     poses = list(read_bag(day.out / "bag", "/r1/pose".__eq__))
     lost = killed_at - poses[-1].nanoseconds / 1e9

@@ -86,8 +86,8 @@ def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing
     assert json.loads(geese("eval", *files, "--json").stdout)["score"] == held_out
 
     broken = Swarm(computer, "broken", *FOUR, "--ticks=400", settings=UNTOLD)
-    bookmark = broken.folder / "resume.json"
-    until(lambda: bookmark.exists() and json.loads(bookmark.read_text())["ticks"])
+    checkpoint = broken.folder / "resume.json"
+    until(lambda: checkpoint.exists() and json.loads(checkpoint.read_text())["ticks"])
     os.killpg(broken.process.pid, signal.SIGKILL)
     broken.process.wait()
     broken = Swarm(computer, "broken", *FOUR[:2], "--ticks=500", "--resume", settings=UNTOLD)

@@ -31,4 +31,4 @@ def command(
     require_ros()
     from geese_swarm.ros.floor import link, operator
 
-    link.converse("geese_arm", partial(operator.arm, members, away, seconds))
+    link.run_command("geese_arm", partial(operator.arm, members, away, seconds))

@@ -30,4 +30,4 @@ def command(
     require_ros()
     from geese_swarm.ros.floor import link, operator
 
-    link.converse("geese_assign", partial(operator.assign, programs, seconds))
+    link.run_command("geese_assign", partial(operator.assign, programs, seconds))

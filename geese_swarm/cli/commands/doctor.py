@@ -19,4 +19,4 @@ def command(
     require_ros()
     from geese_swarm.ros.floor import doctor, link
 
-    link.converse("geese_doctor", partial(doctor.check, fleet, grammar, seconds))
+    link.run_command("geese_doctor", partial(doctor.check, fleet, grammar, seconds))

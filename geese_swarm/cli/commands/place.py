@@ -13,4 +13,4 @@ def command(fleet_name: FleetName, names: RobotNames = None, seconds: Patience =
     require_ros()
     from geese_swarm.ros.floor import link, operator
 
-    link.converse("geese_place", partial(operator.place, members, seconds))
+    link.run_command("geese_place", partial(operator.place, members, seconds))

@@ -18,4 +18,4 @@ def command(
     require_ros()
     from geese_swarm.ros.floor import link, operator
 
-    link.converse("geese_release", partial(operator.stop_or_release, "release", seconds))
+    link.run_command("geese_release", partial(operator.stop_or_release, "release", seconds))

@@ -36,7 +36,7 @@ def command(
     except UserError as mistake:
         del os.environ["ROS_DOMAIN_ID"]
         with suppress(RunError):
-            link.converse("geese_stop", stop, key)
+            link.run_command("geese_stop", stop, key)
         done = "The stop was given on this computer, to its arena, and in domain 0"
         raise UserError(f"{mistake}. {done}") from None
-    link.converse("geese_stop", stop, key)
+    link.run_command("geese_stop", stop, key)

@@ -96,12 +96,12 @@ class Calibrator:
             if len(rows) > 1:
                 found |= self._motion(rows[-_MOTION_TICKS:])
             if witnesses is not None:
-                found |= self._hearsay(rows, models) | self._senses(rows, witnesses)
+                found |= self._unsealed_reports(rows, models) | self._senses(rows, witnesses)
             self.correct(self.model | found)
 
         return work
 
-    def _hearsay(self, rows: Floats, models: Sequence[Model]) -> Model:
+    def _unsealed_reports(self, rows: Floats, models: Sequence[Model]) -> Model:
         """Those that find a sense dead stop using it, which leaves the rest with no evidence.
 
         So a robot that has sensed nothing by it follows most of its swarm.

@@ -24,7 +24,7 @@ from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
 from geese_swarm.core.errors import RunError, UserError, unknown
-from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Process, obituary
+from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Process, exit_message
 from geese_swarm.ros.transport.network import claim_domain
 
 Arguments = Mapping[str, tuple[str | None, str]]
@@ -122,7 +122,7 @@ class _Group:
             exec_name=process.kind,
             namespace=self._namespace,
             remappings=moved if process.kind == "rviz2" else None,
-            additional_env=environment,
+            additional_env={**environment, **process.environment},
             output="screen",
             sigterm_timeout=str(GRACE),
             respawn=process.on_exit == "restart",
@@ -138,10 +138,10 @@ class _Group:
         self._ended = True
         if not self._included:
             if event.returncode:  # so that launch exits with an error
-                raise RunError(obituary(process, event.returncode))
+                raise RunError(exit_message(process, event.returncode))
             return Shutdown(reason=f"{process.label} has finished")
         if event.returncode:
-            get_logger("geese_swarm").error(obituary(process, event.returncode))
+            get_logger("geese_swarm").error(exit_message(process, event.returncode))
         if self.claim:
             self.claim.close()
         return [

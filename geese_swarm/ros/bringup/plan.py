@@ -1,6 +1,7 @@
 """A plan: which nodes run, in which processes. `geese swarm` and `ros2 launch` both start one."""
 
 import json
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 #: Seconds that a process has to finish its files, after it is asked to stop.
@@ -20,6 +21,7 @@ class Process(NamedTuple):
     arguments: list[str]
     on_exit: OnExit = "end"
     package: str | None = None
+    environment: Mapping[str, str] = {}  # laid over the plan's
 
 
 def node_process(label: str, kind: str, on_exit: OnExit = "end", **options: object) -> Process:
@@ -37,6 +39,6 @@ class Plan(NamedTuple):
     environment: dict[str, str]
 
 
-def obituary(process: Process, code: int) -> str:
+def exit_message(process: Process, code: int) -> str:
     how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
     return f"{process.label} {how}"

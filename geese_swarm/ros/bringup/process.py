@@ -6,11 +6,16 @@ import json
 import os
 import signal
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from inspect import signature
 from itertools import takewhile
+from pathlib import Path
+from typing import Any
 
-from geese_swarm.core.errors import UserError, exits_cleanly
+from geese_swarm.core.errors import exits_cleanly
 from geese_swarm.ros.transport.flag import Flag
+from geese_swarm.safety.key import fleet_key
 
 _PR_SET_PDEATHSIG = 1
 
@@ -44,21 +49,33 @@ def _run(kind: str, arguments: list[str]) -> None:
     # Control must wait neither for evolution's thread nor for a sweep through Numba's objects.
     sys.setswitchinterval(0.0005)
     gc.disable()
-    from pydantic import ValidationError, validate_call
-
-    from geese_swarm.core.settings import explain
-    from geese_swarm.ros.transport.container import NodeContainer
-
-    container = NodeContainer(interrupted)
-    start = import_module(f"geese_swarm.ros.nodes.{kind}").start
     options = dict(argument.removeprefix("--").partition("=")[::2] for argument in arguments)
-    try:  # each option is parsed by its type in the signature of `start`
-        validate_call(config={"arbitrary_types_allowed": True})(start)(container, **options)
-    except ValidationError as error:
-        raise UserError(f"geese_node {kind}: {explain(error)}") from None
+    container = _start(import_module(f"geese_swarm.ros.nodes.{kind}").start, options, interrupted)
     gc.freeze()
     gc.enable()
     container.run()
+
+
+def _start(start: Callable[..., object], options: dict[str, str], interrupted: Flag) -> Any:
+    """Parse each option by its type in the signature of `start`, and call it."""
+    from pydantic import TypeAdapter
+
+    from geese_swarm.ros.transport.container import NodeContainer
+
+    types = {name: each.annotation for name, each in signature(start).parameters.items()}
+    values = {
+        name: TypeAdapter(types[name]).validate_python(it)
+        for name, it in options.items()
+        if name != "run"
+    }
+    if "run" in options:
+        run = values["run"] = types["run"].open(Path(options["run"]))
+        container = NodeContainer(interrupted, fleet_key if run.members else None)
+        container.settings = run.config.by_path()
+    else:
+        container = NodeContainer(interrupted)
+    start(container, **values)
+    return container
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from geese_swarm.core.errors import RunError, UserError
-from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Plan, Process, obituary
+from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Plan, Process, exit_message
 
 _STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 _RESTART_DELAY = 0.2
@@ -31,7 +31,9 @@ def _start(plan: Plan, process: Process) -> "subprocess.Popen[bytes]":
     ours = [sys.executable, "-m", "geese_swarm.ros.bringup.process"]
     command = [*(["ros2", "run", process.package] if process.package else ours), process.kind]
     return subprocess.Popen(
-        [*command, *process.arguments], env=os.environ | plan.environment, stdin=subprocess.DEVNULL
+        [*command, *process.arguments],
+        env={**os.environ, **plan.environment, **process.environment},
+        stdin=subprocess.DEVNULL,
     )
 
 
@@ -48,12 +50,12 @@ def _supervise(plan: Plan, children: "list[subprocess.Popen[bytes]]", caught: li
             if process.on_exit == "restart" and code == _USER_ERROR:
                 raise UserError(f"{process.label} cannot start: see the error above")
             if restarts[at] == MAX_RESTARTS:
-                raise RunError(f"{obituary(process, code)}, after {MAX_RESTARTS:,} restarts")
+                raise RunError(f"{exit_message(process, code)}, after {MAX_RESTARTS:,} restarts")
             if process.on_exit == "end":
                 if code:
-                    raise RunError(obituary(process, code))
+                    raise RunError(exit_message(process, code))
                 return
-            print(obituary(process, code), file=sys.stderr)
+            print(exit_message(process, code), file=sys.stderr)
             if process.on_exit == "restart":
                 restarts[at] += 1
                 time.sleep(_RESTART_DELAY)

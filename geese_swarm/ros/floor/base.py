@@ -1,27 +1,16 @@
 """The link to a robot's base, which ignores commands of the wrong type without a word."""
 
-import os
-
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
-from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.network import driver_environment
 from geese_swarm.safety.member import Member
 
 _KINDS = {"geometry_msgs/msg/Twist": Twist, "geometry_msgs/msg/TwistStamped": TwistStamped}
 #: A publisher's node is named late, or never if it is killed. Until then this deadline marks ours.
 _QOS = QoSProfile(depth=1, deadline=Duration(seconds=86_399))
-
-
-def connect_to_driver(container: NodeContainer, member: Member) -> None:
-    """Join the driver's own domain, or else the fleet's. Gazebo's plan keeps it on loopback."""
-    if member.driver_domain is not None:
-        os.environ.update(driver_environment(member.driver_domain))
-    container.connect(loopback=False)
 
 
 class Base:

@@ -12,9 +12,8 @@ from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.payload import string_in
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.flag import Flag
-from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.network import domain_id, floor_environment
-from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, Outlet, listen
+from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, JsonPublisher, listen
 from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Order, OrderKind, Report
 
@@ -27,12 +26,11 @@ Dialogue = Iterator[None]
 class OperatorLink:
     """Hears the arena, and every guard that it can find."""
 
-    def __init__(self, container: NodeContainer, name: str, key: bytes) -> None:
+    def __init__(self, container: NodeContainer, name: str) -> None:
         self.node = container.node(name)
-        join_fleet(container, self.node, key)
         self.reports: dict[str, Report] = {}
         #: Those that lack our key's seal. They can only tell of a stop, which needs no key.
-        self.hearsay: dict[str, Report] = {}
+        self.unsealed_reports: dict[str, Report] = {}
         self.heartbeats: dict[str, Heartbeat] = {}  # the latest of each session
         self.foreign_arena = False  # whether one with another key was heard
         #: How far each robot's clock is ahead of ours.
@@ -42,7 +40,7 @@ class OperatorLink:
         #: Takes each line that a command has for the operator.
         self.say: Callable[[str], None] = print
         self._guards: set[str] = set()
-        self._orders: Outlet[Order] = Outlet(self.node, ORDERS, RELIABLE)
+        self._orders: JsonPublisher[Order] = JsonPublisher(self.node, ORDERS, RELIABLE)
         listen(self.node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT, self._on_any_beat)
 
     @property
@@ -53,7 +51,7 @@ class OperatorLink:
     @property
     def strangers(self) -> set[str]:
         """The robots whose key differs."""
-        return self.hearsay.keys() - self.reports.keys()
+        return self.unsealed_reports.keys() - self.reports.keys()
 
     def wait(self, condition: Callable[[], object], seconds: float) -> Dialogue:
         deadline = time.monotonic() + seconds
@@ -90,11 +88,11 @@ class OperatorLink:
     def _on_report(self, name: str, report: Report) -> None:
         self.reports[name], self.skews[name] = report, report.clock - time.time()
         self.heard_at[name] = time.monotonic()
-        self.hearsay.pop(name, None)
+        self.unsealed_reports.pop(name, None)
 
     def _on_any_report(self, name: str, data: bytes, sealed: bool) -> None:
         if not sealed and (report := Report.read(string_in(data))):
-            self.hearsay[name] = report
+            self.unsealed_reports[name] = report
 
     def _on_any_beat(self, data: bytes, sealed: bool) -> None:
         self.foreign_arena |= not sealed
@@ -107,13 +105,12 @@ class OperatorLink:
 def connect(name: str, interrupted: Flag, key: bytes | None) -> tuple[NodeContainer, OperatorLink]:
     domain_id()
     key = key or fleet_key()
-    container = NodeContainer(interrupted)
     os.environ.update(floor_environment())
-    container.connect(loopback=False)
-    return container, OperatorLink(container, name, key)
+    container = NodeContainer(interrupted, lambda: key)
+    return container, OperatorLink(container, name)
 
 
-def converse(
+def run_command(
     name: str, command: Callable[[OperatorLink], Dialogue], key: bytes | None = None
 ) -> None:
     """Run a command to its end, in a node of that name."""

@@ -7,7 +7,7 @@ from functools import partial
 from geese_swarm.core.errors import RunError
 from geese_swarm.onboard.messages import Override, Status
 from geese_swarm.ros.floor.link import Dialogue, OperatorLink
-from geese_swarm.ros.transport.wire import LATCHED, RELIABLE, Outlet, listen
+from geese_swarm.ros.transport.wire import LATCHED, RELIABLE, JsonPublisher, listen
 from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import HELD, RIVALS, OrderKind
@@ -21,7 +21,7 @@ def stop_or_release(action: OrderKind, seconds: float, link: OperatorLink) -> Di
     stopping, outcome = action == "stop", "stopped" if action == "stop" else "released"
 
     def faults() -> dict[str, str]:
-        reports = link.hearsay | link.reports if stopping else link.reports
+        reports = link.unsealed_reports | link.reports if stopping else link.reports
         return {
             name: f"not {outcome}" if report else _silence(name, link)
             for name in link.known
@@ -92,9 +92,9 @@ def place(members: Sequence[Member], seconds: float, link: OperatorLink) -> Dial
 def assign(programs: Mapping[str, str | None], seconds: float, link: OperatorLink) -> Dialogue:
     """None gives a robot its own program again."""
     statuses: dict[str, Status] = {}
-    outlets: dict[str, Outlet[Override]] = {}
+    publishers: dict[str, JsonPublisher[Override]] = {}
     for name in programs:
-        outlets[name] = Outlet(link.node, f"/{name}/override", RELIABLE)
+        publishers[name] = JsonPublisher(link.node, f"/{name}/override", RELIABLE)
         listen(link.node, f"/{name}/status", Status, partial(statuses.__setitem__, name), LATCHED)
 
     def faults() -> dict[str, str]:
@@ -107,7 +107,7 @@ def assign(programs: Mapping[str, str | None], seconds: float, link: OperatorLin
 
     for _ in link.wait(lambda: not faults(), seconds):
         for name in faults():
-            outlets[name].send(Override(format=1, program=programs[name]))
+            publishers[name].send(Override(format=1, program=programs[name]))
         yield
     done = {name: "assigned" if text else "runs its own program" for name, text in programs.items()}
     _conclude(link, done, faults(), "assigned")

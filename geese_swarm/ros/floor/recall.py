@@ -9,7 +9,7 @@ from geese_swarm.core.arrays import Floats
 from geese_swarm.fleet.homing import Homing
 from geese_swarm.onboard.messages import Recall
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport.wire import RELIABLE, Outlet
+from geese_swarm.ros.transport.wire import RELIABLE, JsonPublisher
 from geese_swarm.safety.guard import OBSTACLE
 from geese_swarm.safety.orders import Report
 
@@ -21,8 +21,8 @@ class Recaller:
 
     def __init__(self, node: Node, run: Run, period: float) -> None:
         self._members, self._task, self._period = run.members, run.task, period
-        self._outlets: list[Outlet[Recall]] = [
-            Outlet(node, member.topic("recall"), RELIABLE) for member in self._members
+        self._publishers: list[JsonPublisher[Recall]] = [
+            JsonPublisher(node, member.topic("recall"), RELIABLE) for member in self._members
         ]
         bounds, given = run.task.bounds, run.config.swarm.return_seconds
         crossing = math.dist(bounds[:2], bounds[2:]) / run.task.settings.max_speed
@@ -55,4 +55,4 @@ class Recaller:
             if report.blocked and report.reason == OBSTACLE:
                 homing.bump(robot, poses)
             goal, via = self._members[robot].start, homing.waypoint(robot, poses[robot])
-            self._outlets[robot].send(Recall(format=1, goal=goal, via=via))
+            self._publishers[robot].send(Recall(format=1, goal=goal, via=via))

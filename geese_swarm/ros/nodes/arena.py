@@ -16,13 +16,12 @@ from geese_swarm.ros.floor.recall import Recaller
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.network import claim_domain
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
     NEWEST,
     RELIABLE,
-    Outlet,
+    JsonPublisher,
     listen,
     listen_to_poses,
 )
@@ -44,31 +43,19 @@ from geese_swarm.safety.orders import (
 _BEATS_A_TICK = 3
 
 
-def start(
-    container: NodeContainer,
-    folder: Path,
-    state: Path,
-    settings: Json[dict[str, str]],
-    arm: bool = False,
-) -> None:
-    run = Run.open(folder)
-    if not run.config.swarm.loopback:  # so that a simulation on this laptop keeps out of the way
-        container.closing.enter_context(claim_domain(any_free=False)[1])
-    run.warm_up()
-    container.connect(run.config.swarm.loopback)
-    container.settings = run.config.by_path()
-    Floor(container, run, digest(settings), Latch(state), arm and run.config.swarm.loopback)
-
-
-class Floor:
+class ArenaNode:
     """Ticks pass while any robot is armed. Before each episode, robots go to their starts."""
 
     def __init__(
-        self, container: NodeContainer, run: Run, settings: str, latch: Latch, arms: bool
+        self, container: NodeContainer, run: Run, state: Path, settings: Json[dict[str, str]]
     ) -> None:
-        """If it `arms`, it arms the fleet once, when all are ready. That is for Gazebo only."""
+        if not run.config.swarm.loopback:
+            container.closing.enter_context(claim_domain(any_free=False)[1])
+        run.warm_up()
         self._members = members = run.members
-        self._settings, self._latch, self._arms = settings, latch, arms
+        self._settings, self._latch = digest(settings), Latch(state)
+        #: In Gazebo it arms the fleet itself, once, when all are ready.
+        self._arms = arms = run.config.swarm.loopback
         self._obeyed: deque[str] = deque(maxlen=100)
         self._rival_at = -math.inf
         self._last_tick = run.config.swarm.ticks
@@ -79,14 +66,15 @@ class Floor:
         self._finished = False
 
         node = container.node("arena", health=self._health)
-        join_fleet(container, node)
         time = world_time(container, node)
         self._now = time.now
         self._port = ArenaPort(node, run)
         self._recaller = Recaller(node, run, run.task.settings.period / _BEATS_A_TICK)
         self._log = node.get_logger()
-        self._heartbeats: Outlet[Heartbeat] = Outlet(node, HEARTBEAT, RELIABLE)
-        self._orders: Outlet[Order] | None = Outlet(node, ORDERS, RELIABLE) if arms else None
+        self._heartbeats: JsonPublisher[Heartbeat] = JsonPublisher(node, HEARTBEAT, RELIABLE)
+        self._orders: JsonPublisher[Order] | None = (
+            JsonPublisher(node, ORDERS, RELIABLE) if arms else None
+        )
         listen(node, ORDERS, Order, self._on_order, RELIABLE, self._on_any_order)
         listen(node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT)
         for robot, member in enumerate(members):
@@ -203,3 +191,6 @@ class Floor:
         figures = {"tick": self._port.tick, "armed": len(armed), "stopped": self._latch.held}
         warning = f"no pose from {', '.join(silent)}" if silent else ""
         return Health(figures, warning, self._latch.fault)
+
+
+start = ArenaNode

@@ -18,7 +18,7 @@ from geese_swarm.ros.transport.wire import (
     LATCHED,
     RELIABLE,
     STREAM,
-    Outlet,
+    JsonPublisher,
     TickClock,
     listen,
 )
@@ -57,11 +57,11 @@ class ArenaPort:
         self._lost: list[str] = []
         self._new_episode()
 
-        self.senses: list[Outlet[Senses]] = [
-            Outlet(node, f"/{name}/senses", RELIABLE) for name in self._names
+        self.senses: list[JsonPublisher[Senses]] = [
+            JsonPublisher(node, f"/{name}/senses", RELIABLE) for name in self._names
         ]
-        self._scenes: Outlet[Scene] = Outlet(node, "/scene", STREAM)
-        self._progress: Outlet[SwarmProgress] = Outlet(node, "/progress", LATCHED)
+        self._scenes: JsonPublisher[Scene] = JsonPublisher(node, "/scene", STREAM)
+        self._progress: JsonPublisher[SwarmProgress] = JsonPublisher(node, "/progress", LATCHED)
         for robot, name in enumerate(self._names):
             listen(node, f"/{name}/intent", Answer, partial(self._receive, robot), BEST_EFFORT)
         self.report()

@@ -20,7 +20,6 @@ from geese_swarm.safety.seals import HANDSHAKE
 
 def start(container: NodeContainer, member: Json[Member]) -> None:
     mailbox = Mailbox(member.name, "gateway")
-    container.connect(loopback=False)
     node, to_guard = container.node("gateway", member.name), partial(mailbox.send, "guard")
     inward = {ORDERS: RELIABLE, HEARTBEAT: BEST_EFFORT, HANDSHAKE: GOSSIP}
     for topic, qos in inward.items():

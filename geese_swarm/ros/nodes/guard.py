@@ -14,15 +14,21 @@ from sensor_msgs.msg import BatteryState
 
 from geese_swarm.core.payload import Pose2D, string_in
 from geese_swarm.rooms import Room
-from geese_swarm.ros.floor.base import Base, connect_to_driver
+from geese_swarm.ros.floor.base import Base
 from geese_swarm.ros.floor.partner import Partner
 from geese_swarm.ros.floor.sensors import Locator, listen_to_rangers
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.mailbox import READ_PERIOD, Mailbox
 from geese_swarm.ros.transport.tunnel import Tunnel
-from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, Outlet, Sender, listen
+from geese_swarm.ros.transport.wire import (
+    BEST_EFFORT,
+    NEWEST,
+    RELIABLE,
+    JsonPublisher,
+    RawPublisher,
+    listen,
+)
 from geese_swarm.ros.transport.world_time import world_time
 from geese_swarm.safety.arming import Arming
 from geese_swarm.safety.guard import FENCE, OBSTACLE, PERIOD, ROBOT, Guard, Verdict
@@ -67,10 +73,8 @@ class GuardNode:
         self._container, self._fingerprint = container, member.fingerprint
         self._mailbox = mailbox = Mailbox(member.name, "guard")
         self._watchdog = Partner(mailbox, "watchdog")
-        connect_to_driver(container, member)
         self._node = node = container.node("guard", member.name, self._health)
         network = node if member.driver_domain is None else Tunnel(node, mailbox)
-        join_fleet(container, network)
         self._now = now = world_time(container, node).now
 
         self._guard = Guard(member.limits, member.profile.ranging, room)
@@ -86,8 +90,8 @@ class GuardNode:
         self._logged, self._instance = "", secrets.token_hex(4)
 
         self._frame = member.frame
-        self._poses = Sender(network, PoseStamped, "pose", RELIABLE)
-        self._reports: Outlet[Report] = Outlet(network, REPORT, RELIABLE)
+        self._poses = RawPublisher(network, PoseStamped, "pose", RELIABLE)
+        self._reports: JsonPublisher[Report] = JsonPublisher(network, REPORT, RELIABLE)
         listen_to_rangers(node, member, self._guard, now)
         beside_odometry = member.topic(member.profile.odometry.topic).rpartition("/")[0]
         node.create_subscription(

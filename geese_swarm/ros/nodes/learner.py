@@ -2,7 +2,6 @@
 
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 
@@ -11,19 +10,11 @@ from geese_swarm.experiments.learner import Learner
 from geese_swarm.onboard.messages import Assignment, Learning
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.handshake import join_fleet
-from geese_swarm.ros.transport.wire import LATCHED, Outlet, TickClock
+from geese_swarm.ros.transport.wire import LATCHED, JsonPublisher, TickClock
 from geese_swarm.storage.resuming import LEARNER, keep_learner
 
 #: The share of a lock-step run over which learning is spread. The rest shows what was learnt.
 _LEARNING_SHARE = 0.7
-
-
-def start(container: NodeContainer, folder: Path) -> None:
-    run = Run.open(folder)
-    container.connect(run.config.swarm.loopback)
-    container.settings = run.config.by_path()
-    LearnerNode(container, run)
 
 
 class LearnerNode:
@@ -32,7 +23,7 @@ class LearnerNode:
     def __init__(self, container: NodeContainer, run: Run) -> None:
         self._swarm, self._lockstep = run.config.swarm, run.lockstep
         self._container = container
-        self._folder, self._bookmark_ticks = run.folder, run.bookmark_ticks
+        self._folder, self._checkpoint_ticks = run.folder, run.checkpoint_ticks
         self._grammar = run.task.grammar.hash
         self._clock = TickClock(run.task.settings.period)
         self._background = Background(1.0 if run.lockstep else run.config.swarm.cpu_share)
@@ -42,12 +33,10 @@ class LearnerNode:
         self._assigned = 0  # the generation of the team that was sent
 
         node = container.node("learner", health=self._health)
-        if run.members:
-            join_fleet(container, node)
-        self._assignments: list[Outlet[Assignment]] = [
-            Outlet(node, f"/{name}/assignment", LATCHED) for name in run.names
+        self._assignments: list[JsonPublisher[Assignment]] = [
+            JsonPublisher(node, f"/{name}/assignment", LATCHED) for name in run.names
         ]
-        self._learning: Outlet[Learning] = Outlet(node, "/learning", LATCHED)
+        self._learning: JsonPublisher[Learning] = JsonPublisher(node, "/learning", LATCHED)
         if run.lockstep:
             node.create_subscription(Clock, "/clock", self._on_clock, LATCHED)
         else:
@@ -75,16 +64,16 @@ class LearnerNode:
     def _learn(self, tick: int) -> None:
         """The share that is due at this tick. A run that resumes before the next starts from it."""
         self._learner.learn_until((tick + 1) / (_LEARNING_SHARE * self._swarm.ticks))
-        step, last = self._bookmark_ticks, tick + self._swarm.generation_ticks
-        for bookmark in range(tick - tick % step + step, last + 1, step):
-            keep_learner(self._folder, bookmark)
+        step, last = self._checkpoint_ticks, tick + self._swarm.generation_ticks
+        for checkpoint in range(tick - tick % step + step, last + 1, step):
+            keep_learner(self._folder, checkpoint)
 
     def _publish(self) -> None:
         learner = self._learner
         if learner.team and learner.found_in != self._assigned:
             self._assigned = learner.found_in
             members = learner.team.members
-            for robot, outlet in enumerate(self._assignments):
+            for robot, publisher in enumerate(self._assignments):
                 program, genome, rotation = members[robot % len(members)]
                 assignment = Assignment(
                     format=1,
@@ -95,7 +84,7 @@ class LearnerNode:
                     generation=learner.found_in,
                     train=float(learner.team.train),
                 )
-                outlet.send(assignment)
+                publisher.send(assignment)
         tick = max(self._working_for, 0)
         team = [member.program for member in learner.team.members] if learner.team else []
         self._learning.send(
@@ -104,3 +93,6 @@ class LearnerNode:
 
     def _health(self) -> Health:
         return Health(self._learner.figures(), error=self._learner.fault)
+
+
+start = LearnerNode

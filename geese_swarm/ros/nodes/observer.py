@@ -5,7 +5,6 @@ The run ends when this process does.
 
 import time
 from functools import partial
-from pathlib import Path
 
 from std_msgs.msg import String
 
@@ -17,7 +16,6 @@ from geese_swarm.reporting.events import events_in
 from geese_swarm.ros.nodes.views import LiveViews
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.wire import BEST_EFFORT, EVERY_CHANGE, LATCHED, listen, subscribe
 from geese_swarm.storage.folder import (
     CHAMPION,
@@ -31,17 +29,10 @@ from geese_swarm.storage.folder import (
 _PATIENCE, _LONG_PATIENCE = 2.0, 10.0  # seconds to wait for the last reports; of a whole simulation
 
 
-def start(container: NodeContainer, folder: Path) -> None:
-    run = Run.open(folder)
-    container.connect(run.config.swarm.loopback)
-    container.settings = run.config.by_path()
-    Observer(container, run)
-
-
 class Observer:
     def __init__(self, container: NodeContainer, run: Run) -> None:
         self._container, self._run, self._simulated = container, run, not run.members
-        self._progress = self._bookmark = run.progress()
+        self._progress = self._checkpoint = run.progress()
         self._earlier = SwarmSummary.model_validate_json((run.folder / SUMMARY).read_bytes())
         self._wall_seconds = self._earlier.wall_seconds
         self._schedule = run.schedule
@@ -56,8 +47,6 @@ class Observer:
             self._simulation_started = container.expect(
                 node, "simulation", run.config.swarm.timeout
             )
-        else:
-            join_fleet(container, node)
         self._views = LiveViews(node, run)
         subscribe(node, String, "/scene", self._on_scene, BEST_EFFORT)
         for name in run.names:
@@ -72,7 +61,7 @@ class Observer:
         before, self._progress, now = self._progress, progress, time.monotonic()
         self._views.show_progress(progress)
         # The first tick lasts as long as the nodes take to start.
-        if progress.ticks > before.ticks > self._bookmark.ticks:
+        if progress.ticks > before.ticks > self._checkpoint.ticks:
             self._wall_seconds += now - self._progress_at
         if progress.ticks > before.ticks:
             self._progress_at = now
@@ -145,8 +134,8 @@ class Observer:
     def _robot_summary(self, earlier: RobotSummary) -> RobotSummary:
         name, values = earlier.name, earlier.model_dump()
         status = self._statuses.get(name)
-        if name in self._bookmark.failed:
-            status = Status.read(self._bookmark.statuses.get(name, ""))
+        if name in self._checkpoint.failed:
+            status = Status.read(self._checkpoint.statuses.get(name, ""))
         if status:
             values |= status.model_dump(include=set(values))
         return RobotSummary(**values | {"failed": name in self._progress.failed})
@@ -171,3 +160,6 @@ class Observer:
             self._display.conclude(run.folder, summary, champion, lost)
         if self._disk_fault:
             self._container.stop(self._disk_fault)
+
+
+start = Observer

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -28,10 +27,7 @@ RecordedTopic = tuple[str, Any, QoSProfile]
 _FLUSH_PERIOD = 1.0  # seconds: about the most that a crash can lose
 
 
-def start(container: NodeContainer, folder: Path) -> None:
-    run = Run.open(folder)
-    container.connect(run.config.swarm.loopback)
-    container.settings = run.config.by_path()
+def start(container: NodeContainer, run: Run) -> None:
     recorder = Recorder(container, run)
     recorder.write_all(recorder.views.of_room(recorder.now()))
     for topic in *robot_topics(run), *floor_topics(run):

@@ -11,7 +11,6 @@ from geese_swarm.ros.robot.assembly import Assembly
 from geese_swarm.ros.robot.drives import GuardedDrive
 from geese_swarm.ros.run import Run, swarm_task
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.handshake import join_fleet
 
 
 def start(
@@ -24,10 +23,7 @@ def start(
     start_numba()
     run = Run(folder, config, swarm_task(config))
     run.warm_up()
-    container.connect(config.swarm.loopback)
     node, genome = container.node("robot", name), np.array(codons, np.int32) if codons else None
-    join_fleet(container, node)
     Assembly(container, run).add(node, name, GuardedDrive(node, name, run.task.settings), genome)
     doing = "runs a fixed program" if config.swarm.programs else f"evolves by {config.algorithm}"
-    grammar = run.task.grammar.hash
-    node.get_logger().info(f"{doing}, with grammar {grammar}, in the world {config.task}")
+    node.get_logger().info(f"{doing}, for {config.task.name}, with grammar {run.task.grammar.hash}")

@@ -2,7 +2,6 @@
 
 import math
 import time
-from pathlib import Path
 
 import numpy as np
 from rosgraph_msgs.msg import Clock
@@ -10,31 +9,24 @@ from rosgraph_msgs.msg import Clock
 from geese_swarm.onboard.messages import Scene, SwarmProgress, Traffic
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
-from geese_swarm.ros.nodes.throttle import Throttle
+from geese_swarm.ros.nodes.pause_services import PauseServices
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport import packer
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.traffic import TrafficMirror
-from geese_swarm.ros.transport.wire import BACKLOG, LATCHED, RECORDER_LEAD, Outlet
+from geese_swarm.ros.transport.wire import BACKLOG, LATCHED, RECORDER_LEAD, JsonPublisher
 from geese_swarm.sim.drive import Bodies
-from geese_swarm.storage.resuming import save_bookmark
+from geese_swarm.storage.resuming import save_checkpoint
 
 _REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
 _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
-
-
-def start(container: NodeContainer, folder: Path) -> None:
-    run = Run.open(folder)
-    run.warm_up()
-    container.connect(run.config.swarm.loopback)
-    container.settings = run.config.by_path()
-    Simulation(container, run)
 
 
 class Simulation:
     """The first tick waits for every robot. In lock-step, so does each tick after it."""
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
+        run.warm_up()
         self._container, self._run, self._swarm = container, run, run.config.swarm
         self._names, self._lockstep = run.names, run.lockstep
         node = container.node("simulation", health=self._health)
@@ -46,15 +38,15 @@ class Simulation:
         self._open = self._finished = False
         self._recorded = -1  # the first tick that the recorder lacks
         self._statuses = dict(run.progress().statuses)
-        self._bookmark: SwarmProgress | None = None  # saved once the bag has got that far
+        self._checkpoint: SwarmProgress | None = None  # saved once the bag has got that far
         self._advanced_at = self._told_at = container.awake()
         self._missed = self._slow = 0  # answers, in real time
         self._error: str | None = None
 
-        self._traffic: Outlet[Traffic] = Outlet(node, "/traffic", BACKLOG)
+        self._traffic: JsonPublisher[Traffic] = JsonPublisher(node, "/traffic", BACKLOG)
         self._clock = node.create_publisher(Clock, "/clock", LATCHED)
         self._mirror = TrafficMirror(container, node, run.task, self._names)
-        self._throttle = Throttle(node, self._go_on, lambda: port.tick + self._open)
+        self._pause = PauseServices(node, self._go_on, lambda: port.tick + self._open)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
         self._observer_started = container.expect(node, "observer", self._swarm.timeout)
         container.every(0.1, self._watch)
@@ -73,7 +65,7 @@ class Simulation:
             return
         if port.tick >= self._swarm.ticks:
             self._finish()
-        elif self._throttle.allows(port.tick):
+        elif self._pause.allows(port.tick):
             self._open, self._advanced_at = True, self._container.awake()
             self._waiting = set(range(len(self._names))) - port.reality.failed
             port.open_tick(self._bodies.measured)
@@ -108,8 +100,10 @@ class Simulation:
     def _close_tick(self) -> None:
         port, bodies = self._port, self._bodies
         tick, answers, poses = port.tick, port.answers[:], bodies.measured
-        if self._lockstep and tick % self._run.bookmark_ticks == 0:  # each robot has saved its part
-            self._bookmark = mark = port.progress()
+        if (
+            self._lockstep and tick % self._run.checkpoint_ticks == 0
+        ):  # each robot has saved its part
+            self._checkpoint = mark = port.progress()
             mark.statuses = {n: self._statuses[n] for n in mark.failed if n in self._statuses}
         for name, answer in zip(self._names, answers, strict=True):
             if answer and "status" in answer.notes:
@@ -126,10 +120,10 @@ class Simulation:
         self._open = False
         self._waiting.clear()
         if port.episode_begins and not self._lockstep:
-            self._bookmark = port.progress()
-        if not self._throttle.allows(port.tick):
+            self._checkpoint = port.progress()
+        if not self._pause.allows(port.tick):
             port.report()
-        self._keep_bookmark()
+        self._keep_checkpoint()
         self._go_on()
 
     def _report_traffic(self, scene: Scene, notes: dict[int, dict[str, str]]) -> None:
@@ -151,12 +145,12 @@ class Simulation:
         self._traffic.send(traffic)
         self._mirror.publish(traffic)
 
-    def _keep_bookmark(self) -> None:
-        mark, follows_bag = self._bookmark, self._swarm.record and self._lockstep
+    def _keep_checkpoint(self) -> None:
+        mark, follows_bag = self._checkpoint, self._swarm.record and self._lockstep
         if mark and not (follows_bag and self._recorded <= mark.ticks):
-            self._bookmark = None
+            self._checkpoint = None
             with self._container.saving():
-                save_bookmark(self._run.folder, mark.model_dump_json(), mark.ticks)
+                save_checkpoint(self._run.folder, mark.model_dump_json(), mark.ticks)
 
     def _holding_up(self) -> list[str]:
         """The nodes that the next tick, or the end of this one, is waiting for."""
@@ -166,14 +160,14 @@ class Simulation:
         lead = 0 if first or port.tick >= self._swarm.ticks else RECORDER_LEAD
         if self._swarm.record and self._waits and port.tick > self._recorded + lead:
             return ["the recorder"]
-        outlets = zip(self._names, port.senses, strict=True) if first else []
-        deaf = [name for name, to in outlets if not to.publisher.get_subscription_count()]
+        publishers = zip(self._names, port.senses, strict=True) if first else []
+        deaf = [name for name, to in publishers if not to.publisher.get_subscription_count()]
         return deaf or ["the observer"] * (first and not port.is_observed)
 
     def _on_recorded(self, message: Clock) -> None:
         self._recorded = self._port.clock.tick(message.clock)
         self._advanced_at = self._container.awake()
-        self._keep_bookmark()
+        self._keep_checkpoint()
         self._go_on()
 
     def _watch(self) -> None:
@@ -212,5 +206,8 @@ class Simulation:
             "missed_answers": self._missed,
             "slow_answers": self._slow,
         }
-        paused = "" if self._throttle.allows(self._port.tick) else "paused"
+        paused = "" if self._pause.allows(self._port.tick) else "paused"
         return Health(figures, paused, self._error or "")
+
+
+start = Simulation

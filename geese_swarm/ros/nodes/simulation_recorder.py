@@ -6,7 +6,6 @@ In lock-step it hears nothing else but `/diagnostics`, so one seed gives one bag
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
@@ -31,13 +30,6 @@ from geese_swarm.storage.resuming import EARLIER_BAG, drop_earlier_bag
 
 _QUIET, _LONGEST_DRAIN = 0.5, 5.0  # seconds
 _COPIED_AT_ONCE = 20_000  # messages
-
-
-def start(container: NodeContainer, folder: Path) -> None:
-    run = Run.open(folder)
-    container.connect(run.config.swarm.loopback)
-    container.settings = run.config.by_path()
-    SimulationRecorder(container, run)
 
 
 class SimulationRecorder(Recorder):
@@ -116,11 +108,11 @@ class SimulationRecorder(Recorder):
         for robot, name in enumerate(self._names[: len(traffic.poses)]):
             messages = traffic_messages(traffic, robot, name, self._now)
             self.write_all({f"/{name}/{topic}": data for topic, data in messages.items()})
-        bookmarked = tick % self._run.bookmark_ticks == 0
-        if bookmarked:
+        checkpointed = tick % self._run.checkpoint_ticks == 0
+        if checkpointed:
             self.flush()
         if (
-            bookmarked
+            checkpointed
             or tick % (RECORDER_LEAD // 4) == 0
             or self._next == self._run.config.swarm.ticks
         ):
@@ -139,3 +131,6 @@ class SimulationRecorder(Recorder):
     def _draining(self, seconds: float) -> bool:
         quiet = min(seconds, self._container.awake() - self._heard_at)
         return quiet < _QUIET and seconds < _LONGEST_DRAIN
+
+
+start = SimulationRecorder

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from pydantic import Json
 
-from geese_swarm.ros.floor.base import Base, connect_to_driver
+from geese_swarm.ros.floor.base import Base
 from geese_swarm.ros.floor.partner import Partner
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.mailbox import Mailbox
@@ -19,15 +19,10 @@ from geese_swarm.safety.member import Member
 _SILENCE = 0.25  # seconds. With a PERIOD to hear the last pulse and one to act, it is under 0.5.
 
 
-def start(container: NodeContainer, member: Json[Member]) -> None:
-    Watchdog(container, member)
-
-
 class Watchdog:
-    def __init__(self, container: NodeContainer, member: Member) -> None:
+    def __init__(self, container: NodeContainer, member: Json[Member]) -> None:
         self._container, self._mailbox = container, Mailbox(member.name, "watchdog")
         self._guard = Partner(self._mailbox, "guard")
-        connect_to_driver(container, member)
         self._base = Base(container.node("watchdog", member.name, self._health), member)
         container.every(PERIOD, self._watch)
         container.every(0.5, self._base.look)
@@ -48,3 +43,6 @@ class Watchdog:
 
     def _health(self) -> Health:
         return Health(warning="no guard, so sending zero" * self._guard.silent_for(_SILENCE))
+
+
+start = Watchdog

@@ -16,7 +16,7 @@ from geese_swarm.onboard.gossip import Gossip
 from geese_swarm.onboard.messages import Announcement
 from geese_swarm.ros.robot.program_sources import ProgramSource
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport.wire import GOSSIP, Outlet
+from geese_swarm.ros.transport.wire import GOSSIP, JsonPublisher
 
 
 class Adaptation:
@@ -32,7 +32,7 @@ class Adaptation:
         others, episode = [other for other in run.names if other != name], self._nominal.ticks
         self._census = Census(others, self._gossip.turns, episode / config.swarm.generation_ticks)
         self._forecast = Forecast(config.seed, run.names.index(name))
-        self._announcements: Outlet[Announcement] = Outlet(node, "/genomes", GOSSIP)
+        self._announcements: JsonPublisher[Announcement] = JsonPublisher(node, "/genomes", GOSSIP)
         self._announcement: Announcement | None = None
         self._tick: int | None = None
         self._awaited: set[str] = set()

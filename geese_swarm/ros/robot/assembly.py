@@ -14,7 +14,7 @@ from geese_swarm.ros.robot.node import RobotNode
 from geese_swarm.ros.robot.program_sources import AssignedPrograms, EvolvedPrograms, ProgramSource
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.wire import GOSSIP, rationed
+from geese_swarm.ros.transport.wire import GOSSIP, subscribe_polled
 
 _EAR_PERIOD = 0.025  # seconds between looks at `/genomes`, in real time
 _LOCKSTEP_CHECKPOINT_SECONDS = 5.0  # where a generation takes less time than the disk does
@@ -67,7 +67,9 @@ class Assembly:
         if self._run.lockstep:
             node.create_subscription(String, "/genomes", self._hear, GOSSIP, raw=True)
         else:  # others may share the network, and control must not wait for what they send
-            read = rationed(node, "/genomes", self._hear, _EAR_PERIOD / 2, self._count_unsealed)
+            read = subscribe_polled(
+                node, "/genomes", self._hear, _EAR_PERIOD / 2, self._count_unsealed
+            )
             self._container.every(_EAR_PERIOD, read)
 
     def _count_unsealed(self, data: bytes, sealed: bool) -> None:

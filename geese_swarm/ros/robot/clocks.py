@@ -105,7 +105,7 @@ class LockstepClock(Clock):
     ) -> None:
         self._container, self._adaptation, self._drive = container, adaptation, drive
         self._generation_ticks = run.config.swarm.generation_ticks
-        self._bookmark_ticks, self._saved = run.bookmark_ticks, first_tick
+        self._checkpoint_ticks, self._saved = run.checkpoint_ticks, first_tick
         self._state_file = partial(state_file, run.folder, name=name)
         self._announced: int | None = None  # the tick, while it lasts
         self._announced_at = 0.0
@@ -128,7 +128,7 @@ class LockstepClock(Clock):
         return notes
 
     def ready(self, tick: int) -> bool:
-        if tick > self._saved and tick % self._bookmark_ticks == 0:
+        if tick > self._saved and tick % self._checkpoint_ticks == 0:
             self._saved, file = tick, self._state_file(tick)
             with self._container.saving():
                 file.parent.mkdir(parents=True, exist_ok=True)

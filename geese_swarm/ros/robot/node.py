@@ -12,7 +12,7 @@ from geese_swarm.ros.robot.clocks import Clock
 from geese_swarm.ros.robot.drives import Drive, GuardedDrive
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, RELIABLE, Outlet, listen
+from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, RELIABLE, JsonPublisher, listen
 from geese_swarm.sim.swarm import Percept
 
 _ALONE = np.empty((0, 3))
@@ -38,9 +38,9 @@ class RobotNode:
         self._senses: Senses | None = None  # of a tick that is not answered yet
         self._answer: Answer | None = None
 
-        self._answers: Outlet[Answer] = Outlet(node, "intent", RELIABLE)
+        self._answers: JsonPublisher[Answer] = JsonPublisher(node, "intent", RELIABLE)
         self._programs = node.create_publisher(String, "program", LATCHED)
-        self._statuses: Outlet[Status] = Outlet(node, "status", LATCHED)
+        self._statuses: JsonPublisher[Status] = JsonPublisher(node, "status", LATCHED)
         listen(node, "senses", Senses, self._on_senses, BEST_EFFORT)
         if isinstance(drive, GuardedDrive):
             self._assigned.listen(node, run.folder, self.take_program)

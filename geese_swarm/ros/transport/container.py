@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import rclpy
@@ -21,12 +22,14 @@ from rclpy.task import Future
 from geese_swarm.core.errors import RunError
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.transport.flag import Flag
-from geese_swarm.ros.transport.network import loopback_environment
+from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.parameters import Parameters
-from geese_swarm.ros.transport.wire import GOSSIP
+from geese_swarm.ros.transport.wire import GOSSIP, Network
+from geese_swarm.safety.key import fleet_key
+from geese_swarm.safety.seals import Seals
 
 _WATCH_PERIOD, _DIAGNOSTICS_PERIOD = 0.05, 1.0
-_LAST_WORDS = 0.2  # seconds for the final messages to leave
+_MIN_LINGER = 0.2  # seconds for the final messages to leave
 _LONGEST_GAP = 1.0  # seconds without a callback, beyond which the process was not running
 _NAMESPACE = "__ns:="
 
@@ -45,13 +48,30 @@ def _can_log() -> bool:
     return os.access(folder, os.W_OK)
 
 
+def _without_namespace(arguments: list[str]) -> tuple[str, list[str]]:
+    """Take out `-r __ns:=NAME`, with which ROS would replace each robot's own namespace."""
+    root, rest = "", list[str]()
+    for word in arguments:
+        if word.startswith(_NAMESPACE):
+            root = word.removeprefix(_NAMESPACE).rstrip("/")
+            rest.pop()
+        else:
+            rest.append(word)
+    return root, rest
+
+
 class _Node(Node):
     """Under a namespace, the whole swarm moves there: its absolute topics too."""
 
-    def __init__(self, name: str, root: str, **options: Any) -> None:
+    def __init__(self, container: "NodeContainer", name: str, root: str, **options: Any) -> None:
         self._root = ""  # rclpy's own topics stay where they are
         super().__init__(name, **options)
-        self._root = root
+        self.container, self._root = container, root
+
+    @cached_property
+    def seals(self) -> Seals | None:
+        """Made on first use, so that a node with nothing to seal needs no key and no handshake."""
+        return self.container.seals_for(self)
 
     def create_publisher(self, kind: Any, topic: str, *others: Any, **options: Any) -> Any:
         return super().create_publisher(kind, self._moved(topic), *others, **options)
@@ -64,11 +84,16 @@ class _Node(Node):
 
 
 class NodeContainer:
-    """Call `connect`, make nodes, then `run`. Everything that it calls runs on one thread."""
+    """Make nodes, then `run`. Everything that it calls runs on one thread."""
 
-    def __init__(self, interrupted: Flag) -> None:
-        self._interrupted = interrupted
-        self._root = ""
+    def __init__(self, interrupted: Flag, key: Callable[[], bytes] | None = fleet_key) -> None:
+        """Its nodes seal their messages with `key`. Only a simulation gives None."""
+        self._interrupted, self._key = interrupted, key
+        self._root, arguments = _without_namespace(sys.argv)
+        if not _can_log():  # or ROS would not start
+            arguments += "--ros-args", "--disable-external-lib-logs"
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        self._executor = EventsExecutor()
         self._watched_at = time.monotonic()
         self._suspended = 0.0  # seconds
         #: What the nodes show as parameters, by dotted path.
@@ -81,7 +106,7 @@ class NodeContainer:
         #: Called once the process starts to stop, while it can still publish.
         self.on_stop: list[Callable[[], None]] = []
         #: Given the seconds since then, each says whether it needs more time to listen.
-        self.lingering: list[Callable[[float], bool]] = [lambda seconds: seconds < _LAST_WORDS]
+        self.lingering: list[Callable[[float], bool]] = [lambda seconds: seconds < _MIN_LINGER]
         #: Closed after the last message, even if a callback raised.
         self.closing = ExitStack()
 
@@ -96,23 +121,14 @@ class NodeContainer:
         self._watched_at = now
         return now - self._suspended
 
-    def connect(self, loopback: bool) -> None:
-        if loopback:
-            os.environ.update(loopback_environment())
-        arguments = sys.argv[:]
-        while pushed := [at for at, word in enumerate(arguments) if word.startswith(_NAMESPACE)]:
-            # Left to ROS, the rule would replace each robot's own namespace.
-            self._root = arguments.pop(pushed[0]).removeprefix(_NAMESPACE).rstrip("/")
-            del arguments[pushed[0] - 1]
-        if not _can_log():  # or ROS would not start
-            arguments += "--ros-args", "--disable-external-lib-logs"
-        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
-        self._executor = EventsExecutor()
+    def seals_for(self, network: Network) -> Seals | None:
+        return join_fleet(network, self._key(), self.every) if self._key else None
 
     def node(self, name: str, namespace: str = "", health: Callable[[], Health] = Health) -> Node:
         """Each node keeps its own time, whatever `use_sim_time` a parent launch file has set."""
         unused = "start_type_description_service", "use_sim_time"
         node = _Node(
+            self,
             name,
             self._root,
             namespace=f"{self._root}/{namespace}".rstrip("/"),

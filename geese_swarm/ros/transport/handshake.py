@@ -1,24 +1,25 @@
-"""Makes a node one of a fleet: it seals all that it sends, and hears only what is sealed."""
+"""Exchanges a fleet's handshakes, by which a node learns how old its peers' messages are."""
+
+from collections.abc import Callable
 
 from std_msgs.msg import String
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.ros.transport import cdr
-from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.wire import GOSSIP, Network
-from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.seals import HANDSHAKE, Handshake, Seals
 
 
-def join_fleet(container: NodeContainer, node: Network, key: bytes | None = None) -> None:
-    """Call this before giving the node to anything in `wire`."""
-    node.seals = seals = Seals(key or fleet_key())
+def join_fleet(
+    node: Network, key: bytes, every: Callable[[float, Callable[[], None]], None]
+) -> Seals:
+    seals = Seals(key)
     publisher = node.create_publisher(String, HANDSHAKE, GOSSIP)
 
     def hear(data: bytes) -> None:
-        letter = seals.open(HANDSHAKE, data)
-        if letter and (handshake := Handshake.read(string_in(letter.data))):
-            seals.hear_handshake(letter, handshake)
+        sealed = seals.open(HANDSHAKE, data)
+        if sealed and (handshake := Handshake.read(string_in(sealed.data))):
+            seals.hear_handshake(sealed, handshake)
 
     def speak() -> None:
         if handshake := seals.handshake():
@@ -28,4 +29,5 @@ def join_fleet(container: NodeContainer, node: Network, key: bytes | None = None
                 repeat()
 
     node.create_subscription(String, HANDSHAKE, hear, GOSSIP, raw=True)
-    container.every(0.05, speak)
+    every(0.05, speak)
+    return seals

@@ -5,7 +5,6 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 
 from geese_swarm.ros.transport.mailbox import Mailbox
@@ -14,8 +13,9 @@ from geese_swarm.ros.transport.mailbox import Mailbox
 class Tunnel:
     """Stands in for the guard's node, for the topics that the gateway carries."""
 
-    def __init__(self, node: Node, mailbox: Mailbox) -> None:
+    def __init__(self, node: Any, mailbox: Mailbox) -> None:
         self._mailbox, self.resolve_topic_name = mailbox, node.resolve_topic_name
+        self.seals = node.container.seals_for(self)
 
     def create_publisher(self, kind: Any, topic: str, qos: object) -> Any:
         """It takes serialised messages."""

@@ -35,18 +35,18 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 EVERY_CHANGE = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 Carried = TypeVar("Carried", bound=Payload)
-#: A node, or a `Tunnel`. After `join_fleet` it has `seals`, and all that follows uses them.
+#: A node, or a `Tunnel`. All that follows uses its `seals`, which only a simulation lacks.
 Network = Any
 #: Shown each message at once, new or not, and whether it has our key's seal. A stop needs none.
 Peek = Callable[[bytes, bool], object]
 
 
-class Sender:
+class RawPublisher:
     """A publisher of serialised messages. Only a type of unbounded size has room for a seal."""
 
     def __init__(self, node: Network, kind: Any, topic: str, qos: QoSProfile) -> None:
         self.publisher = node.create_publisher(kind, topic, qos)
-        self._seals: Seals | None = getattr(node, "seals", None)
+        self._seals: Seals | None = node.seals
         self._latest = b""
         if self._seals:
             self._topic = node.resolve_topic_name(topic)
@@ -62,7 +62,7 @@ class Sender:
             self.publish(self._latest)
 
 
-class Outlet(Sender, Generic[Carried]):
+class JsonPublisher(RawPublisher, Generic[Carried]):
     """A publisher of JSON payloads."""
 
     def __init__(self, node: Network, topic: str, qos: QoSProfile) -> None:
@@ -81,7 +81,7 @@ def subscribe(
     peek: Peek | None = None,
 ) -> Any:
     """Subscribe to serialised messages. In a fleet, only those that are sealed and new count."""
-    if not (seals := getattr(node, "seals", None)):
+    if not (seals := node.seals):
         return node.create_subscription(kind, topic, callback, qos, raw=True)
     inbox = Inbox(node.resolve_topic_name(topic), callback)
 
@@ -126,7 +126,7 @@ def listen_to_poses(
     subscribe(node, PoseStamped, topic, receive, qos)
 
 
-def rationed(
+def subscribe_polled(
     node: Node,
     topic: str,
     callback: Callable[[bytes], None],

@@ -14,7 +14,7 @@ def test_a_process_is_restarted_only_so_often(monkeypatch, capfd):
 
 
 @pytest.mark.ros
-def test_a_mistake_is_told_once(capfd):
-    with pytest.raises(UserError, match="the guard cannot start"):
-        runner.run_plan(Plan([node_process("the guard", "guard", "restart")], {}))
+def test_a_mistake_is_told_once(capfd, tmp_path):
+    with pytest.raises(UserError, match="the learner cannot start"):
+        runner.run_plan(Plan([node_process("the learner", "learner", "restart", run=tmp_path)], {}))
     assert capfd.readouterr().err.count("error:") == 1

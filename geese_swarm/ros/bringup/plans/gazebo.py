@@ -29,7 +29,7 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
     processes = [
         node_process("Gazebo", "gazebo", arguments=["-s", "-r", *rendering, str(world)]),
         Process("the bridge", "parameter_bridge", settings, package="ros_gz_bridge"),
-        *arena_processes(fleet, run, run.folder, given.rviz, arm=True),
+        *arena_processes(fleet, run, run.folder, given.rviz),
     ]
     for name in fleet.names:
         processes += robot_processes(fleet, name, run.folder, genomes)

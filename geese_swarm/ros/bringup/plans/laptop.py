@@ -57,14 +57,12 @@ def prepare_floor(fleet: Fleet, label: str, out: Path | None, schedule: Schedule
     return run
 
 
-def arena_processes(
-    fleet: Fleet, run: Run, state: Path, rviz: bool, arm: bool = False
-) -> list[Process]:
+def arena_processes(fleet: Fleet, run: Run, state: Path, rviz: bool) -> list[Process]:
     folder, settings = run.folder, fleet.shared_settings
     processes = [
-        node_process("the observer", "observer", folder=folder),
-        node_process("the arena", "arena", folder=folder, state=state, settings=settings, arm=arm),
+        node_process("the observer", "observer", run=folder),
+        node_process("the arena", "arena", run=folder, state=state, settings=settings),
     ]
     if run.config.swarm.record:
-        processes.append(node_process("the recorder", "recorder", "carry_on", folder=folder))
+        processes.append(node_process("the recorder", "recorder", "carry_on", run=folder))
     return processes + companions(run, rviz)

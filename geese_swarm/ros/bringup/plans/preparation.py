@@ -62,7 +62,7 @@ def prepare_simulation(
     if resume and out and any(out.iterdir()):
         config, task = _checked(config, program)
         run = Run(out.resolve(), config, task)
-        if not (bookmark := _rewind(run)):
+        if not (checkpoint := _rewind(run)):
             print(
                 f"The run in {out} is complete already; a larger --ticks goes on.", file=sys.stderr
             )
@@ -70,9 +70,9 @@ def prepare_simulation(
         warm_everything(task, config)
     else:
         run = prepare(config, label, program, out)
-        bookmark = run.progress()
+        checkpoint = run.progress()
     resuming.hold(run.folder)
-    resuming.save_bookmark(run.folder, bookmark.model_dump_json(), bookmark.ticks)
+    resuming.save_checkpoint(run.folder, checkpoint.model_dump_json(), checkpoint.ticks)
     write_config(run.folder, run.config)
     (run.folder / ROBOTS).mkdir(exist_ok=True)
     write_config(run.folder / ROBOTS, run.config.nominal())
@@ -108,25 +108,25 @@ def _rewind(run: Run) -> SwarmProgress | None:
                 f"to go on with its own settings, give {folder / CONFIG} as the config"
             )
     scores = [episode.score for episode in summary.episodes]
-    exact = (folder / resuming.BOOKMARK).exists()  # 0.1.0 kept only the robots' genomes
+    exact = (folder / resuming.CHECKPOINT).exists()  # 0.1.0 kept only the robots' genomes
     last_episode = SwarmProgress(
         format=1, ticks=len(scores) * run.task.settings.ticks, scores=scores
     )
-    bookmark = run.progress() if exact else last_episode
-    if swarm.ticks < (done := max(summary.ticks, bookmark.ticks)):
+    checkpoint = run.progress() if exact else last_episode
+    if swarm.ticks < (done := max(summary.ticks, checkpoint.ticks)):
         raise UserError(f"swarm.ticks: {folder} has run {done:,} ticks already; ask for more")
     if summary.complete and swarm.ticks == summary.ticks and (folder / CHAMPION).exists():
         return None
     if exact and run.lockstep and run.has_learner and swarm.ticks != earlier.swarm.ticks:
         print("The learner spreads its search over all ticks, so it starts again.", file=sys.stderr)
-        bookmark = SwarmProgress(format=1, ticks=0, scores=[])
+        checkpoint = SwarmProgress(format=1, ticks=0, scores=[])
     write_json(folder / SUMMARY, summary.model_copy(update={"complete": False}))
-    resuming.save_bookmark(folder, bookmark.model_dump_json(), bookmark.ticks)
+    resuming.save_checkpoint(folder, checkpoint.model_dump_json(), checkpoint.ticks)
     if exact and run.lockstep:
-        resuming.rewind(folder, bookmark.ticks)
+        resuming.rewind(folder, checkpoint.ticks)
     resuming.set_bag_aside(folder)
-    print(f"Going on from tick {bookmark.ticks:,}.", file=sys.stderr)
-    return bookmark
+    print(f"Going on from tick {checkpoint.ticks:,}.", file=sys.stderr)
+    return checkpoint
 
 
 def _summary_in(folder: Path) -> SwarmSummary:

@@ -14,7 +14,12 @@ from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.bringup.plans.arguments import FleetArguments
 from geese_swarm.ros.run import check_programs, swarm_task
 from geese_swarm.ros.transport.mailbox import Mailbox
-from geese_swarm.ros.transport.network import domain_id, floor_environment, require_ros
+from geese_swarm.ros.transport.network import (
+    domain_id,
+    driver_environment,
+    floor_environment,
+    require_ros,
+)
 from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import state_folder
 from geese_swarm.storage.champion import read_champion, read_team
@@ -90,6 +95,12 @@ def robot_processes(
     ]
     for process in processes:  # with no log file of its own, it starts even on a full disk
         process.arguments.extend(["--ros-args", "--disable-external-lib-logs"])
+    if member.driver_domain is not None:
+        # Not in the process itself: ROS picks its middleware as rclpy is imported.
+        driver = driver_environment(member.driver_domain)
+        processes = [
+            it if it.kind == "gateway" else it._replace(environment=driver) for it in processes
+        ]
     codons = genomes[number % len(genomes)] if genomes else None
     if codons:
         # A checkpoint of its own, so that an older one neither overrides the champion nor is lost.

@@ -48,8 +48,8 @@ def from_launch(arguments: Mapping[str, str]) -> Plan:
 def swarm_plan(run: Run, rviz: bool = False) -> Plan:
     swarm, folder = run.config.swarm, run.folder
     processes = [
-        node_process("the observer", "observer", folder=folder),
-        node_process("the simulation", "simulation", folder=folder),
+        node_process("the observer", "observer", run=folder),
+        node_process("the simulation", "simulation", run=folder),
     ]
     # In real time the world goes on without a node; in lock-step it cannot.
     on_loss: OnExit = "end" if run.lockstep else "carry_on"
@@ -58,13 +58,11 @@ def swarm_plan(run: Run, rviz: bool = False) -> Plan:
         names = run.names[first :: swarm.processes]
         processes.append(
             node_process(
-                ", ".join(names), "robots", on_loss, folder=folder / ROBOTS, names=names, tick=tick
+                ", ".join(names), "robots", on_loss, run=folder / ROBOTS, names=names, tick=tick
             )
         )
     if swarm.record:
-        processes.append(
-            node_process("the recorder", "simulation_recorder", on_loss, folder=folder)
-        )
+        processes.append(node_process("the recorder", "simulation_recorder", on_loss, run=folder))
     processes += companions(run, rviz)
     return Plan(processes, loopback_environment() if swarm.loopback else {})
 
@@ -73,7 +71,7 @@ def companions(run: Run, rviz: bool) -> list[Process]:
     """What a run may need beside its arena, whether that is simulated or on the floor."""
     processes = []
     if run.has_learner:
-        processes.append(node_process("the learner", "learner", "restart", folder=run.folder))
+        processes.append(node_process("the learner", "learner", "restart", run=run.folder))
     if rviz:
         processes.append(rviz_process(run))
     return processes

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 
-class Throttle:
+class PauseServices:
     def __init__(self, node: Node, go_on: Callable[[], None], begun: Callable[[], int]) -> None:
         """`begun` counts the ticks that have opened. A tick that is open always ends."""
         self._go_on, self._begun = go_on, begun

@@ -9,13 +9,12 @@ import time
 from std_msgs.msg import String
 from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.wire import GOSSIP, rationed
+from geese_swarm.ros.transport.wire import GOSSIP, subscribe_polled
 
-host, heard, turns = NodeContainer(Flag()), [], []
-host.connect(loopback=True)
+host, heard, turns = NodeContainer(Flag(), key=None), [], []
 node = host.node("robot")
 publisher = node.create_publisher(String, "/genomes", GOSSIP)
-read = rationed(node, "/genomes", lambda data: heard.append(time.sleep(0.01)), 0.015)
+read = subscribe_polled(node, "/genomes", lambda data: heard.append(time.sleep(0.01)), 0.015)
 
 def control():
     turns.append(len(heard))
