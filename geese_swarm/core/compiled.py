@@ -6,12 +6,16 @@ Only this module uses Numba's private interfaces. Its tests fail if an upgrade c
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
+from llvmlite import binding as llvm
 from numba import njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.registry import cpu_target
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher, cpu_target
 
 from geese_swarm.core.fingerprint import fingerprint
 
@@ -19,6 +23,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom for vector instructions, while infinities still compare as they should.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH, "no_cfunc_wrapper": True,
+}  # fmt: skip
 
 
 def kernel(function: Function) -> Function:
@@ -31,12 +38,12 @@ def inlined(function: Function) -> Function:
 
     It cannot make or return arrays: it counts no references, since that costs more than its work.
     """
-    return _compile(function, forceinline=True, _nrt=False)
+    return _fragment(function, forceinline=True)
 
 
 def subroutine(function: Function) -> Function:
     """Like `inlined`, for a step that is too large to be copied into each of its callers."""
-    return _compile(function, _nrt=False)
+    return _fragment(function)
 
 
 def start_numba() -> None:
@@ -53,10 +60,47 @@ def start_numba() -> None:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)(function)
+    dispatcher = njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # no folder can hold a cache, which costs only time
         dispatcher._cache = _Cache(function, dispatcher)
     return cast(Function, dispatcher)
+
+
+def _fragment(function: Function, **options: bool) -> Function:
+    options |= _OPTIONS | {"nopython": True, "_nrt": False, "no_cpython_wrapper": True}
+    return cast(Function, _Fragment(function, {}, options, pipeline_class=_FragmentCompiler))
+
+
+class _Fragment(CPUDispatcher):
+    """A function that becomes machine code only as a part of the kernels that call it.
+
+    Numba would optimise and assemble it once more for each function on the way down to it.
+    """
+
+    @cached_property
+    def _for_python(self) -> Any:
+        return _compile(self.py_func, _nrt=False)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python(*arguments)
+
+
+class _FragmentCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _FragmentLibrary(self.state.targetctx.codegen(), "fragment")
+        return super().define_pipelines()
+
+
+class _FragmentLibrary(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Keep the code for callers, and load only the variables that Numba writes to."""
+        self._finalized = True
+        variables = self._get_module_for_linking().global_variables
+        kept = [str(each) for each in variables if "NumbaEnv" in each.name]
+        self._final_module: Any = llvm.parse_assembly("\n".join(kept))
 
 
 class _Cache(FunctionCache):
