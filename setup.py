@@ -31,7 +31,7 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
         (f"share/{NAME}/resource", [f"resource/{NAME}"]),
-        (f"lib/{NAME}", ["scripts/geese", "scripts/geese_node"]),
+        (f"lib/{NAME}", ["scripts/geese"]),
         *shared("config", "grammars", "launch", "studies"),
     ],
     install_requires=[
@@ -58,10 +58,5 @@ setup(
         "test": ["hypothesis", "playwright", "psutil", "pyte", "pytest", "pytest-xdist"],
         "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
     },
-    entry_points={
-        "console_scripts": [
-            f"geese = {NAME}.cli.main:main",
-            f"geese_node = {NAME}.ros.bringup.process:main",
-        ]
-    },
+    entry_points={"console_scripts": [f"geese = {NAME}.cli.main:main"]},
 )

@@ -87,9 +87,8 @@ def swarm(*arguments: str, code: Path | None = None) -> Iterator[Swarm]:
 
 @contextmanager
 def own_domain() -> Iterator[dict[str, str]]:
-    domain, claim = claim_domain()
-    with claim:
-        yield os.environ | loopback_environment() | {"ROS_DOMAIN_ID": str(domain)}
+    with claim_domain():
+        yield os.environ | loopback_environment()
 
 
 def a_robot(processes: list[psutil.Process]) -> psutil.Process:

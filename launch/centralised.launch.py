@@ -11,4 +11,4 @@ def generate_launch_description() -> LaunchDescription:
         "config": ("flocking", "A preset or a YAML file."),
         "algorithm": ("tl", "tl, cce or ecce."),
     }
-    return describe("simulated_swarm", arguments, simulated=True)
+    return describe("swarm", arguments)

@@ -12,5 +12,5 @@ def generate_launch_description() -> LaunchDescription:
         "gui": ("true", "Whether to open Gazebo's window."),
         "lidar": ("false", "Whether robots with range sensors get a lidar. It needs OpenGL."),
     }
-    del arguments["name"]
-    return describe("gazebo", arguments, simulated=True)
+    del arguments["name"], arguments["resume"]
+    return describe("gazebo", arguments)

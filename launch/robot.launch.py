@@ -7,4 +7,4 @@ from geese_swarm.ros.bringup.launching import FLEET_ARGUMENTS, describe
 
 def generate_launch_description() -> LaunchDescription:
     names = "fleet", "name", "program", "evolve", "seed", "set"
-    return describe("real_robot", {name: FLEET_ARGUMENTS[name] for name in names})
+    return describe("robot", {name: FLEET_ARGUMENTS[name] for name in names})

@@ -6,4 +6,4 @@ from geese_swarm.ros.bringup.launching import SWARM_ARGUMENTS, describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe("simulated_swarm", SWARM_ARGUMENTS, simulated=True)
+    return describe("swarm", SWARM_ARGUMENTS)

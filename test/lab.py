@@ -80,14 +80,7 @@ class Computer:
 
     def node(self, process):
         """Start one process of a plan."""
-        return self.start(
-            sys.executable,
-            "-m",
-            "geese_swarm.ros.bringup.process",
-            process.kind,
-            *process.arguments,
-            env={**self.environment, **process.environment},
-        )
+        return self.start(*process.command, env={**self.environment, **process.environment})
 
     def guard(self, fleet, name, kinds=("guard", "watchdog", "gateway")):
         """Start all of a robot but its robot node. Returns each process by its kind."""

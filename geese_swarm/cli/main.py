@@ -4,12 +4,14 @@ import pkgutil
 import re
 import sys
 from importlib import import_module
+from itertools import takewhile
 
 import typer
 
 from geese_swarm.cli import commands
 from geese_swarm.core.errors import exits_cleanly, not_installed
 from geese_swarm.core.files import user_path
+from geese_swarm.ros.bringup.runner import end_with_parent
 
 
 def build_app(asked: str = "") -> typer.Typer:
@@ -39,5 +41,9 @@ def _expanded(argument: str) -> str:
 
 
 def main() -> None:
+    words = sys.argv[1:]
+    if "--ros-args" in takewhile("--".__ne__, words):  # from `ros2 launch`, for the nodes
+        words = words[: words.index("--ros-args")]
+        end_with_parent()  # launch leaves its processes running when it gets SIGTERM
     with exits_cleanly():
-        build_app(*sys.argv[1:2])(list(map(_expanded, sys.argv[1:])), prog_name="geese")
+        build_app(*words[:1])(list(map(_expanded, words)), prog_name="geese")

@@ -17,7 +17,7 @@ from geese_swarm.ros.transport.cdr import FRAME
 from geese_swarm.safety.member import MEMBERS, Member, read_members
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import CONFIG
-from geese_swarm.storage.resuming import CHECKPOINT, hold
+from geese_swarm.storage.resuming import CHECKPOINT
 from geese_swarm.tasks import task_class
 
 _MIN_CHECKPOINT_TICKS = 100
@@ -32,7 +32,6 @@ class Run(NamedTuple):
     def open(cls, folder: Path) -> "Run":
         """The grammar was checked when the folder was made; only nodes that use it read it."""
         config = load_config(folder / CONFIG)
-        hold(folder)
         return cls(folder, config, cast(SwarmTask, task_class(config.task.name)(config.task)))
 
     @property

@@ -2,10 +2,10 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -81,10 +81,14 @@ class SwarmSummary(BaseModel):
 
 def create_folder(out: Path | None, label: str) -> Path:
     """An empty folder: `out`, or a new one under `runs/`. An earlier run is never touched."""
+    stem, number = f"runs/{Path(label).stem}-{datetime.now():%Y%m%d-%H%M%S}", 1
     if out is None:
-        stem = f"runs/{Path(label).stem}-{datetime.now():%Y%m%d-%H%M%S}"
-        names = (Path(f"{stem}-{number}" if number > 1 else stem) for number in count(1))
-        out = next(name for name in names if not name.exists())
+        Path("runs").mkdir(exist_ok=True)
+    while out is None:
+        with suppress(FileExistsError):  # another command may take the name at the same moment
+            name, number = Path(f"{stem}-{number}" if number > 1 else stem), number + 1
+            name.mkdir()
+            out = name
     try:
         out.mkdir(parents=True, exist_ok=True)
         if any(out.iterdir()):
@@ -94,14 +98,23 @@ def create_folder(out: Path | None, label: str) -> Path:
     return out.resolve()
 
 
+def lock(folder: Path, seconds: float = 0) -> int:
+    """Keep other commands out, until every process with the returned descriptor has closed it."""
+    descriptor, deadline = os.open(folder, os.O_RDONLY), time.monotonic() + seconds
+    while True:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return descriptor
+        if time.monotonic() >= deadline:
+            os.close(descriptor)
+            raise UserError(f"{folder} is in use by a run that is still going")
+        time.sleep(0.1)
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
+    descriptor = lock(folder)
     try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"{folder} is in use by a run that is still going") from None
         yield
     finally:
         os.close(descriptor)

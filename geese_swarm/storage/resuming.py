@@ -4,15 +4,11 @@ A world is new at the start of each episode, so only the robots and the learner 
 there. Each saves its own, and once all have, the simulation moves the checkpoint to that tick.
 """
 
-import fcntl
-import os
 import shutil
-import time
 from pathlib import Path
 
-from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
-from geese_swarm.storage.folder import BAG, ROBOTS, locked
+from geese_swarm.storage.folder import BAG, ROBOTS
 
 CHECKPOINT, LEARNER = "resume.json", "learner.npz"
 #: The bag as it was, until the recorder has copied what comes before the checkpoint.
@@ -49,25 +45,6 @@ def rewind(folder: Path, tick: int) -> None:
         (folder / LEARNER).unlink(missing_ok=True)
         for checkpoint in (folder / ROBOTS).glob("*.json"):
             checkpoint.unlink()
-
-
-def hold(folder: Path) -> None:
-    """Keep a resumed run out of the folder, for as long as this process lives."""
-    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
-
-
-def wait_for(folder: Path, seconds: float) -> None:
-    """The nodes of a command that was killed may still be finishing their files."""
-    deadline = time.monotonic() + seconds
-    for held in filter(Path.exists, [folder, folder / ROBOTS]):
-        while True:
-            try:
-                with locked(held):
-                    break
-            except UserError:
-                if time.monotonic() > deadline:
-                    raise
-                time.sleep(0.1)
 
 
 def set_bag_aside(folder: Path) -> None:

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import subprocess
 import sys
 from itertools import combinations
 from pathlib import Path
@@ -17,9 +15,11 @@ from support import ROOT, geese
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.fleet.file import load_fleet
+from geese_swarm.fleet.trials import Schedule
 from geese_swarm.onboard.messages import Scene
-from geese_swarm.ros.bringup.plans.gazebo import from_launch
-from geese_swarm.ros.gazebo import BRIDGE, WORLD
+from geese_swarm.ros.bringup.plans.gazebo import gazebo_plan
+from geese_swarm.ros.bringup.plans.real_robot import with_program
+from geese_swarm.ros.gazebo import WORLD
 from geese_swarm.storage.bag import read_bag
 from geese_swarm.storage.champion import read_champion
 
@@ -33,18 +33,15 @@ PACE = float(os.environ.get("GEESE_GAZEBO_PACE", 1))  # under 1, it stands for a
 LIDAR = os.environ.get("GEESE_GAZEBO_LIDAR", "false")
 
 
-def has_bridge():
-    asked = ["ros2", "pkg", "prefix", "ros_gz_bridge"]
-    return shutil.which("ros2") and not subprocess.run(asked, capture_output=True).returncode
-
-
-def start(computer, process, out):
-    if not process.package:
-        return computer.node(process)
-    if has_bridge():
-        return computer.start("ros2", "run", process.package, process.kind, *process.arguments)
+@pytest.fixture(autouse=True)
+def bridge(tmp_path, monkeypatch):
+    """Where ros_gz_bridge is not installed, relay.py stands in for it."""
+    script = tmp_path / "lib" / "ros_gz_bridge" / "parameter_bridge"
+    script.parent.mkdir(parents=True)
     relay, python = Path(__file__).with_name("relay.py"), os.environ.get("GAZEBO_PYTHON", "python3")
-    return computer.start(sys.executable, relay, out / BRIDGE, python)
+    script.write_text(f'#!/bin/sh\nexec {sys.executable} {relay} "${{3#*:=}}" {python}\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", f"{os.environ.get('AMENT_PREFIX_PATH', '')}:{tmp_path}")
 
 
 def test_an_evolved_champion_delivers_food_in_gazebo(tmp_path):
@@ -78,14 +75,14 @@ def evolve_and_run(tmp_path, fleet):
     path, out = tmp_path / "evolved" / "champion.json", tmp_path / "run"
 
     ticks = EPISODES * config.task.ticks
-    arguments = {"program": path, "ticks": ticks, "out": out, "gui": False, "lidar": LIDAR}
-    plan = from_launch({"fleet": fleet} | {name: str(it) for name, it in arguments.items()})
+    running, _ = with_program(load_fleet(fleet, {"swarm.ticks": ticks}), path, evolve=False)
+    plan = gazebo_plan(running, fleet, out, Schedule(), [], None, gui=False, lidar=LIDAR == "true")
     world = out / WORLD
     world.write_text(world.read_text().replace("time_factor>1<", f"time_factor>{PACE}<"))
     with Network(tmp_path) as network:  # Gazebo finds its peers by multicast
         computer = network.computer("simulator")
         computer.environment |= plan.environment
-        children = [start(computer, process, out) for process in plan.processes]
+        children = [computer.node(process) for process in plan.processes]
         until(lambda: "free to move" in computer.log, "the first robot to move")
         patience = 120 + 10 * ticks * config.task.period  # the clock is Gazebo's
         until(lambda: any(child.poll() is not None for child in children), "the end", patience)

@@ -1,4 +1,4 @@
-"""What the launch files that take a fleet would start."""
+"""What the commands that take a fleet would start."""
 
 import json
 import subprocess
@@ -7,13 +7,14 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from stand_ins import write_champion
-from support import ROOT
+from stand_ins import write_champion, write_fleet
+from support import ROOT, geese, refusal
 
-from geese_swarm.config import Config
+from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import load_fleet
 from geese_swarm.ros.bringup.plans import laptop, real_robot, simulated_swarm
+from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
 from geese_swarm.ros.gazebo import simulated, write_world
 
 pytestmark = pytest.mark.ros
@@ -26,50 +27,65 @@ def home(tmp_path_factory, monkeypatch, ros_domain):
     monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("home")))
 
 
-def robot_node(**arguments):
-    guard, _, node = real_robot.from_launch({"fleet": "lab", "name": "bix"} | arguments).processes
+def robot_node(program, evolve=False):
+    guard, *_, node = real_robot.robot_plan(load_fleet("lab"), ["bix"], program, evolve).processes
     assert (guard.kind, guard.on_exit, node.on_exit) == ("guard", "restart", "restart")
     options = dict(argument[2:].split("=", 1) for argument in node.arguments)
     return options["folder"], Config.model_validate_json(options["config"]), options.get("codons")
 
 
-def test_arguments_are_parsed_by_the_setting_s_type():
-    _, config, _ = robot_node(seed="010", set="swarm.genome_range=2 swarm.ticks=123E5")
-    assert (config.seed, config.swarm.genome_range, config.swarm.ticks) == (10, 2.0, 12_300_000)
-    with pytest.raises(UserError, match="unknown robot '123E5'"):
-        robot_node(name="123E5")
-    with pytest.raises(UserError, match="evolve: should be a valid boolean"):
-        robot_node(evolve="maybe")
+def arena_plan(out, programs=(), episodes=None, ticks=None, **changes):
+    fleet, schedule = laptop.with_trials(load_fleet("lab", changes), programs, episodes, ticks)
+    return laptop.arena_plan(fleet, "lab", out, schedule)
+
+
+def test_the_guard_and_its_watchdog_start_on_the_driver_s_middleware_and_domain(tmp_path):
+    fleet = load_fleet(write_fleet(tmp_path, driver_domain=101))
+    processes = real_robot.robot_plan(fleet, ["r0"], None, False).processes
+    moved = {each.kind: each.environment for each in processes if each.environment}
+    assert list(moved) == ["guard", "watchdog"]
+    assert moved["guard"]["RMW_IMPLEMENTATION"] == "rmw_fastrtps_cpp"
+    assert moved["guard"]["ROS_DOMAIN_ID"] == "101"
+
+
+@pytest.mark.parametrize(
+    ("command", "package"), [("swarm demo --rviz", "rviz2"), ("gazebo", "ros_gz_bridge")]
+)
+def test_a_missing_package_is_named_before_a_folder_is_taken(
+    tmp_path, monkeypatch, command, package
+):
+    (tmp_path / "gz").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    result = geese(*command.split(), "--out", tmp_path / "run")
+    assert f"{package} is not installed" in refusal(result)
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_champion_is_run_or_evolved_further_under_a_checkpoint_of_its_own(tmp_path):
     path = write_champion(tmp_path, load_fleet("lab").config.make_task(), [3, 1, 4])
-    usual, config, codons = robot_node(program=str(path))
+    usual, config, codons = robot_node(path)
     assert (config.swarm.programs, codons) == (json.loads(path.read_text())["programs"], None)
-    folder, config, codons = robot_node(program=str(path), evolve="true")
+    folder, config, codons = robot_node(path, evolve=True)
     assert (config.swarm.programs, codons) == ([], "[3, 1, 4]")
     assert folder != usual
 
     path.write_text(json.dumps(json.loads(path.read_text()) | {"grammar": "other"}))
     with pytest.raises(UserError, match="another grammar"):
-        robot_node(program=str(path), evolve="true")
+        robot_node(path, evolve=True)
     with pytest.raises(UserError, match="holds no genome"):
-        robot_node(program=str(PROGRAM), evolve="true")
+        robot_node(PROGRAM, evolve=True)
 
 
 def test_episodes_are_of_each_program_and_a_mistake_leaves_no_folder(tmp_path):
     other, out = tmp_path / "my own.txt", tmp_path / "run"
     other.write_text("in randwalk do 1.0 tonest;")
-    arguments = {"fleet": "lab", "out": str(out), "programs": f"{PROGRAM} '{other}'"}
-    for mistake, words in [
-        ({"episodes": "3", "ticks": "9"}, "not both"),
-        ({"programs": "missing.txt"}, "No such file"),
-        ({"episodes": "0"}, "episodes"),
-    ]:
-        with pytest.raises(UserError, match=words):
-            laptop.from_launch(arguments | mistake)
+    with pytest.raises(UserError, match="not both"):
+        arena_plan(out, [PROGRAM], 3, 9)
+    with pytest.raises(UserError, match="No such file"):
+        arena_plan(out, [tmp_path / "missing.txt"])
     assert not out.exists()
-    laptop.from_launch(arguments | {"episodes": "3"})
+    arena_plan(out, [PROGRAM, other], 3)
     config = yaml.safe_load((out / "config.yaml").read_text())
     assert config["swarm"]["ticks"] == 6 * config["task"]["ticks"]
     assert list(json.loads((out / "programs.json").read_text())["teams"]) == [
@@ -79,12 +95,11 @@ def test_episodes_are_of_each_program_and_a_mistake_leaves_no_folder(tmp_path):
 
 
 def test_the_laptop_records_unless_told_not_to_and_never_overwrites_a_run(tmp_path):
-    arguments = {"fleet": "lab", "out": str(tmp_path), "record": "false"}
-    kinds = [process.kind for process in laptop.from_launch(arguments).processes]
+    kinds = [process.kind for process in arena_plan(tmp_path, **{"swarm.record": False}).processes]
     assert kinds[:2] == ["observer", "arena"]
     assert "recorder" not in kinds
     with pytest.raises(UserError, match="is not empty"):
-        laptop.from_launch(arguments)
+        arena_plan(tmp_path)
 
 
 def test_a_robot_needs_few_libraries_and_its_guard_fewer():
@@ -94,14 +109,17 @@ def test_a_robot_needs_few_libraries_and_its_guard_fewer():
         import geese_swarm.ros.nodes.guard
         del sys.modules["numba"]
         import geese_swarm.ros.nodes.robot, geese_swarm.ros.bringup.plans.real_robot as plans
-        plans.from_launch({"fleet": "lab", "name": "ada"})
+        from geese_swarm.fleet.file import load_fleet
+        import geese_swarm.cli.main, geese_swarm.cli.commands.robot
+        plans.robot_plan(load_fleet("lab"), ["ada"], None, False)
     """
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_hundred_simulated_robots_need_only_a_few_dds_participants(tmp_path):
-    arguments = {"robots": "100", "out": str(tmp_path), "set": "task.width=20 task.height=20"}
-    assert len(simulated_swarm.from_launch(arguments).processes) <= 5
+    config = load_config("demo", {"task.agents": 100, "task.width": 20, "task.height": 20})
+    run = prepare_simulation(config, "demo", None, tmp_path)
+    assert len(simulated_swarm.swarm_plan(run).processes) <= 5
 
 
 @pytest.mark.parametrize("lidar", [False, True])

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import psutil
 import pytest
-from lab import PATIENCE, is_gone, until
+from lab import PATIENCE, is_gone, node_of, until
 from stand_ins import write_fleet
 from support import ROOT
 from swarms import BRISK, ENDLESS, Swarm
@@ -86,7 +86,10 @@ def test_two_swarms_can_be_included_in_a_launch_file_and_answer_the_ros2_command
     until((computer.folder / "left" / "bag" / "metadata.yaml").exists, "the left swarm's end")
     assert summary_in(computer.folder / "left")["complete"]
     children = psutil.Process(parent.pid).children
-    until(lambda: len(children()) == 5, "only the parent's own process and the right swarm")
+    until(
+        lambda: len(children(recursive=True)) == 6,
+        "only the parent's own process and the right swarm",
+    )
 
     looking = "--no-daemon", "--spin-time", "3"
     listed = ros2("param", "list", *looking)
@@ -112,7 +115,11 @@ def test_sigterm_leaves_no_node_running(computer):
 
 @pytest.mark.parametrize(
     ("argument", "message"),
-    [("robot:=3", "did you mean 'robots'?"), ("robots:=many", "should be a valid integer")],
+    [
+        ("robot:=3", "did you mean 'robots'?"),
+        ("robots:=many", "should be a valid integer"),
+        ("record:=maybe", "should be true or false"),
+    ],
 )
 def test_a_wrong_argument_starts_nothing(computer, argument, message):
     assert launch(computer, "swarm.launch.py", argument, "out:=run").wait(PATIENCE) != 0
@@ -133,7 +140,7 @@ def test_launch_runs_a_robot_restarts_its_guard_and_leaves_it_still(computer):
         puppet.next("/r0/cmd_vel", lambda command: command[0] > 0.1)
 
     drive()
-    next(node for node in psutil.Process(robot.pid).children() if "guard" in node.cmdline()).kill()
+    node_of(robot, "guard").kill()
     puppet.next("/r0/guard", lambda report: report["state"] == "disarmed")
     puppet.next("/r0/cmd_vel", [0, 0].__eq__)
     until(lambda: puppet.next("truth")[1]["poses"] == puppet.next("truth")[1]["poses"], "a halt")

@@ -17,7 +17,8 @@ from rclpy.serialization import deserialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from geese_swarm.config import load_config
-from geese_swarm.ros.bringup.plans.simulated_swarm import from_launch
+from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
+from geese_swarm.ros.bringup.plans.simulated_swarm import swarm_plan
 from geese_swarm.ros.nodes.markers import Painter
 
 pytestmark = pytest.mark.ros
@@ -94,8 +95,8 @@ def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
 
 
 def test_rviz_gets_a_layout_that_shows_the_markers_and_fits_the_arena(tmp_path):
-    arguments = {"config": "demo", "out": str(tmp_path), "set": "task.width=17", "rviz": "true"}
-    (rviz,) = (process for process in from_launch(arguments).processes if process.package)
+    run = prepare_simulation(load_config("demo", {"task.width": 17}), "demo", None, tmp_path)
+    (rviz,) = (process for process in swarm_plan(run, "rviz2").processes if process.executable)
     layout = yaml.safe_load(Path(rviz.arguments[1]).read_text())["Visualization Manager"]
     assert (rviz.kind, rviz.arguments[0], rviz.on_exit) == ("rviz2", "-d", "carry_on")
     assert layout["Displays"][1]["Topic"]["Value"] == "/markers"

@@ -212,6 +212,6 @@ def test_an_earlier_run_is_never_overwritten(tmp_path, ros_domain):
 
 
 def test_two_swarms_never_share_a_domain(tmp_path, ros_domain):
-    with claim_domain()[1]:
+    with claim_domain():
         result = geese("swarm", "demo", "--out", tmp_path / "run")
     assert f"another swarm is running in ROS domain {ros_domain}" in refusal(result)

@@ -3,30 +3,30 @@ from typing import Annotated
 
 import typer
 
-from geese_swarm.cli.options import Changes, FleetName, Out, Seed, fleet_with
+from geese_swarm.cli import options
 from geese_swarm.ros.bringup.plans.laptop import arena_plan, with_trials
 from geese_swarm.ros.bringup.runner import run_plan
+from geese_swarm.ros.transport.network import claim_domain
 
 
 def command(
-    fleet_name: FleetName,
+    fleet_name: options.FleetName,
     programs: Annotated[
         list[Path] | None,
-        typer.Option("--program", help="A program or champion.json to try. Repeat it to compare."),
+        typer.Option("--program", "--trial", help="A program or champion.json. Repeat to compare."),
     ] = None,
-    episodes: Annotated[
-        int | None, typer.Option(min=1, help="How many episodes the run has, of each program.")
-    ] = None,
-    ticks: Annotated[int | None, typer.Option(help="How many ticks the run lasts.")] = None,
-    record: Annotated[bool | None, typer.Option(help="Whether to record a bag.")] = None,
-    out: Out = None,
-    changes: Changes = None,
-    seed: Seed = None,
+    episodes: options.Episodes = None,
+    ticks: options.Ticks = None,
+    record: options.Record = None,
+    rviz: options.Rviz = False,
+    out: options.Out = None,
+    resume: options.Resume = False,
+    changes: options.Changes = None,
+    seed: options.Seed = None,
 ) -> None:
-    """Run a real fleet's arena and record it, as arena.launch.py does."""
-    options = {"seed": seed, "swarm.ticks": ticks, "swarm.record": record}
-    fleet = fleet_with(fleet_name, changes, options)
+    """Run a real fleet's arena and record it."""
+    given = {"seed": seed, "swarm.ticks": ticks, "swarm.record": record}
+    fleet, viewer = options.fleet_with(fleet_name, changes, given), options.find_rviz(rviz)
     fleet, schedule = with_trials(fleet, programs or [], episodes, ticks)
-    plan = arena_plan(fleet, fleet_name, out, schedule)
-    if signal_number := run_plan(plan):
-        raise typer.Exit(128 + signal_number)
+    with claim_domain(any_free=False):
+        raise typer.Exit(run_plan(arena_plan(fleet, fleet_name, out, schedule, viewer)))

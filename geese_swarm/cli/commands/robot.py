@@ -1,9 +1,8 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from geese_swarm.cli.options import Changes, FleetName, Seed, fleet_with
+from geese_swarm.cli.options import Changes, Evolve, FleetName, Program, Seed, fleet_with
 from geese_swarm.ros.bringup.plans.real_robot import robot_plan
 from geese_swarm.ros.bringup.runner import run_plan
 
@@ -11,13 +10,11 @@ from geese_swarm.ros.bringup.runner import run_plan
 def command(
     fleet_name: FleetName,
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Robots in the fleet.")],
-    program: Annotated[Path | None, typer.Option(help="A program or champion.json to run.")] = None,
-    evolve: Annotated[
-        bool, typer.Option("--evolve", help="Go on evolving from that champion.")
-    ] = False,
+    program: Program = None,
+    evolve: Evolve = False,
     changes: Changes = None,
     seed: Seed = None,
 ) -> None:
-    """Run a real robot's guard and robot node, as robot.launch.py does."""
+    """Run a real robot's guard and robot node."""
     fleet = fleet_with(fleet_name, changes, {"seed": seed}, fixed=bool(program and not evolve))
     run_plan(robot_plan(fleet, names, program, evolve))

@@ -1,31 +1,25 @@
-"""Starts a plan under `ros2 launch`.
+"""Runs a `geese` command under `ros2 launch`. The command starts and supervises the nodes.
 
-`ros2` runs on the system's Python, which may lack our libraries. So this module imports none of
-them, and asks `geese_node`, which has them, for the plan.
+`ros2` runs on the system's Python, which may lack our libraries, so this module imports none.
 """
 
-import json
 import os
-import socket
-import subprocess
+import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, Shutdown
-from launch.events import matches_action
-from launch.events.process import ShutdownProcess
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.logging import get_logger
 from launch_ros.actions import Node
-from launch_ros.substitutions import ExecutableInPackage
 
 from geese_swarm.core.errors import RunError, UserError, unknown
-from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Process, exit_message
-from geese_swarm.ros.transport.network import claim_domain
+from geese_swarm.ros.bringup.plan import GRACE
+
+_YES, _NO = ("true", "yes", "on", "y", "t", "1"), ("false", "no", "off", "n", "f", "0")
 
 Arguments = Mapping[str, tuple[str | None, str]]
 """Each argument's default (None: required; "": as the config says) and description."""
@@ -53,47 +47,70 @@ FLEET_ARGUMENTS: Arguments = {
     "programs": ("", "Programs or champions to compare, in turns: 'a.txt b/champion.json'."),
     "episodes": ("", "How many episodes the run has, of each program."),
     "evolve": ("false", "Whether to go on evolving from that champion."),
-    **{name: SWARM_ARGUMENTS[name] for name in ("seed", "ticks", "record", "rviz", "out", "set")},
+    **{
+        name: SWARM_ARGUMENTS[name]
+        for name in ("seed", "ticks", "record", "rviz", "out", "resume", "set")
+    },
 }
 
 
-def describe(planner: str, arguments: Arguments, simulated: bool = False) -> LaunchDescription:
-    """A launch file's whole content. `planner` names a module in `plans`."""
+def describe(command: str, arguments: Arguments) -> LaunchDescription:
+    """A launch file's whole content."""
     declarations = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in arguments.items()
     ]
-    start = OpaqueFunction(function=_start, args=[planner, arguments, simulated])
-    return LaunchDescription([*declarations, start])
+    return LaunchDescription(
+        [*declarations, OpaqueFunction(function=_start, args=[command, arguments])]
+    )
 
 
-def _start(
-    context: LaunchContext, planner: str, arguments: Arguments, simulated: bool
-) -> list[Node]:
+def _start(context: LaunchContext, command: str, arguments: Arguments) -> list[Node]:
     included = _is_included(context)
     # Launch ignores a misspelt argument. One far from ours may be meant for launch itself.
     for name in () if included else (typed.partition(":=")[0] for typed in context.argv):
         if name not in arguments and get_close_matches(name, arguments, cutoff=0.8):
             raise UserError(unknown("argument", name, arguments))
     pushed = context.launch_configurations.get("ros_namespace", "").strip("/")
-    namespace = f"/{pushed}" if planner == "simulated_swarm" else "/"
-    if pushed and namespace == "/":
+    if pushed and command != "swarm":
         get_logger("geese_swarm").info(
             f"a fleet stays out of the namespace /{pushed}, so that `geese stop` is heard"
         )
-    group, environment = _Group(included, namespace), {}
-    if simulated:
-        domain, group.claim = claim_domain(namespace=namespace.rstrip("/"))
-        environment["ROS_DOMAIN_ID"] = str(domain)
-    given = {name: context.launch_configurations[name] for name in arguments}
-    executable = ExecutableInPackage("geese_node", "geese_swarm").perform(context)
-    answer = subprocess.run(
-        [executable, "plan", planner, json.dumps(given)], stdout=subprocess.PIPE, check=False
+        pushed = ""
+
+    def on_exit(event: Any, context: LaunchContext) -> None:
+        if event.returncode and not (included or context.is_shutdown):  # so that launch fails too
+            raise RunError(f"geese {command} failed: see the error above")
+
+    given = {name: context.launch_configurations[name].strip() for name in arguments}
+    node = Node(
+        package="geese_swarm",
+        executable="geese",
+        arguments=[command, *_command_line(given)],
+        exec_name=command,
+        namespace=f"/{pushed}",
+        output="screen",
+        sigterm_timeout=str(GRACE + 5),
+        on_exit=on_exit,
     )
-    if answer.returncode:
-        raise UserError("nothing was started: see the error above")
-    processes, planned = json.loads(answer.stdout)
-    return [group.add(Process(*process), planned | environment) for process in processes]
+    return [node]
+
+
+def _command_line(given: Mapping[str, str]) -> Iterator[str]:
+    for name, value in given.items():
+        if not value:
+            continue
+        if name in ("config", "fleet", "name"):
+            yield value
+        elif name in ("set", "programs"):
+            option = "--set" if name == "set" else "--trial"
+            yield from (f"{option}={each}" for each in shlex.split(value))
+        elif name in ("record", "rviz", "resume", "evolve", "gui", "lidar"):
+            if value.lower() not in _YES + _NO:
+                raise UserError(f"{name} should be true or false, not {value!r}")
+            yield f"--{name}" if value.lower() in _YES else f"--no-{name}"
+        else:
+            yield f"--{name}={value}"
 
 
 def _is_included(context: LaunchContext) -> bool:
@@ -101,50 +118,3 @@ def _is_included(context: LaunchContext) -> bool:
     file, typed = Path(context.locals.current_launch_file_path).resolve(), sys.argv[1:]
     by_package = "geese_swarm" in typed and file.name in typed
     return not by_package and str(file) not in map(os.path.realpath, typed)
-
-
-class _Group:
-    """The processes of one plan. When the plan ends they all do, and no others."""
-
-    def __init__(self, included: bool, namespace: str) -> None:
-        self._included, self._namespace = included, namespace
-        self._nodes: list[Node] = []
-        self._ended = False
-        self.claim: socket.socket | None = None
-
-    def add(self, process: Process, environment: dict[str, str]) -> Node:
-        ours = not process.package
-        moved = [(topic, self._namespace.rstrip("/") + topic) for topic in ("/markers", "/map")]
-        node = Node(
-            package=process.package or "geese_swarm",
-            executable="geese_node" if ours else process.kind,
-            arguments=[process.kind, *process.arguments] if ours else process.arguments,
-            exec_name=process.kind,
-            namespace=self._namespace,
-            remappings=moved if process.kind == "rviz2" else None,
-            additional_env={**environment, **process.environment},
-            output="screen",
-            sigterm_timeout=str(GRACE),
-            respawn=process.on_exit == "restart",
-            respawn_max_retries=MAX_RESTARTS,
-            on_exit=partial(self._end, process) if process.on_exit == "end" else None,
-        )
-        self._nodes.append(node)
-        return node
-
-    def _end(self, process: Process, event: Any, context: LaunchContext) -> Any:
-        if context.is_shutdown or self._ended:
-            return None
-        self._ended = True
-        if not self._included:
-            if event.returncode:  # so that launch exits with an error
-                raise RunError(exit_message(process, event.returncode))
-            return Shutdown(reason=f"{process.label} has finished")
-        if event.returncode:
-            get_logger("geese_swarm").error(exit_message(process, event.returncode))
-        if self.claim:
-            self.claim.close()
-        return [
-            EmitEvent(event=ShutdownProcess(process_matcher=matches_action(node)))
-            for node in self._nodes
-        ]

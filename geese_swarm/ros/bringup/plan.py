@@ -1,27 +1,40 @@
-"""A plan: which nodes run, in which processes. `geese swarm` and `ros2 launch` both start one."""
+"""A plan: which nodes run, in which processes."""
 
 import json
+import os
+import shutil
+import sys
 from collections.abc import Mapping
+from itertools import dropwhile
 from typing import Literal, NamedTuple
+
+from geese_swarm.core.errors import UserError
 
 #: Seconds that a process has to finish its files, after it is asked to stop.
 GRACE = 30
 #: Seconds that a node has to show itself. Many processes on few cores are slow to start.
 START_UP = 180
-MAX_RESTARTS = 1000
 
 OnExit = Literal["end", "carry_on", "restart"]
 
 
 class Process(NamedTuple):
-    """`geese_node KIND --OPTION=VALUE...`, or with `package`, that package's executable."""
-
     label: str  # what messages call it
-    kind: str
+    kind: str  # a module in `nodes`, or the name of `executable`
     arguments: list[str]
     on_exit: OnExit = "end"
-    package: str | None = None
+    executable: str | None = None
     environment: Mapping[str, str] = {}  # laid over the plan's
+
+    @property
+    def command(self) -> list[str]:
+        ours = [sys.executable, "-m", "geese_swarm.ros.bringup.process", self.kind]
+        return [*([self.executable] if self.executable else ours), *self.arguments]
+
+
+class Plan(NamedTuple):
+    processes: list[Process]
+    environment: dict[str, str]
 
 
 def node_process(label: str, kind: str, on_exit: OnExit = "end", **options: object) -> Process:
@@ -31,14 +44,19 @@ def node_process(label: str, kind: str, on_exit: OnExit = "end", **options: obje
         for name, value in options.items()
         if value is not None
     ]
-    return Process(label, kind, arguments, on_exit)
+    return Process(label, kind, arguments + ros_arguments(), on_exit)
 
 
-class Plan(NamedTuple):
-    processes: list[Process]
-    environment: dict[str, str]
+def ros_arguments() -> list[str]:
+    """What `ros2 launch` added to this command for its nodes, such as a namespace."""
+    return list(dropwhile("--ros-args".__ne__, sys.argv))
 
 
-def exit_message(process: Process, code: int) -> str:
-    how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-    return f"{process.label} {how}"
+def find_executable(package: str, name: str) -> str:
+    """Where `ros2 run` would find it. That command itself does not pass on SIGTERM."""
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    folders = os.pathsep.join(f"{prefix}/lib/{package}" for prefix in prefixes)
+    if not (path := shutil.which(name, path=folders)):
+        debian = f"ros-$ROS_DISTRO-{package.replace('_', '-')}"
+        raise UserError(f"{package} is not installed: source ROS 2, or sudo apt install {debian}")
+    return path

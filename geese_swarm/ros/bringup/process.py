@@ -1,8 +1,6 @@
-"""`geese_node KIND --OPTION=VALUE...`: one process of a plan. `geese_node plan` prints a plan."""
+"""One process of a plan: `python -m geese_swarm.ros.bringup.process KIND --OPTION=VALUE...`."""
 
-import ctypes
 import gc
-import json
 import os
 import signal
 import sys
@@ -15,36 +13,16 @@ from typing import Any
 
 from geese_swarm.core.errors import exits_cleanly
 from geese_swarm.ros.transport.flag import Flag
-from geese_swarm.safety.key import fleet_key
-
-_PR_SET_PDEATHSIG = 1
 
 
 def main() -> None:
-    arguments = list(takewhile("--ros-args".__ne__, sys.argv[1:]))
-    if not arguments:
-        sys.exit(__doc__)
+    kind, *arguments = takewhile("--ros-args".__ne__, sys.argv[1:])
     # Arrays here are tiny; a pool of BLAS threads in every process would only cost memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with exits_cleanly():
-        if arguments[0] == "plan":
-            planner = import_module(f"geese_swarm.ros.bringup.plans.{arguments[1]}")
-            print(json.dumps(planner.from_launch(json.loads(arguments[2]))))
-        else:
-            _run(arguments[0], arguments[1:])
-
-
-def end_with_parent() -> None:
-    """Have the kernel send us SIGTERM when the process that started us ends."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
-def _run(kind: str, arguments: list[str]) -> None:
-    # Signals only raise a flag, from before the slow imports, so that last words always get out.
+    # Signals only raise a flag, from before the slow imports, so that final messages get out.
     interrupted = Flag()
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, lambda *_: interrupted.set())
-    end_with_parent()  # `ros2 launch` leaves its nodes running when it gets SIGTERM
 
     # Control must wait neither for evolution's thread nor for a sweep through Numba's objects.
     sys.setswitchinterval(0.0005)
@@ -61,6 +39,7 @@ def _start(start: Callable[..., object], options: dict[str, str], interrupted: F
     from pydantic import TypeAdapter
 
     from geese_swarm.ros.transport.container import NodeContainer
+    from geese_swarm.safety.key import fleet_key
 
     types = {name: each.annotation for name, each in signature(start).parameters.items()}
     values = {
@@ -79,4 +58,5 @@ def _start(start: Callable[..., object], options: dict[str, str], interrupted: F
 
 
 if __name__ == "__main__":
-    main()
+    with exits_cleanly():
+        main()

@@ -1,70 +1,80 @@
-"""Starts a plan without `ros2 launch`, and leaves no process behind."""
+"""The supervisor: starts a plan's processes, restarts them, and leaves none behind."""
 
+import ctypes
 import os
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from subprocess import DEVNULL, Popen, TimeoutExpired
 
 from geese_swarm.core.errors import RunError, UserError
-from geese_swarm.ros.bringup.plan import GRACE, MAX_RESTARTS, Plan, Process, exit_message
+from geese_swarm.ros.bringup.plan import GRACE, Plan, Process, ros_arguments
 
-_STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+MAX_RESTARTS = 1000
+
 _RESTART_DELAY = 0.2
 _USER_ERROR = 2  # the exit code of a mistake that no restart mends
+_PRCTL, _PR_SET_PDEATHSIG = ctypes.CDLL(None).prctl, 1
 
 
-def run_plan(plan: Plan) -> int | None:
-    """Run until a process ends the plan. Returns the signal that stopped it early, if one did."""
-    with _caught_signals() as caught:
-        children = [_start(plan, process) for process in plan.processes]
-        try:
-            _supervise(plan, children, caught)
-        finally:
-            _stop(children)
-    return caught[0] if caught else None
+def end_with_parent() -> None:
+    """Have the kernel send us SIGTERM when the process that started us ends."""
+    _PRCTL(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def _start(plan: Plan, process: Process) -> "subprocess.Popen[bytes]":
-    ours = [sys.executable, "-m", "geese_swarm.ros.bringup.process"]
-    command = [*(["ros2", "run", process.package] if process.package else ours), process.kind]
-    return subprocess.Popen(
-        [*command, *process.arguments],
-        env={**os.environ, **plan.environment, **process.environment},
-        stdin=subprocess.DEVNULL,
+def run_plan(plan: Plan) -> int:
+    """Run until a process ends the plan, or a signal does. Returns the command's exit code."""
+    caught: list[int] = []
+    stops = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    handlers = {each: signal.signal(each, lambda n, _: caught.append(n)) for each in stops}
+    children = [_start(plan, process) for process in plan.processes]
+    try:
+        _supervise(plan, children, caught)
+    finally:
+        _stop(children)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    # `ros2 launch` would log its own Ctrl-C as our crash.
+    return 128 + caught[0] if caught and not ros_arguments() else 0
+
+
+def _start(plan: Plan, process: Process) -> Popen[bytes]:
+    """It inherits the lock on the run's folder, which so lasts until every process has ended."""
+    environment = {**os.environ, **plan.environment, **process.environment}
+    return Popen(
+        process.command, env=environment, stdin=DEVNULL, close_fds=False, preexec_fn=end_with_parent
     )
 
 
-def _supervise(plan: Plan, children: "list[subprocess.Popen[bytes]]", caught: list[int]) -> None:
-    mourned, restarts = set(), [0] * len(children)
+def _supervise(plan: Plan, children: list[Popen[bytes]], caught: list[int]) -> None:
+    ended, restarts = set(), [0] * len(children)
     while True:
         time.sleep(0.05)
         for at, process in enumerate(plan.processes):
             code = children[at].poll()
             if caught:  # checked after the poll, since Ctrl-C reaches the children too
                 return
-            if code is None or at in mourned:
+            if code is None or at in ended:
                 continue
+            how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
             if process.on_exit == "restart" and code == _USER_ERROR:
                 raise UserError(f"{process.label} cannot start: see the error above")
             if restarts[at] == MAX_RESTARTS:
-                raise RunError(f"{exit_message(process, code)}, after {MAX_RESTARTS:,} restarts")
+                raise RunError(f"{process.label} {how}, after {MAX_RESTARTS:,} restarts")
             if process.on_exit == "end":
                 if code:
-                    raise RunError(exit_message(process, code))
+                    raise RunError(f"{process.label} {how}")
                 return
-            print(exit_message(process, code), file=sys.stderr)
+            print(process.label, how, file=sys.stderr)
             if process.on_exit == "restart":
                 restarts[at] += 1
                 time.sleep(_RESTART_DELAY)
                 children[at] = _start(plan, process)
             else:
-                mourned.add(at)
+                ended.add(at)
 
 
-def _stop(children: "list[subprocess.Popen[bytes]]") -> None:
+def _stop(children: list[Popen[bytes]]) -> None:
     for child in children:
         child.terminate()
         child.send_signal(signal.SIGCONT)  # a stopped process cannot act on a signal
@@ -72,17 +82,6 @@ def _stop(children: "list[subprocess.Popen[bytes]]") -> None:
     for child in children:
         try:
             child.wait(max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
+        except TimeoutExpired:
             child.kill()
             child.wait()
-
-
-@contextmanager
-def _caught_signals() -> Iterator[list[int]]:
-    caught: list[int] = []
-    before = [signal.signal(number, lambda n, _: caught.append(n)) for number in _STOP_SIGNALS]
-    try:
-        yield caught
-    finally:
-        for number, handler in zip(_STOP_SIGNALS, before, strict=True):
-            signal.signal(number, handler)

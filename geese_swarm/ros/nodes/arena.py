@@ -16,7 +16,6 @@ from geese_swarm.ros.floor.recall import Recaller
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.network import claim_domain
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
     NEWEST,
@@ -49,8 +48,6 @@ class ArenaNode:
     def __init__(
         self, container: NodeContainer, run: Run, state: Path, settings: Json[dict[str, str]]
     ) -> None:
-        if not run.config.swarm.loopback:
-            container.closing.enter_context(claim_domain(any_free=False)[1])
         run.warm_up()
         self._members = members = run.members
         self._settings, self._latch = digest(settings), Latch(state)

@@ -1,7 +1,6 @@
 """One process's nodes: their context, their executor, their diagnostics and their end."""
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -23,6 +22,7 @@ from geese_swarm.core.errors import RunError
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.handshake import join_fleet
+from geese_swarm.ros.transport.network import split_namespace
 from geese_swarm.ros.transport.parameters import Parameters
 from geese_swarm.ros.transport.wire import GOSSIP, Network
 from geese_swarm.safety.key import fleet_key
@@ -31,7 +31,6 @@ from geese_swarm.safety.seals import Seals
 _WATCH_PERIOD, _DIAGNOSTICS_PERIOD = 0.05, 1.0
 _MIN_LINGER = 0.2  # seconds for the final messages to leave
 _LONGEST_GAP = 1.0  # seconds without a callback, beyond which the process was not running
-_NAMESPACE = "__ns:="
 
 
 class Health(NamedTuple):
@@ -46,18 +45,6 @@ def _can_log() -> bool:
     except (OSError, RuntimeError):
         return False
     return os.access(folder, os.W_OK)
-
-
-def _without_namespace(arguments: list[str]) -> tuple[str, list[str]]:
-    """Take out `-r __ns:=NAME`, with which ROS would replace each robot's own namespace."""
-    root, rest = "", list[str]()
-    for word in arguments:
-        if word.startswith(_NAMESPACE):
-            root = word.removeprefix(_NAMESPACE).rstrip("/")
-            rest.pop()
-        else:
-            rest.append(word)
-    return root, rest
 
 
 class _Node(Node):
@@ -89,7 +76,7 @@ class NodeContainer:
     def __init__(self, interrupted: Flag, key: Callable[[], bytes] | None = fleet_key) -> None:
         """Its nodes seal their messages with `key`. Only a simulation gives None."""
         self._interrupted, self._key = interrupted, key
-        self._root, arguments = _without_namespace(sys.argv)
+        self._root, arguments = split_namespace()
         if not _can_log():  # or ROS would not start
             arguments += "--ros-args", "--disable-external-lib-logs"
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)

@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -67,25 +68,33 @@ def domain_id() -> int:
     return int(text)
 
 
-def claim_domain(any_free: bool = True, namespace: str = "") -> tuple[int, socket.socket]:
-    """A ROS domain with no other swarm of this computer in it, held until the socket is closed.
+def split_namespace() -> tuple[str, list[str]]:
+    """The namespace in `-r __ns:=NAME`, and the other arguments.
 
-    Two swarms in one domain would steer each other's robots.
+    Left to ROS, that rule would replace each robot's own namespace.
+    """
+    namespace, rest = "", list[str]()
+    for word in sys.argv:
+        if word.startswith("__ns:="):
+            namespace = word.removeprefix("__ns:=").rstrip("/")
+            rest.pop()
+        else:
+            rest.append(word)
+    return namespace, rest
+
+
+def claim_domain(any_free: bool = True) -> socket.socket:
+    """Set ROS_DOMAIN_ID to a domain that is ours on this computer until the socket is closed.
+
+    Two swarms in one domain and namespace would steer each other's robots.
     """
     chosen = os.environ.get("ROS_DOMAIN_ID", "").strip() or not any_free
+    claim, (namespace, _) = socket.socket(socket.AF_UNIX), split_namespace()
     for domain in [domain_id()] if chosen else _DOMAINS:
-        claim = socket.socket(socket.AF_UNIX)
-        try:
-            claim.bind(
-                f"\0geese_swarm/domain/{domain}{namespace}"[:100]
-            )  # it dies with its process
-        except OSError:
-            claim.close()
-            continue
-        if domain and not chosen:
-            print(
-                f"Another swarm is running, so this one uses ROS_DOMAIN_ID={domain}.",
-                file=sys.stderr,
-            )
-        return domain, claim
+        with suppress(OSError):
+            claim.bind(f"\0geese_swarm/domain/{domain}{namespace}"[:100])
+            if domain and not chosen:
+                print(f"Another swarm is running; using ROS_DOMAIN_ID={domain}.", file=sys.stderr)
+            os.environ["ROS_DOMAIN_ID"] = str(domain)
+            return claim
     raise UserError(f"another swarm is running in ROS domain {domain}; set another ROS_DOMAIN_ID")

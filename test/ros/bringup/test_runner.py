@@ -7,10 +7,10 @@ from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 
 def test_a_process_is_restarted_only_so_often(monkeypatch, capfd):
     monkeypatch.setattr(runner, "MAX_RESTARTS", 2)
-    doomed = Process("the doomed", "--ros-args", [], "restart")  # it prints its usage, and fails
+    doomed = Process("the doomed", "sh", ["-c", "echo failing >&2; exit 1"], "restart", "sh")
     with pytest.raises(RunError, match="the doomed exited with code 1, after 2 restarts"):
         runner.run_plan(Plan([doomed], {}))
-    assert capfd.readouterr().err.count("one process of a plan") == 3
+    assert capfd.readouterr().err.count("failing") == 3
 
 
 @pytest.mark.ros

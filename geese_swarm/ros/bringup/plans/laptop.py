@@ -1,31 +1,24 @@
 """The plan of the operator's laptop: the arena, the observer and the recorder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.fleet.trials import PROGRAMS, Schedule
 from geese_swarm.ros.bringup.plan import Plan, Process, node_process
-from geese_swarm.ros.bringup.plans.arguments import FleetArguments
 from geese_swarm.ros.bringup.plans.preparation import prepare
 from geese_swarm.ros.bringup.plans.simulated_swarm import companions
 from geese_swarm.ros.run import Run, swarm_task
-from geese_swarm.ros.transport.network import claim_domain, floor_environment
+from geese_swarm.ros.transport.network import floor_environment
 from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.member import write_members
 from geese_swarm.safety.orders import state_folder
 from geese_swarm.storage.folder import write_json
 
 
-def from_launch(arguments: Mapping[str, str]) -> Plan:
-    given = FleetArguments.of(arguments)
-    fleet, schedule = with_trials(given.load_fleet(), given.programs, given.episodes, given.ticks)
-    return arena_plan(fleet, given.fleet, given.out, schedule, given.rviz)
-
-
 def with_trials(
-    fleet: Fleet, programs: Sequence[Path], episodes: int | None, ticks: int | None
+    fleet: Fleet, programs: Sequence[Path], episodes: int | None, ticks: object
 ) -> tuple[Fleet, Schedule]:
     """The fleet, with ticks for so many `episodes` of each program, and their order."""
     task, changes = swarm_task(fleet.config), dict[str, object]()
@@ -40,11 +33,9 @@ def with_trials(
 
 
 def arena_plan(
-    fleet: Fleet, label: str, out: Path | None, schedule: Schedule, rviz: bool = False
+    fleet: Fleet, label: str, out: Path | None, schedule: Schedule, rviz: str | None = None
 ) -> Plan:
-    # The arena does both again. Here a refusal leaves no folder behind.
-    claim_domain(any_free=False)[1].close()
-    fleet_key()
+    fleet_key()  # so that a fault in it leaves no folder behind
     run = prepare_floor(fleet, label, out, schedule)
     return Plan(arena_processes(fleet, run, state_folder(), rviz), floor_environment())
 
@@ -57,7 +48,7 @@ def prepare_floor(fleet: Fleet, label: str, out: Path | None, schedule: Schedule
     return run
 
 
-def arena_processes(fleet: Fleet, run: Run, state: Path, rviz: bool) -> list[Process]:
+def arena_processes(fleet: Fleet, run: Run, state: Path, rviz: str | None) -> list[Process]:
     folder, settings = run.folder, fleet.shared_settings
     processes = [
         node_process("the observer", "observer", run=folder),

@@ -1,5 +1,6 @@
 """A swarm's folder, made ready for its nodes: a new one, or that of a run which is to go on."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from geese_swarm.storage.folder import (
     RobotSummary,
     SwarmSummary,
     create_folder,
+    lock,
     write_config,
     write_json,
 )
@@ -37,6 +39,8 @@ def prepare(config: Config, label: str, program: Path | None, out: Path | None) 
     """Refuse whatever could not run, and only then make the run's folder."""
     config, task = _checked(config, program)
     run = Run(create_folder(out, label), config, task)
+    os.set_inheritable(lock(run.folder), True)
+    create_folder(run.folder, label)  # another command may have filled it before we had the lock
     robots = [RobotSummary(name=name) for name in run.names]
     unstarted = SwarmSummary(ticks=0, wall_seconds=0, episodes=[], robots=robots, complete=False)
     try:
@@ -71,7 +75,6 @@ def prepare_simulation(
     else:
         run = prepare(config, label, program, out)
         checkpoint = run.progress()
-    resuming.hold(run.folder)
     resuming.save_checkpoint(run.folder, checkpoint.model_dump_json(), checkpoint.ticks)
     write_config(run.folder, run.config)
     (run.folder / ROBOTS).mkdir(exist_ok=True)
@@ -98,7 +101,7 @@ def _rewind(run: Run) -> SwarmProgress | None:
     folder, swarm = run.folder, run.config.swarm
     if run.members:
         raise UserError(f"{folder} holds a fleet's run; only a simulation can be resumed")
-    resuming.wait_for(folder, GRACE)
+    os.set_inheritable(lock(folder, GRACE), True)
     summary, earlier = _summary_in(folder), load_config(folder / CONFIG)
     ours, theirs = run.config.by_path(), earlier.by_path()
     for name in sorted((ours | theirs).keys() - {*_FREE, *idle_settings(earlier, "swarm")}):

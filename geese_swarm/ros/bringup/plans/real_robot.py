@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.grammar.mapping import MAX_CODON
 from geese_swarm.ros.bringup.plan import Plan, Process, node_process
-from geese_swarm.ros.bringup.plans.arguments import FleetArguments
 from geese_swarm.ros.run import check_programs, swarm_task
 from geese_swarm.ros.transport.mailbox import Mailbox
 from geese_swarm.ros.transport.network import (
@@ -24,11 +22,6 @@ from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import state_folder
 from geese_swarm.storage.champion import read_champion, read_team
 from geese_swarm.storage.folder import OVERRIDE, ROBOTS
-
-
-def from_launch(arguments: Mapping[str, str]) -> Plan:
-    given = FleetArguments.of(arguments)
-    return robot_plan(given.load_fleet(), [given.name], given.program, given.evolve)
 
 
 def robot_plan(fleet: Fleet, names: list[str], program: Path | None, evolve: bool) -> Plan:
