@@ -1,6 +1,7 @@
 """rosbag2 MCAP bags that survive a crash of their recorder."""
 
 import os
+import re
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -126,7 +127,7 @@ def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> 
 
     It needs no index, so it reads an unfinished bag up to the place where it was cut.
     """
-    files = sorted(path.glob("*.mcap"))
+    files = sorted(path.glob("*.mcap"), key=_in_recorded_order)
     if not files:
         raise UserError(f"{path}: no MCAP file")
     for name in files:
@@ -145,6 +146,12 @@ def read_bag(path: Path, wanted: Callable[[str], bool] = lambda topic: True) -> 
                         channels[record.id] = Channel(
                             record.topic, types[record.schema_id], latched
                         )
+
+
+def _in_recorded_order(file: Path) -> list[int | str]:
+    """A split bag's `bag_10` comes after its `bag_9`."""
+    parts = re.split("([0-9]+)", file.stem)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
 def _whole_records(file: BinaryIO) -> Iterator[records.McapRecord]:

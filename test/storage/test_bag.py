@@ -34,6 +34,15 @@ def test_wherever_a_bag_is_cut_its_whole_chunks_are_read(unfinished):
     assert counts == {0, 10, 20, 30}
 
 
+def test_a_split_bag_is_read_in_the_order_of_its_numbers(tmp_path):
+    for number, record in enumerate(RECORDS[:12]):
+        writer = BagWriter(part := tmp_path / f"bag_{number}")
+        writer.write(*record)
+        writer.close()
+        (part / f"{part.name}.mcap").rename(tmp_path / f"{part.name}.mcap")
+    assert list(read_bag(tmp_path)) == RECORDS[:12]
+
+
 def test_mending_makes_a_bag_that_other_tools_open(unfinished, tmp_path):
     assert geese("mend", unfinished, tmp_path / "whole").returncode == 0
     with AnyReader([tmp_path / "whole"]) as bag:
