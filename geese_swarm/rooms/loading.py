@@ -20,6 +20,7 @@ from geese_swarm.rooms.room import FREE, OCCUPIED, UNKNOWN, Room
 MAX_SIDE = 4096  # cells
 #: Metres from the frame's origin. Farther out, single precision cannot hold a robot's step.
 MAX_REACH = 2000
+_UNKNOWN_GREY = 205  # as map_saver paints it
 _FINE_SIDE = 400  # cells along a room that obstacles are drawn in, where there is a choice
 
 
@@ -111,33 +112,41 @@ def _occupancy(file: _MapFile, path: Path) -> NDArray[np.int8]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)
         try:
-            image = Image.open(path, formats=("PPM", "PNG", "BMP"))
+            image = Image.open(path, formats=("PPM", "PNG", "BMP", "JPEG"))
         except Image.DecompressionBombError:
             raise too_large from None
         except Image.UnidentifiedImageError:
-            raise ValueError("not a PGM, PNG or BMP image") from None
+            raise ValueError("not a PGM, PNG, BMP or JPEG image") from None
     with image:
         if max(image.size) > MAX_SIDE:
             raise too_large
-        table, (columns, rows) = _table(file), image.size
-        cells = np.empty((rows, columns), np.int8)
+        columns, rows = image.size
+        greys, opaque = np.empty((rows, columns), np.uint8), np.ones((rows, columns), bool)
         for top in range(0, rows, 256):  # in strips, to spare a robot's memory
-            strip = image.crop((0, top, columns, min(top + 256, rows)))
+            strip, part = image.crop((0, top, columns, min(top + 256, rows))), slice(top, top + 256)
             if strip.mode.startswith("I"):  # 16 bits
-                found = table[np.rint(np.asarray(strip) * (3 / 257)).astype(int)]
-            else:
-                pixels = np.asarray(strip.convert("RGBA"))
-                found = table[pixels[..., :3].sum(axis=2)]
-                found[pixels[..., 3] < 255] = UNKNOWN
-            cells[::-1][top : top + 256] = found
-    return cells
+                greys[part] = np.rint(np.asarray(strip) / 257)
+            else:  # Pillow makes grey of colour by its luma, as Nav2 does
+                pixels = np.asarray(strip.convert("RGBA").convert("LA"))
+                greys[part], opaque[part] = pixels[..., 0], pixels[..., 1] == 255
+    table = _table(file)
+    if file.mode != "raw" and not file.negate:
+        # map_saver often writes a free_thresh by which its own unknown grey would be free.
+        blur = 24 if image.format == "JPEG" else 1  # greys; its free one lies 49 above
+        if greys.max(where=opaque, initial=0) > _UNKNOWN_GREY + blur:
+            alike = table[_UNKNOWN_GREY - blur : _UNKNOWN_GREY + blur + 1]
+            alike[alike == FREE] = UNKNOWN
+    cells = table[greys]
+    if file.mode != "raw":
+        cells[~opaque] = UNKNOWN
+    return np.ascontiguousarray(cells[::-1])
 
 
 def _table(file: _MapFile) -> NDArray[np.int8]:
-    """The occupancy for each sum of red, green and blue."""
-    grey = np.arange(766) / 3
+    """The occupancy for each grey."""
+    grey = np.arange(256)
     if file.mode == "raw":
-        return np.where(grey.round() <= OCCUPIED, grey.round(), UNKNOWN).astype(np.int8)
+        return np.where(grey <= OCCUPIED, grey, UNKNOWN).astype(np.int8)
     p = grey / 255 if file.negate else (255 - grey) / 255
     share = (p - file.free_thresh) / max(file.occupied_thresh - file.free_thresh, 1e-9)
     between = (100 * share).round().clip(1, 99) if file.mode == "scale" else UNKNOWN

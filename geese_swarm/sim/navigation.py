@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.sim.angles import turned
 from geese_swarm.sim.body import Body, F, Reals
-from geese_swarm.sim.crowd import CLEARANCE, PREDICTED, REACH, WISH, load_pair, store_pair
+from geese_swarm.sim.crowd import CLEARANCE, PREDICTED, REACH, WISH, load_pair
 from geese_swarm.sim.simd import (
+    WIDTH,
     Lanes,
     Real,
     as_integers,
@@ -26,10 +26,23 @@ from geese_swarm.sim.simd import (
     where,
     within,
 )
-from geese_swarm.sim.walls import COMPASS_POINTS, NOWHERE, Walls, along_axes
+from geese_swarm.sim.walls import (
+    COMPASS_POINTS,
+    NOWHERE,
+    U,
+    Walls,
+    along_axes,
+    has_room_between,
+    region_at,
+)
 
 #: A wish that reaches less far than this names a place. One that reaches farther, a direction.
 _PLACE = F(1e6)
+#: How much less, and more, those who meet in a door swerve.
+_HOLDING, _YIELDING = F(-0.25), F(-2.3)
+_SAME_DIRECTION = F(0.98)  # a cosine
+_ANGLES = np.arange(COMPASS_POINTS) * math.tau / COMPASS_POINTS
+_COMPASS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(F)
 
 
 @inlined
@@ -53,23 +66,31 @@ def _nearest_wall(walls: Walls, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes
 
 
 @inlined
-def _cell(walls: Walls, x: Lanes, y: Lanes) -> Lanes:
-    (u, v), (rows, columns) = along_axes(walls, x, y, walls.cells), walls.hubs.shape
-    return as_integers(_clamped(v, rows - 1)) * columns + as_integers(_clamped(u, columns - 1))
+def find_ways(walls: Walls, rows: Reals, at: int) -> None:
+    """Turn each wish for a place along the route there, until there is room to go straight."""
+    for robot in range(at, at + WIDTH):
+        if F(0) < rows[REACH, robot] < _PLACE:
+            x, y = rows[PREDICTED, robot], rows[PREDICTED + 1, robot]
+            dx, dy = rows[WISH, robot], rows[WISH + 1, robot]
+            dx, dy = _routed(walls, x, y, dx, dy, rows[REACH, robot])
+            rows[WISH, robot], rows[WISH + 1, robot] = dx, dy
 
 
 @inlined
-def find_ways(walls: Walls, rows: Reals, at: int) -> None:
-    """Turn each wish for a place along the way there. From that place's hub on, it is straight."""
-    (x, y), (dx, dy) = load_pair(rows, PREDICTED, at), load_pair(rows, WISH, at)
-    reach, here = load(rows[REACH], at), _cell(walls, x, y)
-    hub = gather(walls.hubs, _cell(walls, fused(reach, dx, x), fused(reach, dy, y)))
-    own = gather(walls.hubs, here)
-    routed = (reach < _PLACE) & (hub != own) & (hub != NOWHERE) & (own != NOWHERE)
-    way = gather(walls.ways, where(routed, hub * walls.hubs.size + here, 0))
-    angle = as_reals(way) * F(math.tau / COMPASS_POINTS) - F(math.pi)
-    way_x, way_y = turned(spread(-walls.cos), spread(-walls.sin), angle)
-    store_pair(rows, WISH, at, where(routed, way_x, dx), where(routed, way_y, dy))
+def _routed(walls: Walls, x: Real, y: Real, dx: Real, dy: Real, reach: Real) -> tuple[Real, Real]:
+    own, cell = region_at(walls, x, y)
+    goal, goal_cell = region_at(walls, x + reach * dx, y + reach * dy)
+    if own == NOWHERE or goal == NOWHERE:
+        return dx, dy
+    point = walls.routes.fields[walls.routes.layers[U(goal), U(own)], cell]
+    u, v = _COMPASS[point, 0], _COMPASS[point, 1]
+    route_x, route_y = u * walls.cos - v * walls.sin, u * walls.sin + v * walls.cos
+    exact = goal_cell == walls.routes.hubs[U(goal)] and reach * walls.routes.cells > F(4)
+    if not exact and reach < walls.routes.near and route_x * dx + route_y * dy < _SAME_DIRECTION:
+        short = max(reach - walls.keep, F(0))  # since the goal itself may lie by a wall
+        if has_room_between(walls, x, y, x + short * dx, y + short * dy, walls.keep * F(0.94)):
+            return dx, dy
+    return route_x, route_y
 
 
 @inlined
@@ -96,7 +117,7 @@ def _giving_way(
     wish_x, wish_y = load_pair(rows, WISH, at)
     tight = _clamped(F(3) - distance * (F(1) / walls.keep), F(1))
     rank = within(wish_x * F(3.7) + wish_y * F(1.5), F(1))
-    more = tight * rank * where(rank > F(0), F(-0.6), F(-1.5))
+    more = tight * rank * where(rank > F(0), _HOLDING, _YIELDING)
     return fused(more, dx - wish_x, dx), fused(more, dy - wish_y, dy)
 
 

@@ -1,56 +1,100 @@
-"""Turns a room into `Walls`: the distance to the nearest wall, and the ways round the walls.
+"""Turns a room into `Walls`: the distance to the nearest wall, and the routes round the walls."""
 
-A way is a flow field to a hub, by fast marching. There is a hub at each place that the task names,
-and then all over the floor, as far as memory allows.
-"""
-
-import heapq
 import math
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import kernel
 from geese_swarm.rooms import Position, Room
-from geese_swarm.sim.walls import COMPASS_POINTS, NOWHERE, F, Walls
+from geese_swarm.sim.flow_fields import connected, plan_routes
+from geese_swarm.sim.walls import F, Routes, Walls
 
-_MOST_SAMPLES, _MOST_CELLS = 4_200_000, 400_000
-#: Bytes of ways: to the task's own places, and to the rest of the floor.
-_FOR_PLACES, _FOR_THE_REST = 20_000_000, 2_000_000
-_HUB_SPACING = 4  # times `keep`
+_MAX_SAMPLES, _MAX_CELLS = 4_200_000, 400_000
+_NO_TABLE = np.zeros((1, 1), np.uint8)
+_NO_ROUTES = Routes(F(1), F(0), np.zeros((1, 1), np.int16), np.zeros(1, int), _NO_TABLE, _NO_TABLE)
 
 
 def clearance_kept(radius: float) -> float:
-    """It does not depend on the speed, so that calibration never has the ways worked out anew."""
+    """It does not depend on the speed, so that calibration never has the routes planned anew."""
     return radius + max(0.45 * radius, 0.03)
 
 
 @lru_cache(4)
 def walls_of(room: Room | None, radius: float, places: tuple[Position, ...]) -> Walls:
-    """The robots start at the first of `places`. With none, at the origin if there is room."""
-    keep, home = clearance_kept(radius), places[0] if places else (0.0, 0.0)
-    distances, hubs = np.zeros((2, 2), F), np.zeros((1, 1), np.int16)
-    ways, samples, cells, (x, y, yaw) = np.zeros((1, 1, 1), np.uint8), 1.0, 1.0, (0.0, 0.0, 0.0)
+    """The robots start at the first of `places`. With none, `home_near` chooses where."""
+    places = places or (home_near(room, radius, ()),)
+    walls = _without_routes(room, clearance_kept(radius))
     if room:
-        room = room.cropped
-        finer = min(math.ceil(4 * room.resolution / keep), (_MOST_SAMPLES / room.cells.size) ** 0.5)
-        finer, (x, y, yaw) = max(int(finer), 1), room.origin
-        samples = finer / room.resolution
-        distances = _distances(room.cells, finer, 1 / samples)
-        stride = math.ceil(max(samples * keep / 4, (distances.size / _MOST_CELLS) ** 0.5))
-        cells = samples / stride
-        free = _at_centres(distances, stride)
-        spots = np.array(room.to_grid(*np.array(places or [home]).T))[::-1] * finer / stride
-        spots = np.ravel_multi_index(tuple(spots.astype(int)), free.shape, mode="clip")
-        if not places and free.flat[spots[0]] < 2 * keep:
-            spots[0] = free.argmax()
-            row, column = (np.array(divmod(spots[0], free.shape[1])) + 0.5) * stride / finer
-            home = room.to_world(column, row)
-        hubs, ways = _ways(free * F(cells), max(keep * cells, 0.71), spots)
-    frame = map(F, (*home, keep, x, y, math.cos(yaw), math.sin(yaw), samples))
-    return Walls(bool(room), *frame, distances, F(cells), hubs, ways)  # type: ignore[call-arg, arg-type]
+        grid = _grid_of(room, clearance_kept(radius))
+        routes = plan_routes(walls, grid.stride, grid.clearances, grid.nearest, grid.cells(places))
+        walls = walls._replace(routes=routes)
+    return walls._replace(home_x=F(places[0][0]), home_y=F(places[0][1]))
+
+
+def home_near(room: Room | None, radius: float, places: Sequence[Position]) -> Position:
+    """A start in the connected free space that holds most of `places`.
+
+    It is the origin if that has room, and otherwise the spot that is farthest from any wall.
+    """
+    if not room:
+        return 0.0, 0.0
+    keep = clearance_kept(radius)
+    grid = _grid_of(room, keep)
+    cells, passable = grid.cells(places), grid.clearances >= keep
+    parts: list[NDArray[np.bool_]] = []
+    for cell in cells:
+        if passable.flat[cell] and not any(part.flat[cell] for part in parts):
+            parts.append(connected(passable, cell))
+    chosen = max(parts, key=lambda part: part.flat[cells].sum(), default=passable)
+    clearances = grid.clearances * chosen
+    if room.is_free(0, 0) and clearances.flat[grid.cells([(0, 0)])[0]] >= 2 * keep:
+        return 0.0, 0.0
+    return grid.centre(int(clearances.argmax()))
+
+
+class _Grid:
+    """A room's distances to its walls, finely sampled, and the coarser cells of its routes."""
+
+    def __init__(self, room: Room, keep: float) -> None:
+        self._room = room = room.cropped
+        finer = min(math.ceil(4 * room.resolution / keep), (_MAX_SAMPLES / room.cells.size) ** 0.5)
+        finer = max(int(finer), 1)
+        self.samples = finer / room.resolution  # in a metre
+        self.distances = _distances(room.cells, finer, 1 / self.samples)
+        #: Samples along a cell's side.
+        self.stride = math.ceil(
+            max(self.samples * keep / 4, (self.distances.size / _MAX_CELLS) ** 0.5)
+        )
+        self._scale = finer / self.stride  # cells in one of the room's
+        self.clearances = _at_centres(self.distances, self.stride)
+        self.clearances[[0, -1]] = self.clearances[:, [0, -1]] = 0
+        per_metre = self.samples / self.stride
+        self.nearest = _nearest_passable(self.clearances, keep, int(1.5 * keep * per_metre) + 1)
+
+    def cells(self, places: Sequence[Position]) -> NDArray[np.int32]:
+        """The flat index of the nearest cell to each place that has room for a robot."""
+        columns, rows = self._room.to_grid(*np.reshape(places, (-1, 2)).T)
+        indices = (rows * self._scale).astype(int), (columns * self._scale).astype(int)
+        return self.nearest[np.ravel_multi_index(indices, self.clearances.shape, mode="clip")]
+
+    def centre(self, cell: int) -> Position:
+        row, column = divmod(cell, self.clearances.shape[1])
+        return self._room.to_world((column + 0.5) / self._scale, (row + 0.5) / self._scale)
+
+
+_grid_of = lru_cache(4)(_Grid)
+
+
+def _without_routes(room: Room | None, keep: float) -> Walls:
+    distances, samples, (x, y, yaw) = np.zeros((2, 2), F), 1.0, (0.0, 0.0, 0.0)
+    if room:
+        grid, (x, y, yaw) = _grid_of(room, keep), room.cropped.origin
+        distances, samples = grid.distances, grid.samples
+    frame = map(F, (0, 0, keep, x, y, math.cos(yaw), math.sin(yaw), samples))
+    return Walls._make([bool(room), *frame, distances, _NO_ROUTES])
 
 
 def _at_centres(distances: NDArray[np.float32], stride: int) -> NDArray[np.float32]:
@@ -60,31 +104,6 @@ def _at_centres(distances: NDArray[np.float32], stride: int) -> NDArray[np.float
         for half in (stride // 2, (stride + 1) // 2)
     )
     return (distances[np.ix_(*low)] + distances[np.ix_(*high)]) / 2
-
-
-def _ways(
-    free: NDArray[np.float32], keep: float, spots: NDArray[np.int64]
-) -> tuple[NDArray[np.int16], NDArray[np.uint8]]:
-    """`free` is each cell's clearance, and all lengths are in cells."""
-    free[[0, -1]] = free[:, [0, -1]] = 0
-    # Going near a wall counts as slow, so that ways keep off corners and take doors head-on.
-    slowness = 1 + 2 * np.maximum(1 - (free - keep) / (2 * keep), 0) ** 2
-    slowness = np.where(free >= keep, slowness, np.inf).astype(F)
-    nearest = _nearest_passable(free, keep)
-    spots = nearest[spots].astype(np.int64)
-    ways = np.empty((min(max(_FOR_PLACES // free.size, 1), 1000), free.size), np.uint8)
-    least, hubs = np.full(free.size, np.inf, F), np.full(free.size, NOWHERE, np.int16)
-    hub, spot = 0, spots[0]
-    while True:
-        times = _march(slowness.reshape(-1), free.shape[1], spot)
-        _point_downhill(times, free.shape[1], nearest, ways[hub])
-        hubs[times < least], least = hub, np.minimum(least, times)
-        hub, gaps = hub + 1, np.where(np.isinf(least), 0, least)
-        spot = spots[gaps[spots].argmax()]
-        if gaps[spot] < _HUB_SPACING * keep and hub * free.size < _FOR_THE_REST:
-            spot = gaps.argmax()
-        if gaps[spot] < _HUB_SPACING * keep or hub == len(ways):
-            return hubs[nearest].reshape(free.shape), ways[:hub].reshape(hub, *free.shape)
 
 
 @kernel
@@ -125,13 +144,13 @@ def _distances(cells: NDArray[np.int8], finer: int, spacing: float) -> NDArray[n
 
 
 @kernel
-def _nearest_passable(free: NDArray[np.float32], keep: float) -> NDArray[np.int32]:
+def _nearest_passable(free: NDArray[np.float32], keep: float, steps: int) -> NDArray[np.int32]:
     """For each cell, where climbing away from the walls first finds room for a robot."""
     columns, flat = free.shape[1], free.reshape(-1)
     found = np.empty(len(flat), np.int32)
     for cell in range(len(flat)):
         at = cell
-        for _ in range(int(1.5 * keep) + 1):
+        for _ in range(steps):
             if not 0 < flat[at] < keep:
                 break
             middle = at
@@ -140,42 +159,3 @@ def _nearest_passable(free: NDArray[np.float32], keep: float) -> NDArray[np.int3
                     at = other if flat[other] > flat[at] else at
         found[cell] = at
     return found
-
-
-@kernel
-def _march(slowness: NDArray[np.float32], columns: int, goal: int) -> NDArray[np.float32]:
-    """The time from each cell to the goal."""
-    times, done = np.full(len(slowness), np.inf, np.float32), np.isinf(slowness)
-    front = [(F(0), np.int64(goal))]
-    while front:
-        time, cell = heapq.heappop(front)
-        if done[cell]:
-            continue
-        times[cell], done[cell] = time, True
-        for other in cell - 1, cell + 1, cell - columns, cell + columns:
-            if not done[other]:
-                a = min(times[other - 1], times[other + 1])
-                b, cost = min(times[other - columns], times[other + columns]), slowness[other]
-                if abs(a - b) < cost:
-                    heapq.heappush(
-                        front, (F((a + b + np.sqrt(2 * cost**2 - (a - b) ** 2)) / 2), other)
-                    )
-                else:
-                    heapq.heappush(front, (F(min(a, b) + cost), other))
-    return times
-
-
-@kernel
-def _point_downhill(times: Any, columns: int, nearest: Any, ways: NDArray[np.uint8]) -> None:
-    for cell in range(len(times)):
-        at, ways[cell] = nearest[cell], 0
-        if times[at] < np.inf:
-            du = _fall(times[at - 1], times[at], times[at + 1])
-            dv = _fall(times[at - columns], times[at], times[at + columns])
-            point = np.rint(np.arctan2(dv, du) * COMPASS_POINTS / math.tau)
-            ways[cell] = int(point) % COMPASS_POINTS
-
-
-@kernel
-def _fall(before: float, here: float, after: float) -> float:
-    return max(here - after, 0.0) if after < before else -max(here - before, 0.0)

@@ -16,6 +16,17 @@ COMPASS_POINTS = 256
 FAR = F(1e15)
 
 
+class Routes(NamedTuple):
+    """`sim.flow_fields` explains and makes them."""
+
+    cells: Real  # in a unit of length
+    near: Real  # a robot looks for a straight line to a goal that is nearer than this
+    regions: NDArray[np.int16]  # of each cell, or NOWHERE if robots cannot get there
+    hubs: NDArray[np.int64]  # the flat index of the cell to which each region's field leads
+    layers: NDArray[np.uint8]  # for a goal's region and a robot's, the layer of `fields` to follow
+    fields: NDArray[np.uint8]  # for each layer and flat index of a cell, a point of the compass
+
+
 class Walls(NamedTuple):
     """Two grids along the room's own axes. `sim.routes` makes them."""
 
@@ -29,9 +40,7 @@ class Walls(NamedTuple):
     sin: Real
     samples: Real  # in a unit of length
     distances: NDArray[np.float32]  # from each sample to the nearest wall
-    cells: Real  # in a unit of length
-    hubs: NDArray[np.int16]  # the nearest to each cell by the way that a robot goes, or NOWHERE
-    ways: NDArray[np.uint8]  # for each hub and cell, which point of the compass leads to the hub
+    routes: Routes
 
 
 @inlined
@@ -94,13 +103,33 @@ def _traced(distances: Any, u: Real, v: Real, end_u: Real, end_v: Real, samples:
 
 
 @inlined
+def has_room_between(walls: Walls, x0: Real, y0: Real, x1: Real, y1: Real, margin: Real) -> bool:
+    """Whether the line between two places keeps `margin` from the walls, but for its very ends."""
+    dx, dy, along = x1 - x0, y1 - y0, margin * F(0.4)
+    length = F(math.sqrt(dx * dx + dy * dy))
+    while along < length:
+        room = clearance(walls, x0 + dx * (along / length), y0 + dy * (along / length))
+        if room < margin:
+            return False
+        along += room - margin * F(0.6)
+    return True
+
+
+@inlined
+def region_at(walls: Walls, x: Real, y: Real) -> tuple[int, int]:
+    """A place's region, and the flat index of its cell."""
+    u, v = along_axes(walls, F(x), F(y), walls.routes.cells)
+    rows, columns = walls.routes.regions.shape
+    row, column = _index(v, rows - 1), _index(u, columns - 1)
+    return walls.routes.regions[row, column], U(row * U(columns) + column)  # type: ignore[return-value]
+
+
+@inlined
 def approachable(walls: Walls, x: Real, y: Real) -> bool:
     """Whether a robot from home can get to this place on the floor, or as near as walls let it."""
     if not walls.present:
         return True
-    (u, v), (rows, columns) = along_axes(walls, F(x), F(y), walls.cells), walls.hubs.shape
-    hub = walls.hubs[_index(v, rows - 1), _index(u, columns - 1)]
-    return bool(hub != NOWHERE and clearance(walls, x, y) > 0)
+    return bool(region_at(walls, x, y)[0] != NOWHERE and clearance(walls, x, y) > 0)
 
 
 @inlined

@@ -54,6 +54,18 @@ def test_modes_and_negate_are_nav2_s_and_the_bottom_row_comes_first(tmp_path, va
     assert mapped(tmp_path, Image.fromarray(GREYS), **values).cells.tolist() == cells
 
 
+@pytest.mark.parametrize("name", ["map.pgm", "map.jpg"])
+@pytest.mark.parametrize(("greys", "cells"), [([254, 205, 0], [0, -1, 100]), ([205, 0], [0, 100])])
+def test_map_saver_s_unknown_grey_is_free_only_where_none_is_lighter(tmp_path, name, greys, cells):
+    picture = Image.fromarray(np.array([greys], np.uint8).repeat(8, 0).repeat(8, 1))
+    assert mapped(tmp_path, picture, name, free_thresh=0.25).cells[4, 4::8].tolist() == cells
+
+
+def test_colour_counts_by_its_luma(tmp_path):
+    picture = Image.fromarray(np.array([[[255, 255, 0], [255, 0, 255], [0, 255, 0]]], np.uint8))
+    assert mapped(tmp_path, picture).cells.tolist() == [[0, -1, -1]]
+
+
 def test_a_pixel_that_is_not_opaque_is_unknown(tmp_path):
     picture = Image.fromarray(np.array([[[255, 255], [255, 254]]], np.uint8))
     assert mapped(tmp_path, picture).cells.tolist() == [[0, -1]]
@@ -70,7 +82,7 @@ def test_a_turned_origin_turns_the_map_about_its_lower_left_corner(tmp_path):
     ("picture", "values", "cause"),
     [
         (None, {}, "map.png: No such file"),
-        (b"not a picture", {}, "not a PGM, PNG or BMP"),
+        (b"not a picture", {}, "not a PGM, PNG, BMP or JPEG"),
         (b"P5\n3 2\n255\n\0", {}, "image: "),
         (b"P5\n4097 2\n255\n", {}, "limit of 4096 x 4096"),
         (b"P5\n99999 99999\n255\n", {}, "limit of 4096 x 4096"),
