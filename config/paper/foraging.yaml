@@ -14,6 +14,7 @@ geese:
   in_turn: true
   children: null
   copies: false
+  alone: false
   archive: 0
   rounds: 0
   scouting: 0

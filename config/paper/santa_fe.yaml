@@ -15,6 +15,7 @@ geese:
   in_turn: true
   children: null
   copies: false
+  alone: false
   archive: 0
   rounds: 0
 ge: {population: 100, generations: 50}

@@ -1,79 +1,77 @@
-"""Which settings each command reads. A change to any other is refused, since it would be idle."""
+"""The settings that would change nothing under a command. A change to one of them is refused.
 
-from collections.abc import Callable, Mapping
+A command reads the fields of its config type and of its algorithm's, less those whose `Needs` fail.
+"""
+
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from geese_swarm.config.schema import Config
+from geese_swarm.config.schema import REMOVED, Config, EvalConfig, EvolveConfig, StudyConfig
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Reads, Settings, flattened, reads
-from geese_swarm.core.task import Task, varied
-from geese_swarm.evolution.agent import Agent
+from geese_swarm.core.settings import Needs, Settings, flattened
 from geese_swarm.evolution.algorithms import ALGORITHMS
-from geese_swarm.tasks import task_class
+from geese_swarm.evolution.settings import AgentConfig
 
-
-def _scoring(config: Config, task: type[Task]) -> Reads:
-    return reads("task reality") | varied(task, "seed held_out")
-
-
-def _eval(config: Config, task: type[Task]) -> Reads:
-    search_only = " ".join(f"task.{name}" for name in config.task.search_only)
-    return _scoring(config, task) | reads(search_only, False, "evolution, and changes no score")
-
-
-def _study(config: Config, task: type[Task]) -> Reads:
-    search = ALGORITHMS[config.algorithm].reads(config, task)
-    return _scoring(config, task) | reads("algorithm seed prune") | search
-
-
-def _evolve(config: Config, task: type[Task]) -> Reads:
-    return _study(config, task) | reads("runs seeds checkpoint_seconds")
-
-
-def _swarm(config: Config, task: type[Task]) -> Reads:
-    found = _scoring(config, task) | reads("seed swarm")
-    found |= reads("swarm.return_seconds", False, "real robots, or Gazebo")
-    found |= reads("swarm.cpu_share", config.swarm.mode == "realtime", "swarm.mode=realtime")
-    if config.algorithm == "geese" and not config.swarm.programs:
-        return found | reads("algorithm prune") | Agent.reads(config, task)
-    gossip = "swarm.genome_range swarm.announcers swarm.genome_loss"
-    found |= reads(gossip, config.swarm.calibrate, "algorithm=geese, or swarm.calibrate")
-    found |= reads("swarm.max_neighbours", False, "algorithm=geese, with no fixed program")
-    return found if config.swarm.programs else _study(config, task) | found
-
-
-def _fleet(config: Config, task: type[Task]) -> Reads:
-    """Its robots and its arena count as one command, since they must have the same settings."""
-    simulated = "reality swarm.processes swarm.events swarm.genome_loss"
-    return (
-        _swarm(config, task)
-        | reads("algorithm swarm.return_seconds")
-        | reads(simulated, False, "a simulation, such as `geese swarm`")
-    )
-
-
-_COMMANDS: dict[str, Callable[[Config, type[Task]], Reads]] = {
-    "eval": _eval, "study": _study, "evolve": _evolve, "swarm": _swarm, "fleet": _fleet,
-}  # fmt: skip
+_SIMULATED = "reality", "swarm.processes", "swarm.events", "swarm.genome_loss"
 
 
 def idle_settings(config: Config, command: str) -> dict[str, str]:
-    """The settings that can change nothing under this command, by dotted path, with the reason."""
-    declared = _COMMANDS[command](config, task_class(config.task.name))
-    reader = "a fleet" if command == "fleet" else f"`geese {command}`"
-    if "algorithm" in declared:
-        reader += f" with algorithm {config.algorithm}"
-    conditions = [(path, need) for path, need in declared.items() if need]
+    """By dotted path, with the reason. A fleet's robots and arena count as one command."""
+    on_ros = command in ("swarm", "fleet")
+    fixed = command == "eval" or (on_ros and config.swarm.programs)
+    types: list[type[Settings]] = [EvalConfig]
+    if not fixed:
+        on_board = on_ros and config.algorithm == "geese"
+        types += (EvolveConfig if command == "evolve" else StudyConfig,)
+        types += (AgentConfig if on_board else ALGORITHMS[config.algorithm][0],)
+    unmet = {path: need for kind in types for path, need in _fields(config, config, kind)}
+    if on_ros:
+        unmet |= _fields(config, config.swarm, type(config.swarm), "swarm.")
+    unmet |= _by_command(config, command)
     for name, group in config:
-        if isinstance(group, Settings):
-            conditions += [(f"{name}.{path}", need) for path, need in group.reads().items() if need]
+        if isinstance(group, Settings) and name == "task":
+            unmet |= {f"task.{path}": need for path, need in group.reads().items() if need}
+
+    reader = "a fleet" if command == "fleet" else f"`geese {command}`"
+    reader += "" if fixed else f" with algorithm {config.algorithm}"
     idle = {}
     for path in flattened(config.model_dump()):
-        if not any(_within(path, group) for group in declared):
+        needs = [need for field, need in unmet.items() if f"{path}.".startswith(f"{field}.")]
+        if not needs:
             idle[path] = f"{reader} does not read it"
-        elif needs := [need for group, need in conditions if _within(path, group)]:
-            idle[path] = f"it needs {needs[0]}"
+        elif any(needs):
+            idle[path] = f"it needs {max(needs)}"
     return idle
+
+
+def _fields(
+    config: Config, group: Settings, kind: Any, prefix: str = "", unmet: str = ""
+) -> Iterator[tuple[str, str]]:
+    """Each setting that `kind` declares, with the first thing that it needs and lacks, if any."""
+    for name, field in kind.model_fields.items():
+        needs = (need for need in field.metadata if isinstance(need, Needs))
+        lacks = unmet or next((need.what for need in needs if not need.holds(config)), "")
+        if isinstance(value := getattr(group, name), Settings):
+            inner = type(value) if prefix or name == "task" else field.annotation
+            yield from _fields(config, value, inner, f"{prefix}{name}.", lacks)
+        else:
+            yield prefix + name, lacks
+
+
+def _by_command(config: Config, command: str) -> dict[str, str]:
+    unmet = {}
+    if command == "fleet":
+        unmet = dict.fromkeys(_SIMULATED, "a simulation, such as `geese swarm`") | {"algorithm": ""}
+    elif command == "swarm":
+        unmet["swarm.return_seconds"] = "real robots, or Gazebo"
+    elif command == "eval":
+        for name in config.task.search_only:
+            unmet[f"task.{name}"] = "evolution, and changes no score"
+        if not config.task_type.episodes_differ:
+            unmet["seed"] = "a task whose episodes differ"
+    if command != "eval" and config.algorithm == "pso" and not config.swarm.programs:
+        unmet["task.grammar"] = "an algorithm that writes programs from a grammar"
+    return unmet
 
 
 def refuse_idle(
@@ -82,11 +80,7 @@ def refuse_idle(
     """`fixed` says that the robots will be given a program."""
     if fixed:
         config = config.changed({"swarm.programs": [""]})
-    idle = idle_settings(config, command)
+    idle = idle_settings(config, command) | dict.fromkeys(REMOVED, "it has been removed")
     for path in flattened(changes):
         if path in idle:
             raise UserError(f"setting {path} would change nothing: {idle[path]}")
-
-
-def _within(path: str, group: str) -> bool:
-    return f"{path}.".startswith(f"{group}.")

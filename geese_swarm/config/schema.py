@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 import yaml
 from pydantic import (
@@ -28,46 +28,38 @@ from geese_swarm.core.settings import (
     validate,
 )
 from geese_swarm.core.task import Task, TaskSettings
-from geese_swarm.evolution.agent import GeeseSettings
 from geese_swarm.evolution.algorithms import ALGORITHMS
-from geese_swarm.evolution.ge import GeSettings
-from geese_swarm.evolution.operators import GenomeSettings, VariationSettings
-from geese_swarm.evolution.selection import SelectionSettings
-from geese_swarm.evolution.teams.baselines import GpSettings, PsoSettings
-from geese_swarm.evolution.teams.central import TeamSettings
-from geese_swarm.evolution.teams.coevolution import CceSettings
+from geese_swarm.evolution.settings import VARIED, CceConfig, GeeseConfig, GpConfig, PsoConfig
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.tasks import task_class
 
 AnyTask = TypeVar("AnyTask", bound=Task)
+#: Settings of earlier releases. A file may still name them.
+REMOVED = ("geese.archive_by",)
 
 
-class Config(Settings):
-    """Each group is defined beside the code that reads it."""
-
+class EvalConfig(Settings):
     task: SerializeAsAny[TaskSettings]
-    reality: dict[str, Any] = {}  # task settings: how the world differs from what robots are told
-    algorithm: str = "geese"
+    reality: dict[str, Any] = {}  # task settings: how the world differs from the robots' model
     seed: int = Field(1, ge=0, lt=2**62)
+    held_out: Annotated[int, VARIED] = Field(200, ge=200, le=10**6)  # episodes for a champion
+
+
+class StudyConfig(EvalConfig):
+    algorithm: str = "geese"
+    prune: int = Field(20_000, ge=0)  # validation episodes for simplifying a champion
+
+
+class EvolveConfig(StudyConfig):
     runs: int = Field(1, ge=1, le=100_000)  # run k has the seed `seed + k`
     seeds: list[Annotated[int, Field(ge=0, lt=2**62)]] = []  # where they are not in a row
-    held_out: int = Field(200, ge=200, le=1_000_000)  # episodes that score a champion
-    budget: int = Field(100_000, ge=1)  # simulations in a run
-    episodes: int = Field(1, ge=1, le=10_000)  # on which a new program is first scored
-    cache: int = Field(4096, ge=0, le=1 << 22)  # scores that each agent or population remembers
-    cache_by: Literal["text", "behaviour"] = "text"  # in what programs must agree to share one
-    prune: int = Field(20_000, ge=0)  # validation episodes for simplifying a champion
     checkpoint_seconds: float = Field(10, ge=0)
-    genome: GenomeSettings = GenomeSettings()
-    variation: VariationSettings = VariationSettings()
-    selection: SelectionSettings = SelectionSettings()
-    geese: GeeseSettings = GeeseSettings()
-    ge: GeSettings = GeSettings()
-    teams: TeamSettings = TeamSettings()
-    cce: CceSettings = CceSettings()
-    gp: GpSettings = GpSettings()
-    pso: PsoSettings = PsoSettings()
+
+
+class Config(GeeseConfig, CceConfig, GpConfig, PsoConfig, EvolveConfig):
+    """The settings of every command and every algorithm."""
+
     swarm: SwarmSettings = SwarmSettings()
     _origin: Origin = Origin()
 
@@ -105,6 +97,20 @@ class Config(Settings):
                 raise ValueError("seeds: a seed is listed twice")
             return {**given, "seed": seeds[0], "runs": len(seeds)}
         return given
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, given: Any) -> Any:
+        geese = given.get("geese") if isinstance(given, Mapping) else None
+        if isinstance(geese, Mapping) and "archive_by" in geese:
+            # It is from a release whose agents never searched alone.
+            geese = {name: value for name, value in geese.items() if name != "archive_by"}
+            return {**given, "geese": {"alone": False} | geese}
+        return given
+
+    @property
+    def task_type(self) -> type[Task]:
+        return task_class(self.task.name)
 
     @property
     def run_seeds(self) -> Sequence[int]:
@@ -157,7 +163,7 @@ class Config(Settings):
 
     def make_task(self) -> Task:
         """The task, with its files read and checked."""
-        task = task_class(self.task.name)(self.task)
+        task = self.task_type(self.task)
         try:
             task.check()
         except SettingError as fault:
@@ -173,7 +179,7 @@ class Config(Settings):
     def bundled(self) -> tuple[dict[str, Any], Files]:
         """The settings as they read from a folder that holds the user's files, and those files."""
         values = self.model_dump(mode="json")
-        return values, bundle(values, task_class(self.task.name))
+        return values, bundle(values, self.task_type)
 
     def by_path(self) -> dict[str, Any]:
         """Every setting by its dotted path, with a file's hash in place of its name."""

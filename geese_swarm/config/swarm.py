@@ -5,7 +5,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from geese_swarm.core.settings import Settings
+from geese_swarm.core.settings import Needs, Settings
+
+_ON_BOARD = Needs(
+    "algorithm=geese, with no fixed program",
+    lambda c: c.algorithm == "geese" and not c.swarm.programs,
+)
+_GOSSIP = Needs(
+    "algorithm=geese, or swarm.calibrate", lambda c: _ON_BOARD.holds(c) or c.swarm.calibrate
+)
+_REAL_TIME = Needs("swarm.mode=realtime", lambda c: c.swarm.mode == "realtime")
 
 
 def _namespace(name: str) -> str:
@@ -39,13 +48,15 @@ class SwarmSettings(Settings):
     record: bool = True
     marker_ticks: int = Field(2, ge=0)  # between /markers in lock-step; 0: none, in any mode
     generation_ticks: int = Field(50, ge=1)  # between a robot's announcements
-    genome_range: float | None = Field(None, ge=0)  # of neighbours; null: half the arena's width
-    max_neighbours: int = Field(8, ge=1, le=256)  # whose genomes enter one generation
-    announcers: int = Field(32, ge=1)  # in a generation; in a larger swarm, robots take turns
+    #: Of neighbours. Null: half the arena's width.
+    genome_range: Annotated[float | None, _GOSSIP] = Field(None, ge=0)
+    max_neighbours: Annotated[int, _ON_BOARD] = Field(8, ge=1, le=256)  # parents in a generation
+    announcers: Annotated[int, _GOSSIP] = Field(32, ge=1)  # a larger swarm takes turns
     calibrate: bool = True  # whether each robot corrects its model by what it lives
-    genome_loss: float = Field(0.0, ge=0, le=1)  # the share of announcements that a robot misses
+    genome_loss: Annotated[float, _GOSSIP] = Field(0.0, ge=0, le=1)  # announcements that are missed
     events: Annotated[list[Event], BeforeValidator(_listed)] = Field([], max_length=1000)
-    cpu_share: float = Field(0.5, gt=0, le=1)  # of a core, for a process's evolution in real time
+    #: Of a core, for a process's evolution.
+    cpu_share: Annotated[float, _REAL_TIME] = Field(0.5, gt=0, le=1)
     timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
     #: For real robots to regain their start poses. 0: they stay; null: by the arena's size.
     return_seconds: float | None = Field(None, ge=0)

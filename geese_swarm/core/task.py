@@ -9,7 +9,7 @@ import numpy as np
 
 from geese_swarm.core.arrays import Behaviours, Code, Floats
 from geese_swarm.core.language import Language
-from geese_swarm.core.settings import Reads, Settings, reads
+from geese_swarm.core.settings import Settings
 from geese_swarm.core.streams import Episodes
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Programs
@@ -119,12 +119,3 @@ class Task(Language):
         By this power of it: at 0.1, twice as many situations are worth 7% more.
         """
         return self
-
-    def repertoire(self, code: Code) -> int:
-        """How many ways of acting a program can ever use, whether or not they help."""
-        return 0
-
-
-def varied(task: type[Task], paths: str) -> Reads:
-    """Settings that count only where there is more than one episode to play."""
-    return reads(paths, task.episodes_differ, "a task whose episodes differ")

@@ -1,59 +1,27 @@
 """The GEESE agent: one genome, bettered with the neighbours' help. Robots run this same class."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Generator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from pydantic import Field
 
-from geese_swarm.core.settings import Reads, Settings, reads
-from geese_swarm.core.task import Task, varied
+from geese_swarm.core.streams import training_episodes
+from geese_swarm.core.task import Scores, Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
-from geese_swarm.evolution.evaluator import UNLIMITED, Evaluator
+from geese_swarm.evolution.evaluator import UNLIMITED, Evaluator, Trial
 from geese_swarm.evolution.nursery import Nursery
 from geese_swarm.evolution.pool import Pool, State
-from geese_swarm.evolution.race import race, rivals_of, stages_of
+from geese_swarm.evolution.race import Race
 from geese_swarm.evolution.ragged import Indices, take_genomes
-from geese_swarm.evolution.roster import RosterEntry, Team
+from geese_swarm.evolution.settings import AgentConfig
 from geese_swarm.grammar import Genome, Genomes
 
-if TYPE_CHECKING:
-    from geese_swarm.config import Config
+_LAST_BROODS = 6  # that the budget still allows, when the agent begins to race in every generation
+_HOLDER = 0  # the held genome's row in a pool
 
-_LAST_BROODS = 6  # with no more allowed than these, every generation races: a scout is no finalist
-
-
-class GeeseSettings(Settings):
-    """How a GEESE agent breeds and judges, and how agents meet when there is no ROS."""
-
-    children: int | None = Field(24, ge=1, le=10_000)  # null: one for each neighbour
-    copies: bool = True  # whether a neighbour's genome may be adopted as it is, or only children
-    archive: int = Field(4, ge=0, le=10_000)  # genomes that an agent keeps as parents
-    archive_by: Literal["score", "repertoire"] = "score"  # what its genomes must differ in
-    niche: int = Field(8, ge=1)  # the archive keeps one genome for each score and so many codons
-    rivals: int = Field(4, ge=1, le=1000)  # that go on to race the agent's own genome
-    rounds: int = Field(2, ge=0, le=10)  # each halves the rivals and doubles the episodes
-    scouting: int = Field(0, ge=0)  # generations between races, while a scout evolves; 0: no scout
-    season: int = Field(0, ge=0)  # generations after which broods triple, or shrink again; 0: never
-
-    agents: int = Field(12, ge=2, le=10_000)
-    generations: int | None = Field(None, ge=1)  # null: until the budget is spent
-    neighbourhood: Literal["probability", "distance"] = "probability"
-    interaction: float = Field(0.2, gt=0, le=1)  # the chance that one agent hears another
-    range: float = Field(0.25, gt=0)  # how far agents hear, as they wander a square of side 1
-    in_turn: bool = False  # whether an agent hears what others adopted in this generation
-
-    def reads(self) -> Reads:
-        by_chance = self.neighbourhood == "probability"
-        archive = self.archive and not self.scouting
-        return (
-            reads("archive_by", archive, "geese.archive above 0, and no scout")
-            | reads("niche", archive and self.archive_by == "score", "an archive by score")
-            | reads("copies archive", not self.scouting, "geese.scouting=0")
-            | reads("rivals", self.rounds, "geese.rounds above 0")
-            | reads("interaction", by_chance, "geese.neighbourhood=probability")
-            | reads("range", not by_chance, "geese.neighbourhood=distance")
-        )
+Result = TypeVar("Result")
+Asking = Generator[Trial, Scores, Result]
+"""Work that stops at each trial, until it is told the scores."""
 
 
 class Adoption(NamedTuple):
@@ -63,16 +31,19 @@ class Adoption(NamedTuple):
 
 
 class Agent:
-    """Repeatable from its seed and its inputs. `pause` is called between batches of simulations."""
+    """Repeatable from its seed and its inputs. `pause` is called between batches of simulations.
 
-    #: The mean score and merit of its genome in training; None until that has been scored.
+    A generation is `hear`, and then `ask` and `tell` in turn. `step` does all that in its model.
+    """
+
+    #: The mean score and fitness of its genome in training; None until that has been scored.
     train: float | None
     merit: float | None
 
     def __init__(
         self,
         task: Task,
-        config: "Config",
+        config: AgentConfig,
         seed: int | Sequence[int],
         genome: Genome | None = None,
         pause: Callable[[], None] | None = None,
@@ -81,20 +52,16 @@ class Agent:
         workers = Workers(1, pause) if pause else ONE_THREAD
         self._evaluator = Evaluator(task, UNLIMITED, config.cache, workers)
         self._nursery = Nursery(self._evaluator, config, self._rng)
+        # A scout is an archive of one genome, which the agent offers in place of its own.
+        self._archive_size = 1 if config.geese.scouting else config.geese.archive
         self._archive = Pool.unscored()
+        self._race_episodes = np.zeros(0, np.int64)
+        self._trial: Trial | None = None
+        #: What the latest generation adopted.
+        self.adoption: Adoption | None = None
         self.generations = self.adoptions = 0
-        first = self._nursery.random(self._rng, 1) if genome is None else self._tamed([genome])
+        first = self._nursery.random(self._rng, 1) if genome is None else self._clamped([genome])
         self._hold(first.genome(0))
-        self.scout = self.genome
-
-    @staticmethod
-    def reads(config: "Config", task: type[Task]) -> Reads:
-        own = reads("cache geese.children geese.copies geese.archive geese.archive_by geese.niche")
-        own |= reads("geese.scouting geese.season") | varied(task, "geese.rivals geese.rounds")
-        own |= Nursery.reads(config, task)
-        if not config.geese.scouting:
-            own |= reads("selection.curiosity", False, "geese.scouting above 0")
-        return own
 
     @property
     def simulations(self) -> int:
@@ -108,145 +75,157 @@ class Agent:
     @property
     def offer(self) -> Genome:
         """The genome to tell the neighbours of."""
-        return self.scout if self._settings.scouting else self.genome
+        scouts = self._settings.scouting and self._archive.genomes.size
+        return self._archive.genomes.genome(0) if scouts else self.genome
 
     @property
     def archive(self) -> list[Genome]:
         """The genomes that it keeps as parents."""
-        return list(map(self._archive.genomes.genome, range(len(self._archive.key))))
+        return list(map(self._archive.genomes.genome, range(self._archive.genomes.size)))
 
     @archive.setter
     def archive(self, genomes: Sequence[Genome]) -> None:
-        self._archive = Pool.unscored(genomes[: self._settings.archive])
+        self._archive = Pool.unscored(genomes[: self._archive_size])
 
     def change_task(self, task: Task) -> None:
         """Go on in a corrected model, with the same grammar. It keeps genomes, and no score."""
         self._evaluator.task, self.archive = task, self.archive
-        self._evaluator.forget()
+        self._evaluator.keep_only([])
         self._hold(self.genome)
 
     def step(self, neighbours: Sequence[Genome], allowance: int | None = None) -> Adoption | None:
-        """One generation."""
-        if not len(neighbours):
-            return None
-        self._begin_generation(allowance)
-        count = self._settings.children or len(neighbours)
-        if self._perfecting:
-            count *= 3  # small broods find new ways soonest, and large ones perfect them
-        sources = (self._scout if self._settings.scouting else self._breed)(neighbours, count)
-        if sources is None:
-            return None
-        return Adoption(tuple(sorted({row - 1 for row in sources if 0 < row <= len(neighbours)})))
+        """One generation, scored in its model."""
+        evaluator = self._evaluator
+        evaluator.limit = UNLIMITED if allowance is None else self.simulations + allowance
+        evaluator.cut_short = False
+        self.hear(neighbours)
+        while trial := self.ask():
+            self.tell(evaluator.evaluate(trial))
+        noisy = evaluator.task.episodes_differ
+        evaluator.keep_only(self._race_episodes if noisy else self._nursery.episodes)
+        return self.adoption
 
-    def _breed(self, neighbours: Sequence[Genome], count: int) -> list[int] | None:
-        """The GEESE paper's Algorithm 1. Returns the rows that an adopted genome came from."""
-        # Sense: add its own genome to the neighbours'.
-        elders = self._with_archive([self.genome, *neighbours])
+    def hear(self, neighbours: Sequence[Genome]) -> None:
+        """Begin a generation."""
+        self.adoption, self._work = None, self._generation(neighbours)
+        self._trial = next(self._work, None)
+
+    def ask(self) -> Trial | None:
+        """What it needs scored next; None once the generation is over."""
+        return self._trial
+
+    def tell(self, scores: Scores) -> None:
+        """The trial's scores: a row for each program, and a column for each episode."""
+        try:
+            self._trial = self._work.send(scores)
+        except StopIteration:
+            self._trial = None
+
+    def _generation(self, neighbours: Sequence[Genome]) -> Asking[None]:
+        """The GEESE paper's Algorithm 1. Between a scout's races, the held genome takes no part."""
+        settings = self._settings
+        if not len(neighbours) and not settings.alone:
+            return
+        self.generations += 1
+        # Small broods find new ways soonest, and large ones perfect them.
+        perfecting = settings.season and self.generations // settings.season % 2
+        brood = (settings.children or len(neighbours) or 1) * (3 if perfecting else 1)
+        # Near the end of the budget, race in every generation, so that no scout's gain is lost.
+        ending = self._evaluator.limit - self.simulations < _LAST_BROODS * brood
+        races = ending or self.train is None or self.generations % (settings.scouting or 1) == 0
+        self._nursery.new_generation(exploring=not races and not perfecting)
+
+        # Sense. The held genome comes first, so that an allowance too small for all reaches it.
+        held = [self.genome] if races or not self._archive.genomes.size else []
+        stale = self._evaluator.task.episodes_differ or not self._archive.key.all()
+        parents = [*held, *neighbours, *(self.archive if stale else ())]
+        pool = yield from self._scored(self._clamped(parents))
+        elders = pool if stale else pool.join(self._archive)
 
         # Act: select, cross, mutate and evaluate.
-        children, couples = self._nursery.children(elders, count)
-        pool, first_child = elders.join(self._nursery.scored(children)), len(elders.key)
-        if self._settings.archive and not self.cut_short:
+        children, couples = self._nursery.children(elders, brood)
+        pool, first_child = elders.join((yield from self._scored(children))), len(elders.key)
+        if self._archive_size:
             self._archive = self._archived(pool)
 
         # Update: adopt the best, if it is strictly better.
-        first = 1 if self._settings.copies else first_child
-        if (best := self._update(pool, 0, np.arange(first, len(pool.key)))) is None:
-            return None
-        return couples[best - first_child].tolist() if best >= first_child else [best]
+        eligible = np.arange(_HOLDER + 1 if settings.copies else first_child, len(pool.key))
+        if races and (best := (yield from self._update(pool, eligible))) != _HOLDER:
+            rows = couples[best - first_child].tolist() if best >= first_child else [best]
+            donors = {row - 1 for row in rows if _HOLDER < row <= len(neighbours)}
+            self.adoption = Adoption(tuple(sorted(donors)))
 
-    def _scout(self, neighbours: Sequence[Genome], count: int) -> list[int] | None:
-        """The best on the generation's episodes is the next scout, be it by luck or by curiosity.
+    def _scored(self, genomes: Genomes) -> Asking[Pool]:
+        trial = self._nursery.trial(genomes)
+        return self._nursery.pool(genomes, trial, (yield trial))
 
-        That carries it across plateaus. Now and then all race the genome that is held, by merit
-        alone. It is then a parent too: a scout that has lost its way finds it again.
-        """
-        ending = self._evaluator.limit - self.simulations < _LAST_BROODS * count
-        races = self.generations % self._settings.scouting == 0 or self.train is None or ending
-        self._nursery.explore(not races and not self._perfecting)
-        # The holder first: an allowance that is too small for all must reach it.
-        parents = [self.genome, *neighbours, self.scout] if races else [self.scout, *neighbours]
-        elders = self._nursery.scored(self._tamed(parents))
-        children, couples = self._nursery.children(elders, count)
-        pool = elders.join(self._nursery.scored(children))
-        if pool.fitness.max() > -np.inf:
-            newest_best = len(pool.key) - 1 - int(pool.fitness[::-1].argmax())
-            self.scout = pool.genomes.genome(newest_best).copy()
-        if not races or (best := self._update(pool, 0, np.arange(1, len(pool.key)))) is None:
-            return None
-        return couples[best - len(parents)].tolist() if best >= len(parents) else [best]
-
-    @property
-    def _perfecting(self) -> bool:
-        """Seasons of exploring and of perfecting take turns."""
-        return bool(self._settings.season and self.generations // self._settings.season % 2)
-
-    def _begin_generation(self, allowance: int | None) -> None:
-        self.generations += 1
-        self._evaluator.limit = UNLIMITED if allowance is None else self.simulations + allowance
-        self._evaluator.cut_short = False
-        self._nursery.episodes = self._evaluator.draw(self._rng, self._config.episodes)
-
-    def _with_archive(self, genomes: Sequence[Genome]) -> Pool:
-        pool, archive = self._nursery.scored(self._tamed(genomes)), self._archive
-        if not len(archive.key):
-            return pool
-        stale = self._evaluator.task.episodes_differ or not archive.key.all()
-        return pool.join(self._nursery.scored(archive.genomes) if stale else archive)
-
-    def _update(self, pool: Pool, holder: int, rows: Indices) -> int | None:
-        """Hold the best of these rows if it beats the holder's, and then return it."""
-        if self.cut_short and pool.fitness[holder] == -np.inf and self.program is not None:
-            return None  # too little was allowed to score even its own genome
+    def _update(self, pool: Pool, eligible: Indices) -> Asking[int]:
+        """Hold the best of these rows if it beats the held genome. Returns the row that is held."""
+        valid = pool.fitness[_HOLDER] > -np.inf
+        if not valid and self.train is not None:
+            return _HOLDER  # too little was allowed to score even its own genome
         noisy = self._evaluator.task.episodes_differ
-        rivals = rivals_of(pool, holder, rows if noisy else rows[[pool.fitness[rows].argmax()]])
-        best = int(rivals[0]) if len(rivals) else holder
-        figures = pool.score[best], pool.fitness[best], len(self._nursery.episodes)
-        if noisy and self._settings.rounds and pool.fitness[holder] > -np.inf:
-            best, figures = self._race(pool, np.append(holder, rivals[: self._settings.rivals]))
-        if best != holder:
+        rivals = _rivals(pool, eligible if noisy else eligible[[pool.fitness[eligible].argmax()]])
+        best, scores = int(rivals[0]) if len(rivals) else _HOLDER, None
+        if noisy and self._settings.rounds and valid:
+            best, scores = yield from self._race(pool, rivals[: self._settings.rivals])
+        if best != _HOLDER:
             self._hold(pool.genomes.genome(best))
             self.adoptions += 1
-        self._note(*figures)
-        return None if best == holder else best
+        screened = len(self._nursery.episodes)
+        self._note(*scores or (pool.score[best], pool.fitness[best], screened))
+        return best
 
-    def _race(self, pool: Pool, rows: Indices) -> tuple[int, tuple[float, float, int]]:
-        """The holder is first. It has played the episodes before, so only its rivals cost."""
-        evaluator, screened = self._evaluator, self._nursery.episodes
-        stages = stages_of(len(screened), self._settings.rounds)
-        if not len(evaluator.episodes):
-            evaluator.use(evaluator.draw(self._rng, stages[-1]))
-        texts = self._nursery.programs(take_genomes(pool.genomes, rows)).texts()
-        entrants: list[Team] = [(RosterEntry.of(evaluator.task, str(text)),) for text in texts]
-        winner = race(evaluator, entrants, stages) if len(rows) > 1 else None
-        place = winner.place if winner else 0
-        score, fitness = pool.score[rows[place]], pool.fitness[rows[place]]
-        evaluator.slide(screened, entrants[place], score, fitness)
-        return int(rows[place]), winner[1:] if winner else (score, fitness, len(screened))
+    def _race(
+        self, pool: Pool, rivals: Indices
+    ) -> Asking[tuple[int, tuple[float, float, int] | None]]:
+        """The winner's row, and a winning rival's mean score and fitness, over so many episodes.
+
+        They play the held genome's latest episodes, so only its rivals cost simulations.
+        """
+        screened, rounds = self._nursery.episodes, self._settings.rounds
+        stages = [len(screened) * (2 ** (at + 2) - 2) for at in range(rounds)]
+        episodes = self._race_episodes
+        if len(episodes) != stages[-1]:
+            episodes = training_episodes(self._rng, stages[-1])
+        self._race_episodes = np.append(screened, episodes)[: stages[-1]]
+        race, totals = Race(len(rivals), stages), np.zeros((2, len(rivals)))
+        for part in race.rounds():
+            entrants = take_genomes(pool.genomes, np.append(_HOLDER, rivals[race.left]))
+            scores = np.array((yield self._nursery.trial(entrants, episodes[part])))
+            _, fitness = scores
+            if fitness[_HOLDER].min() == -np.inf:  # the allowance is spent
+                return _HOLDER, None
+            totals[:, race.left] += scores[:, 1:].sum(axis=2)
+            race.tell(fitness[1:] - fitness[_HOLDER])
+        if race.leads.max(initial=0) <= 0:
+            return _HOLDER, None
+        score, fitness = totals[:, winner := race.leads.argmax()] / stages[-1]
+        return int(rivals[winner]), (score, fitness, stages[-1])
 
     def _archived(self, pool: Pool) -> Pool:
-        """The best genomes that differ in score or in size, or else in repertoire.
+        """The best genomes that differ in score or in size.
 
-        Of equals the last stays, so the archive drifts across plateaus on which the agent's own
-        genome, which changes only for the better, must stand still.
+        Of equals the newest stays, so the archive drifts across plateaus on which the held genome,
+        which changes only for the better, must stand still.
         """
         order = np.argsort(pool.fitness, kind="stable")[::-1]
-        order = order[pool.fitness[order] > -np.inf]
-        if self._settings.archive_by == "repertoire":
-            texts, task = self._nursery.programs(pool.genomes).texts(), self._evaluator.task
-            niches = np.array([task.repertoire(task.compile(str(texts[row]))) for row in order])
-        else:
+        if pool.fitness[order[0]] == -np.inf:
+            return self._archive
+        if self._archive_size > 1:
+            order = order[pool.fitness[order] > -np.inf]
             niches = pool.score[order] + 1j * (pool.used[order] // self._settings.niche)
-        firsts = np.sort(np.unique(niches, return_index=True)[1])
-        return pool.take(order[firsts[: self._settings.archive]])
+            order = order[np.sort(np.unique(niches, return_index=True)[1])]
+        return pool.take(order[: self._archive_size])
 
     def state(self) -> State:
+        """Between generations."""
         return {
             "rng": self._rng.bit_generator.state,
             "evaluator": self._evaluator.state(),
             "archive": self._archive.state(),
             "genome": self.genome,
-            "scout": self.scout,
+            "race_episodes": self._race_episodes,
             "estimate": [self.train, self.merit, self._played],
             "counts": [self.generations, self.adoptions],
         }
@@ -255,12 +234,14 @@ class Agent:
         self._rng.bit_generator.state = state["rng"]
         self._evaluator.restore(state["evaluator"])
         self._archive = Pool.restored(state["archive"])
+        if self._settings.scouting and "scout" in state:  # an earlier release kept it apart
+            self.archive = [state["scout"]]
         self._hold(state["genome"])
-        self.scout = state.get("scout", self.genome)
+        self._race_episodes = state.get("race_episodes", self._race_episodes)
         self.train, self.merit, self._played = state["estimate"]
         self.generations, self.adoptions = state["counts"]
 
-    def _tamed(self, genomes: Sequence[Genome]) -> Genomes:
+    def _clamped(self, genomes: Sequence[Genome]) -> Genomes:
         """Within our limits, whoever sent them."""
         batch = Genomes.of([genome[: self._config.genome.max_length] for genome in genomes])
         np.maximum(batch.codons, 0, out=batch.codons)
@@ -273,11 +254,24 @@ class Agent:
         self.train = self.merit = None
         self._played = 0
 
-    def _note(self, score: float, merit: float, played: int) -> None:
-        if merit == -np.inf:
+    def _note(self, score: float, fitness: float, played: int) -> None:
+        """Take the means of more episodes into the held genome's running means."""
+        if fitness == -np.inf:
             return
         self._played += played
         weight = played / self._played
-        train, mean_merit = self.train or 0.0, self.merit or 0.0
+        train, merit = self.train or 0.0, self.merit or 0.0
         self.train = float(train + weight * (score - train))
-        self.merit = float(mean_merit + weight * (merit - mean_merit))
+        self.merit = float(merit + weight * (fitness - merit))
+
+
+def _rivals(pool: Pool, rows: Indices) -> Indices:
+    """Those of the rows that beat the held genome, best first.
+
+    Programs of one fitness almost surely behave alike, so the smallest runs for all.
+    """
+    rows = rows[pool.fitness[rows] > pool.fitness[_HOLDER]]
+    if len(rows) < 2:
+        return rows
+    rows = rows[np.argsort(pool.used[rows], kind="stable")]
+    return rows[np.unique(-pool.fitness[rows], return_index=True)[1]]

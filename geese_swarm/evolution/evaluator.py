@@ -1,31 +1,38 @@
-"""The one evaluator: it picks episodes, remembers scores, races, and counts the budget."""
+"""The one evaluator: it simulates, remembers each result, and counts the budget."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from geese_swarm.core.arrays import Code, Floats
-from geese_swarm.core.streams import Episodes, training_episodes
-from geese_swarm.core.task import Task
+from geese_swarm.core.streams import Episodes
+from geese_swarm.core.task import Scores, Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
-from geese_swarm.evolution.cache import REFUSED, look_up, remember, text_keys
-from geese_swarm.evolution.pool import Pool, State
+from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.ragged import Indices, take_programs
 from geese_swarm.evolution.roster import RosterEntry, Team, key_of
-from geese_swarm.grammar import Genomes, Programs
+from geese_swarm.grammar import Programs
 
 Record = Floats
-"""What a team did: a row for each episode so far, and the columns below."""
+"""What a team did: a row for each episode, and the columns below."""
 SCORE, FITNESS, LOCAL = range(3)  # agent i's own fitness is in column LOCAL + i
-Field = dict[int, Record]
-"""The teams that are still in a race, by their place in the list of entrants."""
 
 UNLIMITED = sys.maxsize
 _PIECE = 16  # simulations between pauses: a few milliseconds, and whole batches for any kernel
-_MOST_NUMBERS_KEPT = 1 << 21
-_UNPLAYED = np.zeros((0, LOCAL))
+_MAX_NUMBERS_KEPT = 1 << 21
+_INVALID = 0.0, -np.inf
+
+
+class Trial(NamedTuple):
+    """Programs that a search wants scored, each as a uniform swarm on the same episodes."""
+
+    programs: Programs
+    episodes: Episodes
+    keys: Indices  # equal for programs that may share a score, and 0 for an invalid one
+    curiosity: float = 0
 
 
 class BudgetSpent(Exception):
@@ -33,49 +40,20 @@ class BudgetSpent(Exception):
 
 
 class Evaluator:
-    """One agent's, population's or pruning's view of a task. It shares nothing with another.
-
-    `screen` scores a whole generation in compiled code. `play` and `race` look closer at a few
-    teams, episode by episode, on the list in `episodes`.
-    """
+    """One agent's, population's or pruning's view of a task. It shares nothing with another."""
 
     def __init__(
         self, task: Task, limit: int = UNLIMITED, cache: int = 0, workers: Workers = ONE_THREAD
     ) -> None:
-        self.task, self._slots, self._workers = task, cache, workers
+        self.task, self._capacity, self._workers = task, cache, workers
         self.simulations = 0
         #: The count that `simulations` must not pass, and whether any work was refused for it.
         self.limit, self.cut_short = limit, False
-        self.episodes: Episodes = np.zeros(0, np.int64)
-        self.forget()
+        self._cache: dict[int, dict[int, Any]] = {}  # a row of a record, by episode and then key
 
-    def draw(self, rng: np.random.Generator, count: int) -> Episodes:
-        """New training episodes, or the one that says all."""
-        return training_episodes(rng, count) if self.task.episodes_differ else np.zeros(1, np.int64)
-
-    def use(self, episodes: Episodes) -> None:
-        self.episodes = episodes
-        #: How many teams have entered a race on them.
-        self.candidates = 0
-        self._records: dict[int, Record] = {}
-        numbers = max(len(episodes), 1) * (LOCAL + self.task.agents)
-        self._capacity = min(self._slots, _MOST_NUMBERS_KEPT // numbers)
-
-    def slide(self, episodes: Episodes, team: Team, score: float, fitness: float) -> None:
-        """Put episodes on which `team` was screened at the head of the list, and drop the oldest.
-
-        So what is known of that one team stays up to date, and costs nothing.
-        """
-        old, size = self._records.get(key_of(team)), len(self.episodes)
-        self.use(np.append(episodes, self.episodes)[:size])
-        if old is not None:
-            rows = np.zeros((len(episodes), old.shape[1]))
-            rows[:, :LOCAL] = score, fitness
-            self._remember(key_of(team), np.concatenate((rows, old))[:size])
-
-    def forget(self) -> None:
-        self._tags, self._marks = np.zeros(self._slots, np.int64), np.zeros((self._slots, 2))
-        self.use(self.episodes)
+    def keep_only(self, episodes: Iterable[int]) -> None:
+        """Forget the results on all other episodes."""
+        self._cache = {at: self._cache[at] for at in map(int, episodes) if at in self._cache}
 
     def spend(self, simulations: int) -> None:
         if self.simulations + simulations > self.limit:
@@ -83,140 +61,126 @@ class Evaluator:
             raise BudgetSpent
         self.simulations += simulations
 
-    def screen(
-        self,
-        genomes: Genomes,
-        programs: Programs,
-        episodes: Episodes,
-        alike: bool,
-        curiosity: float,
-    ) -> Pool:
-        """Each program as a uniform swarm. Those past the limit count as invalid.
+    def evaluate(self, trial: Trial) -> Scores:
+        """A whole generation in compiled code. Programs past the limit count as invalid."""
+        if not self._capacity:
+            found = self._simulate(trial, rows := np.flatnonzero(trial.keys))
+            rows, shape = rows[: found.shape[1]], (len(trial.keys), len(trial.episodes))
+            score, fitness = np.zeros(shape), np.full(shape, -np.inf)
+            score[rows], fitness[rows] = found
+            return Scores(score, fitness)
+        tables, keys = self._tables(trial.episodes), trial.keys.tolist()
+        fresh = {key: row for table in tables for row, key in enumerate(keys) if key not in table}
+        fresh.pop(0, None)
+        if fresh:
+            found = self._simulate(trial, np.fromiter(fresh.values(), np.int64))
+            for table, results in zip(tables, found.T.tolist(), strict=True):
+                table.update(zip(fresh, results, strict=False))
+        known = [table.get(key, _INVALID) for key in keys for table in tables]
+        self._trim(tables, self._capacity)
+        scores = np.fromiter(chain.from_iterable(known), float).reshape(-1, len(tables), 2)
+        return Scores(scores[:, :, SCORE], scores[:, :, FITNESS])
 
-        With `alike`, a program that behaves like a remembered one takes its score.
-        """
-        task = self.task.curious(curiosity) if curiosity else self.task
+    def _simulate(self, trial: Trial, rows: Indices) -> Floats:
+        """The scores and the fitness of as many of these programs as the limit allows."""
+        task = self.task.curious(trial.curiosity) if trial.curiosity else self.task
+        count = len(trial.episodes)
+        allowed = min((self.limit - self.simulations) // count, len(rows))
+        self.cut_short |= allowed < len(rows)
+        if not allowed:
+            return np.zeros((2, 0, count))
+        self.simulations += allowed * count
+        size = max(_PIECE // count, 1) if task.episodes_differ else allowed
+        pieces = [rows[:allowed][at : at + size] for at in range(0, allowed, size)]
 
-        def evaluate(rows: Indices) -> Floats:
-            marks = task.evaluate(take_programs(programs, rows), episodes)
-            return np.add.reduce(marks, axis=2) / len(episodes)
+        def simulate(piece: Indices) -> Scores:
+            return task.evaluate(take_programs(trial.programs, piece), trial.episodes)
 
-        salt, most = int(episodes[0]), (self.limit - self.simulations) // len(episodes)
-        keys = text_keys(self.task.canonical(programs) if alike and self._slots else programs)
-        found, twin, rows = look_up(self._tags, self._marks, keys, salt, most)
-        self.cut_short |= len(rows) == most and REFUSED in twin
-        if len(rows):
-            self.simulations += len(rows) * len(episodes)
-            size = max(_PIECE // len(episodes), 1) if self.task.episodes_differ else len(rows)
-            pieces = [rows[start : start + size] for start in range(0, len(rows), size)]
-            try:
-                score, fitness = np.concatenate(self._workers.map(evaluate, pieces), axis=1)
-            except BaseException:  # its slots would wait for scores for ever
-                self.forget()
-                raise
-            found[0, rows], found[1, rows] = score, np.fmax(fitness, -np.inf)  # NaN must not win
-            remember(self._tags, self._marks, keys, salt, found, twin)
-        return Pool(genomes, programs.used, keys, *found)
+        scores = np.concatenate(self._workers.map(simulate, pieces), axis=1, dtype=float)
+        np.fmax(scores[FITNESS], -np.inf, out=scores[FITNESS])  # NaN must not win
+        return scores
 
-    def play(self, teams: Sequence[Team]) -> list[Record]:
-        """On all the episodes."""
-        return self.race(teams, [len(self.episodes)], lambda field: ())
+    def play(self, teams: Sequence[Team], episodes: Episodes) -> list[Record]:
+        """Raises BudgetSpent, and plays none, if the limit does not allow them all."""
+        tables, keys = self._tables(episodes), list(map(key_of, teams))
+        pieces: list[tuple[int, Team, list[int]]] = []
+        for key, team in dict(zip(keys, teams, strict=True)).items():
+            due = [at for at, table in enumerate(tables) if key not in table]
+            pieces += [(key, team, due[at : at + _PIECE]) for at in range(0, len(due), _PIECE)]
 
-    def race(
-        self, teams: Sequence[Team], stages: Iterable[int], stay: Callable[[Field], Iterable[int]]
-    ) -> list[Record]:
-        """A stage is a number of episodes, from the first. After it, `stay` says who goes on."""
-        self.candidates += len(teams)
-        keys = list(map(key_of, teams))
-        known = {key: self._records.get(key, _UNPLAYED) for key in keys}
-        results: Field = {}
-        left: Sequence[int] = range(len(teams))
-        for count in stages:
-            if due := {keys[at]: teams[at] for at in left if len(known[keys[at]]) < count}:
-                self._extend(due, known, count)
-            field = {at: known[keys[at]][:count] for at in left}
-            results |= field
-            if not (left := list(stay(field))):
-                break
-        return list(results.values())
+        def simulate(piece: tuple[int, Team, list[int]]) -> Record:
+            _, team, due = piece
+            return np.column_stack(self.task.play([one.code for one in team], episodes[due]))
 
-    def foresee(self, team: Team, substitutes: Iterable[tuple[int, RosterEntry]], due: int) -> None:
-        """Where the task can, play the first `due` of these at once, on the first episode.
+        if pieces:
+            self.spend(sum(len(due) for _, _, due in pieces))
+            played = self._workers.map(simulate, pieces)
+            for (key, _, due), rows in zip(pieces, played, strict=True):
+                for at, row in zip(due, rows, strict=True):
+                    tables[at][key] = row
+        records = [np.array([table[key] for table in tables]) for key in keys]
+        self._trim(tables, self._teams_kept)
+        return records
+
+    def foresee(
+        self, team: Team, substitutes: Iterable[tuple[int, RosterEntry]], due: int, episode: int
+    ) -> None:
+        """Where the task can, play the team with each of the first `due` substitutes at once.
 
         Later ones fill the last batch, in the hope that the team stays as it is until their turn.
         """
         if (size := self.task.batch) == 1:
             return
-        most = min(self.limit - self.simulations, self._capacity // 2)
-        keys = [player.key for player in team]
+        allowed = min(self.limit - self.simulations, self._teams_kept // 2)
+        keys, table = [player.key for player in team], self._cache.setdefault(episode, {})
         batch: dict[int, tuple[int, Code]] = {}
         for at, (agent, player) in enumerate(substitutes):
-            if len(batch) == most or (at >= due and len(batch) % size == 0):
+            if len(batch) == allowed or (at >= due and len(batch) % size == 0):
                 break
             keys[agent] = player.key
-            if (key := hash(tuple(keys))) not in self._records:
+            if (key := hash(tuple(keys))) not in table:
                 batch[key] = agent, player.code
             keys[agent] = team[agent].key
         if batch:
-            codes, episode = [player.code for player in team], int(self.episodes[0])
+            codes = [player.code for player in team]
             outcome = self.task.play_substitutes(codes, [*batch.values()], episode)
             self.simulations += len(batch)
-            for key, record in zip(batch, np.column_stack(outcome)[:, None], strict=True):
-                self._remember(key, record)
+            table.update(zip(batch, np.column_stack(outcome), strict=True))
 
-    def _extend(self, teams: dict[int, Team], known: dict[int, Record], count: int) -> None:
-        def play(piece: tuple[int, int]) -> Record:
-            key, start = piece
-            episodes = self.episodes[start : min(start + _PIECE, count)]
-            return np.column_stack(self.task.play([one.code for one in teams[key]], episodes))
+    @property
+    def _teams_kept(self) -> int:
+        numbers = max(len(self._cache), 1) * (LOCAL + self.task.agents)
+        return min(self._capacity, _MAX_NUMBERS_KEPT // numbers)
 
-        self.spend(sum(count - len(known[key]) for key in teams))
-        pieces = [(key, start) for key in teams for start in range(len(known[key]), count, _PIECE)]
-        parts = {key: [known[key]] if len(known[key]) else [] for key in teams}
-        for (key, _), rows in zip(pieces, self._workers.map(play, pieces), strict=True):
-            parts[key].append(rows)
-        for key, rows_so_far in parts.items():
-            known[key] = np.concatenate(rows_so_far)
-            self._remember(key, known[key])
+    def _tables(self, episodes: Episodes) -> list[dict[int, Any]]:
+        return [self._cache.setdefault(episode, {}) for episode in episodes.tolist()]
 
-    def _remember(self, key: int, record: Record) -> None:
-        self._records[key] = record
-        if len(self._records) > self._capacity:
-            self._records = dict(islice(self._records.items(), self._capacity // 2 + 1, None))
+    @staticmethod
+    def _trim(tables: list[dict[int, Any]], capacity: int) -> None:
+        """A table that is too full keeps the newest results, in half of its room."""
+        for table in tables:
+            if len(table) > capacity:
+                for key in list(islice(table, len(table) - capacity // 2)):
+                    del table[key]
 
     def state(self) -> State:
-        """It holds what is remembered too: that decides how far the budget goes."""
-        slots = np.flatnonzero(self._tags)
+        """It holds the cache too, which decides how far the budget goes."""
+        tables = self._cache.values()
         return {
             "simulations": self.simulations,
             "cut_short": self.cut_short,
-            "cache": [slots, self._tags[slots], self._marks[slots]],
-            "episodes": self.episodes,
-            "candidates": self.candidates,
-            "keys": list(self._records),
-            "records": save_records(list(self._records.values())),
+            "sizes": [[episode, len(table)] for episode, table in self._cache.items()],
+            "known": np.fromiter(chain(*tables), np.int64),
+            "results": np.array([row for table in tables for row in table.values()]),
         }
 
     def restore(self, state: State) -> None:
-        self.forget()
-        state = self.state() | state  # checkpoints of 0.1.0 hold only the parts that they used
-        self.use(state["episodes"])
+        self._cache = {}
+        state = self.state() | state  # an earlier release's cache is left behind
         self.simulations, self.cut_short = state["simulations"], state["cut_short"]
-        self.candidates, (slots, tags, marks) = state["candidates"], state["cache"]
-        self._tags[slots], self._marks[slots] = tags, marks
-        self._records = dict(
-            zip(map(int, state["keys"]), load_records(state["records"]), strict=True)
-        )
+        entries = zip(state["known"].tolist(), state["results"], strict=True)
+        self._cache = {episode: dict(islice(entries, size)) for episode, size in state["sizes"]}
 
 
 def mean(record: Record, column: int = FITNESS) -> float:
     return float(record[0, column] if len(record) == 1 else record[:, column].sum() / len(record))
-
-
-def save_records(records: Sequence[Record]) -> State:
-    ends = np.cumsum([len(record) for record in records], dtype=np.int64)
-    return {"rows": np.concatenate(records) if records else np.zeros(0), "ends": ends}
-
-
-def load_records(state: State) -> list[Record]:
-    return np.split(state["rows"], state["ends"])[:-1]

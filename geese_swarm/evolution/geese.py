@@ -1,47 +1,43 @@
 """GEESE without ROS: agents that meet by chance or by distance."""
 
-from typing import Any
-
 import numpy as np
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.task import Task
-from geese_swarm.core.workers import ONE_THREAD
+from geese_swarm.core.workers import ONE_THREAD, Workers
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.evolution.pool import State
 from geese_swarm.evolution.ragged import Indices
 from geese_swarm.evolution.search import FINALISTS, Candidate, Search, TeamMember
+from geese_swarm.evolution.settings import GeeseConfig
 
-_MOST_SLOTS = 100_000_000  # 2.4 GB
+_MAX_SCORES = 100_000_000
 _STRIDE = 0.1  # of a wandering agent in a generation, in a square of side 1
 
 
 class Geese(Search):
     """This class only introduces agents to each other. Every decision is an agent's own."""
 
-    @classmethod
-    def reads(cls, config: Any, task: type[Task]) -> Reads:
-        return super().reads(config, task) | reads("geese") | Agent.reads(config, task)
-
-    def set_up(self) -> None:
-        if (slots := self.config.cache * self.config.geese.agents) > _MOST_SLOTS:
+    def __init__(self, task: Task, config: GeeseConfig, seed: int, workers: Workers) -> None:
+        super().__init__(task, config, seed, workers)
+        if (scores := config.cache * config.geese.agents) > _MAX_SCORES:
             raise UserError(
-                f"cache times geese.agents is {slots:,} scores, and the limit is {_MOST_SLOTS:,}; "
+                f"cache times geese.agents is {scores:,} scores, and the limit is {_MAX_SCORES:,}; "
                 "lower one of them"
             )
-        self._settings, self.generations = self.config.geese, self.config.geese.generations
+        self._settings, self.generations = config.geese, config.geese.generations
         numbers = range(self._settings.agents)
-        self.agents = [Agent(self.task, self.config, (self.seed, 1 + at)) for at in numbers]
+        self.agents = [Agent(task, config, (seed, 1 + at)) for at in numbers]
         self._places = self.rng.random((len(numbers), 2))
 
     def advance(self) -> None:
         agents = self.agents
         genomes = [agent.offer for agent in agents]
         neighbourhoods = self._meet()
-        active = [number for number, heard in enumerate(neighbourhoods) if len(heard)]
+        alone = self._settings.alone
+        active = [number for number, heard in enumerate(neighbourhoods) if alone or len(heard)]
         # Equal shares, fixed beforehand, keep the result the same on any number of threads.
-        share, rest = divmod(self.config.budget - self.simulations, len(active) or 1)
+        share, rest = divmod(self.evaluator.limit - self.simulations, len(active) or 1)
 
         def turn(place: int) -> None:
             number = active[place]

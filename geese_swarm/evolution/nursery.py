@@ -1,34 +1,32 @@
 """What a GEESE agent and standard GE both do to a pool of genomes."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError, unknown
-from geese_swarm.core.settings import Reads, reads
-from geese_swarm.core.task import Task, varied
-from geese_swarm.evolution.cache import text_keys
-from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
+from geese_swarm.core.streams import Episodes, training_episodes
+from geese_swarm.core.task import Scores, Task
+from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator, Trial
 from geese_swarm.evolution.novelty import novelty
 from geese_swarm.evolution.operators import NOBODY, Breeder
 from geese_swarm.evolution.pool import Pool
-from geese_swarm.evolution.ragged import Indices, take_genomes
+from geese_swarm.evolution.ragged import Indices, take_genomes, text_keys
 from geese_swarm.evolution.selection import Sizes, select
+from geese_swarm.evolution.settings import NurseryConfig
 from geese_swarm.grammar import Genomes, Programs
-
-if TYPE_CHECKING:
-    from geese_swarm.config import Config
 
 
 class Nursery(Breeder):
-    """Breeds from scored genomes, and has new ones scored on the episodes of the generation."""
+    """Breeds from scored genomes, and says how new ones are to be scored in this generation."""
 
-    def __init__(self, evaluator: Evaluator, config: "Config", rng: np.random.Generator) -> None:
+    def __init__(
+        self, evaluator: Evaluator, config: NurseryConfig, rng: np.random.Generator
+    ) -> None:
         super().__init__(evaluator.task.grammar, config.genome, config.variation)
-        self._evaluator, self._selection, self._rng = evaluator, config.selection, rng
-        self._alike = config.cache_by == "behaviour"
+        self._evaluator, self._config, self._rng = evaluator, config, rng
+        self._selection = config.selection
         self.episodes = np.zeros(1, np.int64)
         #: How much fitness rewards variety for now.
         self.curiosity = 0.0
@@ -40,24 +38,26 @@ class Nursery(Breeder):
             )
             raise UserError(f"selection.novelty: {reason}")
 
-    @staticmethod
-    def reads(config: "Config", task: type[Task]) -> Reads:
-        genome = config.genome.read_by(config.variation.operators)
-        told_apart = config.cache and task.canonical is not Task.canonical
-        cache_by = reads("cache_by", told_apart, "a cache, and a task that can compare behaviour")
-        tallies = task.curious is not Task.curious and task.episodes_differ
-        curiosity = reads("selection.curiosity", tallies, "a task of steps, with states")
-        own = reads("variation selection") | varied(task, "episodes") | cache_by | curiosity
-        return genome | own
-
-    def explore(self, exploring: bool) -> None:
+    def new_generation(self, exploring: bool) -> None:
         # Scores are remembered by episode, so one episode must never be scored in two ways.
-        fresh = self._evaluator.task.episodes_differ
-        self.curiosity = self._selection.curiosity if exploring and fresh else 0.0
+        task = self._evaluator.task
+        fresh, tallies = task.episodes_differ, type(task).curious is not Task.curious
+        self.curiosity = self._selection.curiosity if exploring and fresh and tallies else 0.0
+        if fresh:
+            self.episodes = training_episodes(self._rng, self._config.episodes)
 
-    def scored(self, genomes: Genomes) -> Pool:
-        programs = self.programs(genomes)
-        return self._evaluator.screen(genomes, programs, self.episodes, self._alike, self.curiosity)
+    def trial(self, genomes: Genomes, episodes: Episodes | None = None) -> Trial:
+        """By default, on the episodes of the generation."""
+        programs, alike = self.programs(genomes), self._config.cache_by == "behaviour"
+        keys = self._behaviours(programs) if alike and self._config.cache else text_keys(programs)
+        return Trial(
+            programs, self.episodes if episodes is None else episodes, keys, self.curiosity
+        )
+
+    @staticmethod
+    def pool(genomes: Genomes, trial: Trial, scores: Scores) -> Pool:
+        score, fitness = (part.mean(1) if part.shape[1] > 1 else part[:, 0] for part in scores)
+        return Pool(genomes, trial.programs.used, trial.keys, score, fitness)
 
     def children(self, pool: Pool, count: int) -> tuple[Genomes, Indices]:
         """Select, cross and mutate. Returns the children, and the rows of each one's parents."""

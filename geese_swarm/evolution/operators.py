@@ -1,59 +1,17 @@
 """First genomes and children, by the operators that the settings name."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, model_validator
 
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.evolution.linear import breed_linear
 from geese_swarm.evolution.ragged import Indices
+from geese_swarm.evolution.settings import GenomeSettings, VariationSettings
 from geese_swarm.evolution.stream import new_stream
 from geese_swarm.evolution.subtree import breed_subtrees
 from geese_swarm.grammar import Genome, Genomes, Grammar, Programs
-from geese_swarm.grammar.mapping import MAX_CODON
 
 NOBODY = -1
-
-
-class GenomeSettings(Settings):
-    start: Literal["codons", "trees"] | None = None  # null: codons for linear operators, else trees
-    length: int = Field(100, ge=1, le=10_000)  # of a random first genome
-    max_length: int = Field(500, ge=1, le=10_000)
-    max_codon: int = Field(1000, ge=1, le=MAX_CODON)
-    wraps: int = Field(10, ge=0, le=1000)
-    max_depth: int | None = Field(None, ge=1)
-
-    @model_validator(mode="after")
-    def _first_genomes_fit(self) -> "GenomeSettings":
-        if self.length > self.max_length:
-            raise ValueError(f"length {self.length} is more than max_length {self.max_length}")
-        return self
-
-    def read_by(self, operators: str) -> Reads:
-        """What breeding reads of this group. A tree is never read twice."""
-        wraps = operators == "linear" or self.start == "codons"
-        return reads("genome") | reads(
-            "genome.wraps", wraps, "linear operators or genome.start=codons"
-        )
-
-
-class VariationSettings(Settings):
-    """How children are made: by cutting codons anywhere, or only between whole subtrees."""
-
-    operators: Literal["linear", "subtree"] = "subtree"
-    crossover: float = Field(0.3, ge=0, le=1)  # the share of children that have two parents
-    mutation: float = Field(0.01, ge=0, le=1)  # linear: the chance of each used codon
-    edits: float = Field(1.5, ge=1, le=100)  # subtree: the mean number in a child
-    growth: int = Field(12, ge=0, le=10_000)  # subtree: spare codons for a new subtree, at most
-    drift: int = Field(0, ge=0, le=1000)  # more mutations, while a child behaves like its mother
-
-    def reads(self) -> Reads:
-        linear = self.operators == "linear"
-        subtree = reads("edits growth", not linear, "variation.operators=subtree")
-        return subtree | reads("mutation", linear, "variation.operators=linear")
 
 
 def check_codons(grammar: Grammar, genome: GenomeSettings) -> None:

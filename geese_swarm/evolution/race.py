@@ -1,64 +1,31 @@
-"""Racing: many episodes for the few rivals that look good, and one for the rest."""
+"""The one race: many episodes for the entrants that keep up with a holder, and few for the rest."""
 
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
-
-from geese_swarm.evolution.evaluator import FITNESS, SCORE, BudgetSpent, Evaluator, Field, mean
-from geese_swarm.evolution.pool import Pool
-from geese_swarm.evolution.ragged import Indices
-from geese_swarm.evolution.roster import Team
-
-_SURE = 3.0  # standard errors of lead that win a race early
-_FEWEST_TO_BE_SURE = 6  # episodes
+from numpy.typing import ArrayLike
 
 
-class Winner(NamedTuple):
-    place: int  # among the entrants, where the holder is 0
-    score: float
-    fitness: float
-    played: int
+class Race:
+    """A stage is a number of episodes, from the first. The caller plays each round, and `tell`s.
 
-
-def rivals_of(pool: Pool, holder: int, rows: Indices) -> Indices:
-    """Those of the rows that beat the holder, best first.
-
-    Programs of one fitness almost surely behave alike, so the smallest runs for all.
+    An entrant drops out once it trails by more than `margin` times the root of the episodes played.
     """
-    rows = rows[pool.fitness[rows] > pool.fitness[holder]]
-    if len(rows) < 2:
-        return rows
-    rows = rows[np.argsort(pool.used[rows], kind="stable")]
-    return rows[np.unique(-pool.fitness[rows], return_index=True)[1]]
 
+    def __init__(self, entrants: int, stages: Sequence[int], margin: float = 0) -> None:
+        self._stages, self._margin, self._played = stages, margin, 0
+        #: The entrants that are still in, and by how much fitness each leads the holder in all.
+        self.left, self.leads = np.arange(entrants), np.zeros(entrants)
 
-def stages_of(first: int, rounds: int) -> list[int]:
-    """The episodes played after each round, where a round plays twice as many as the one before."""
-    return [first * (2 ** (at + 2) - 2) for at in range(rounds)]
+    def rounds(self) -> Iterator[slice]:
+        """The episodes that those who are left play next."""
+        for start, end in pairwise([0, *self._stages]):
+            if len(self.left):
+                self._played = end
+                yield slice(start, end)
 
-
-def race(evaluator: Evaluator, entrants: list[Team], stages: list[int]) -> Winner | None:
-    """Successive halving against the holder, who is first. None unless a rival is strictly better.
-
-    A rival that trails the holder after a round is out, so a race with no news is cheap.
-    """
-    winner = None
-
-    def halve(field: Field) -> list[int]:
-        nonlocal winner
-        ahead = [place for place in field if mean(field[place]) > mean(field[0])]
-        if not ahead:
-            return []
-        ahead.sort(key=lambda place: -mean(field[place]))
-        record = field[ahead[0]]
-        lead, played = record[:, FITNESS] - field[0][:, FITNESS], len(record)
-        sure = played >= _FEWEST_TO_BE_SURE and lead.mean() * played**0.5 > _SURE * lead.std()
-        if sure or played == stages[-1]:
-            winner = Winner(ahead[0], mean(record, SCORE), mean(record), played)
-            return []
-        return [0, *ahead[: len(field) // 2]]
-
-    with suppress(BudgetSpent):
-        evaluator.race(entrants, stages, halve)
-    return winner
+    def tell(self, leads: ArrayLike) -> None:
+        """For each entrant that is left, its lead in each episode of the round."""
+        self.leads[self.left] += np.sum(leads, axis=1)
+        self.left = self.left[self.leads[self.left] >= -self._margin * self._played**0.5]

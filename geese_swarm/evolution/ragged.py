@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.streams import draw
 from geese_swarm.grammar import Genomes, Programs
 
 Indices = NDArray[np.int64]
@@ -40,3 +41,25 @@ def _take(values: NDArray[Any], bounds: Indices, rows: Indices) -> tuple[NDArray
     for at, row in enumerate(rows):
         copy(values[bounds[row] :], taken[starts[at] :], starts[at + 1] - starts[at])
     return taken, starts
+
+
+@kernel
+def text_keys(programs: Programs) -> Indices:
+    """A hash of each program, or 0 where it is invalid."""
+    data, starts, used = programs
+    keys = np.zeros(len(used), np.int64)
+    for row in range(len(used)):
+        keys[row] = _hash(data[starts[row] : starts[row + 1]]) if used[row] else 0
+    return keys
+
+
+@inlined
+def _hash(text: NDArray[np.uint8]) -> int:
+    value, whole = len(text), len(text) & ~7
+    for word in text[:whole].view(np.int64):
+        value = (value ^ word) * 0x2545F4914F6CDD1D
+        value ^= value >> 29 & 0x7FFFFFFFF
+    last = 0
+    for byte in text[whole:]:
+        last = last << 8 | byte
+    return draw(value, last)

@@ -11,8 +11,8 @@ import numpy as np
 from geese_swarm.core.arrays import Code
 from geese_swarm.core.task import Task
 from geese_swarm.core.words import ProgramError
-from geese_swarm.evolution.operators import GenomeSettings
 from geese_swarm.evolution.pool import State
+from geese_swarm.evolution.settings import GenomeSettings
 from geese_swarm.grammar import Genome, Genomes
 
 _PROGRAMS_KEPT = 8192

@@ -2,19 +2,16 @@
 
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from geese_swarm.core.settings import Reads, reads
 from geese_swarm.core.task import Task
-from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.core.workers import Workers
 from geese_swarm.evolution.evaluator import BudgetSpent, Evaluator
 from geese_swarm.evolution.pool import State
+from geese_swarm.evolution.settings import SearchConfig
 from geese_swarm.grammar import Genome
-
-if TYPE_CHECKING:
-    from geese_swarm.config import Config
 
 FINALISTS = 12
 _PATIENCE = 1000  # generations with nothing new to simulate, after which a run ends
@@ -41,23 +38,10 @@ class Search(ABC):
     #: How many generations end the run, if the budget does not.
     generations: int | None = None
 
-    def __init__(
-        self, task: Task, config: "Config", seed: int, workers: Workers = ONE_THREAD
-    ) -> None:
-        self.task, self.config, self.seed, self.workers = task, config, seed, workers
-        self.rng = np.random.default_rng(seed)
+    def __init__(self, task: Task, config: SearchConfig, seed: int, workers: Workers) -> None:
+        self.task, self.workers, self.rng = task, workers, np.random.default_rng(seed)
         self.evaluator = Evaluator(task, config.budget, config.cache, workers)
         self.generation = self._idle = 0
-        self.set_up()
-
-    @classmethod
-    def reads(cls, config: "Config", task: type[Task]) -> Reads:
-        """The settings that bear on it. Algorithms add theirs."""
-        return reads("budget cache")
-
-    @abstractmethod
-    def set_up(self) -> None:
-        """It simulates nothing, and raises UserError for a task that it makes no sense on."""
 
     @abstractmethod
     def advance(self) -> None:
@@ -82,7 +66,7 @@ class Search(ABC):
         if self.evaluator.cut_short or self._idle >= _PATIENCE:
             return 1.0
         by_generations = self.generation / self.generations if self.generations else 0.0
-        return max(by_generations, self.simulations / self.config.budget)
+        return max(by_generations, self.simulations / self.evaluator.limit)
 
     def step(self) -> None:
         before = self.simulations

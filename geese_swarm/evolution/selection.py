@@ -1,34 +1,17 @@
 """The four ways to choose parents. The two with a second objective prefer smaller programs."""
 
 from bisect import bisect_right
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
-from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.evolution.ragged import Indices
+from geese_swarm.evolution.settings import SelectionSettings
 from geese_swarm.evolution.stream import Stream, below, new_stream
 
 Sizes = NDArray[np.int32]
-
-
-class SelectionSettings(Settings):
-    """How parents are chosen."""
-
-    method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
-    size: int = Field(3, ge=1, le=1000)  # of a tournament
-    share: float = Field(0.5, gt=0, le=1)  # that truncation keeps
-    novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
-    curiosity: float = Field(0, ge=0, le=1)  # how much variety is worth while a search explores
-
-    def reads(self) -> Reads:
-        truncation = self.method == "truncation"
-        size = reads("size", not truncation, "a selection.method with tournaments")
-        return size | reads("share", truncation, "selection.method=truncation")
 
 
 def select(
@@ -46,7 +29,7 @@ def select(
         fitness = -fronts(fitness, size).astype(np.float64)
     elif settings.method == "nsga2":
         front = fronts(fitness, size)
-        fitness = np.arctan(_elbow_room(front, fitness, size)) / 2 - front
+        fitness = np.arctan(_crowding_distance(front, fitness, size)) / 2 - front
     return valid[_tournaments(fitness, settings.size, count, new_stream(rng))]
 
 
@@ -77,8 +60,8 @@ def fronts(fitness: Floats, size: Sizes | Floats) -> Indices:
     return front
 
 
-def _elbow_room(front: Indices, fitness: Floats, size: Sizes) -> Floats:
-    """NSGA-II's crowding distance. Along a front of two objectives, one order sorts both."""
+def _crowding_distance(front: Indices, fitness: Floats, size: Sizes) -> Floats:
+    """As in NSGA-II. Along a front of two objectives, one order sorts both."""
     order = np.lexsort((size, front))
     room = np.full(len(order), np.inf)
     inner = front[order[2:]] == front[order[:-2]]

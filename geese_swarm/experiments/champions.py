@@ -7,13 +7,12 @@ import numpy as np
 from geese_swarm.core.streams import Episodes, Use, episodes
 from geese_swarm.core.task import Outcome, Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
-from geese_swarm.evolution.evaluator import FITNESS, LOCAL, SCORE, Evaluator
-from geese_swarm.evolution.roster import RosterEntry
 from geese_swarm.evolution.search import Candidate
 from geese_swarm.experiments.pruning import pruned
 from geese_swarm.storage.champion import Champion
 
 VALIDATION_EPISODES = 200
+_PIECE = 16  # episodes that a thread plays at a time
 
 
 def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
@@ -23,10 +22,10 @@ def episodes_for(task: Task, use: Use, seed: int, count: int) -> Episodes:
 def play(
     task: Task, team: Sequence[str], numbers: Episodes, workers: Workers = ONE_THREAD
 ) -> Outcome:
-    evaluator = Evaluator(task, workers=workers)
-    evaluator.use(numbers)
-    [record] = evaluator.play([tuple(RosterEntry.of(task, text) for text in team)])
-    return Outcome(record[:, SCORE], record[:, FITNESS], record[:, LOCAL:])
+    codes = [task.compile(text) for text in team]
+    pieces = [numbers[at : at + _PIECE] for at in range(0, len(numbers), _PIECE)]
+    outcomes = workers.map(lambda piece: task.play(codes, piece), pieces)
+    return Outcome(*map(np.concatenate, zip(*outcomes, strict=True)))
 
 
 def held_out_figures(

@@ -9,16 +9,8 @@ import numpy as np
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.core.task import Task
 from geese_swarm.core.workers import ONE_THREAD, Workers
-from geese_swarm.evolution.evaluator import (
-    FITNESS,
-    SCORE,
-    BudgetSpent,
-    Evaluator,
-    Field,
-    Record,
-    mean,
-)
-from geese_swarm.evolution.roster import RosterEntry, Team
+from geese_swarm.evolution.evaluator import FITNESS, SCORE, BudgetSpent, Evaluator, Record, mean
+from geese_swarm.evolution.roster import RosterEntry
 
 _STAGES = (8, 40, 160, 480)  # episodes after which a cut may be refused
 _SURE = 3.0  # standard errors of loss that refuse a cut early
@@ -45,8 +37,8 @@ class _Pruning:
         self._stages = _STAGES if self._task.episodes_differ else (1,)
 
     def run(self, seed: int) -> None:
-        self._evaluator.use(episodes(Use.VALIDATION, seed, self._stages[-1], _FIRST_EPISODE))
-        self._best = self._latest = self._evaluator.play([self._players(self.team)])[0]
+        self._episodes = episodes(Use.VALIDATION, seed, self._stages[-1], _FIRST_EPISODE)
+        self._best = self._latest = self._play(self.team, self._stages[-1])
         before = None
         while self.team != before:
             before = self.team
@@ -64,11 +56,11 @@ class _Pruning:
                 refused += 1
 
     def _passes(self, team: list[str]) -> bool:
-        def undecided(field: Field) -> list[int]:
-            return [0] if self._verdict(field[0]) is None else []
-
-        [record] = self._evaluator.race([self._players(team)], self._stages, undecided)
-        if (passed := self._verdict(record)) and len(record) == len(self._best):
+        for count in self._stages:
+            record = self._play(team, count)
+            if (passed := self._verdict(record)) is not None:
+                break
+        if passed and len(record) == len(self._best):
             self._latest = record
             self._best = max(self._best, record, key=mean)
         return bool(passed)
@@ -87,5 +79,6 @@ class _Pruning:
     def _with(self, member: int, program: str) -> list[str]:
         return [program if text == self.team[member] else text for text in self.team]
 
-    def _players(self, team: list[str]) -> Team:
-        return tuple(RosterEntry.of(self._task, text) for text in team)
+    def _play(self, team: list[str], count: int) -> Record:
+        players = tuple(RosterEntry.of(self._task, text) for text in team)
+        return self._evaluator.play([players], self._episodes[:count])[0]

@@ -18,9 +18,9 @@ class Checkpoint(Payload):
     generations: Count = 0
     adoptions: Count = 0
     archive: list[Codons] = []
-    scout: Codons | None = None
+    scout: Codons | None = None  # an earlier release kept it apart from the archive
     model: Model = {}
-    told: Model = {}  # the values that the model has corrected
+    told: Model = {}  # the nominal values that the model has corrected
 
 
 def read_checkpoint(path: Path) -> Checkpoint | None:
@@ -64,11 +64,11 @@ class CheckpointFile:
         except OSError as error:
             self._disk_fault = f"cannot save {self._path}: {error.strerror}"
 
-    def keep_model(self, told: TaskSettings, model: Model) -> None:
-        self.update(model=model, told={name: getattr(told, name) for name in model})
+    def keep_model(self, nominal: TaskSettings, model: Model) -> None:
+        self.update(model=model, told={name: getattr(nominal, name) for name in model})
 
-    def model_of(self, told: TaskSettings) -> Model:
-        """Less each setting of which the robot is now told something else."""
+    def model_of(self, nominal: TaskSettings) -> Model:
+        """The stored model, without the settings whose nominal value has changed since."""
         before = self.saved.told.items()
-        same = {name for name, value in before if getattr(told, name, ...) == value}
+        same = {name for name, value in before if getattr(nominal, name, ...) == value}
         return {name: value for name, value in self.saved.model.items() if name in same}

@@ -48,9 +48,8 @@ class Evolver:
         seed = [config.seed, number, found.generations]
         self._agent = Agent(task, config, seed, genome, pause)
         self._agent.generations, self._agent.adoptions = found.generations, found.adoptions
-        self._agent.archive = [np.array(codons, np.int32) for codons in found.archive]
-        if found.scout:
-            self._agent.scout = np.array(found.scout, np.int32)
+        scouts = [found.scout] if found.scout and config.geese.scouting else []
+        self._agent.archive = [np.array(codons, np.int32) for codons in scouts or found.archive]
         self._settle([])
 
     def step(self, offers: Sequence[Offer]) -> None:
@@ -78,7 +77,7 @@ class Evolver:
             generations=agent.generations,
             adoptions=agent.adoptions,
             archive=[genome.tolist() for genome in agent.archive],
-            scout=agent.scout.tolist(),
+            scout=None,
         )
         counts = agent.generations, agent.adoptions, agent.simulations
         self.standing = Standing(

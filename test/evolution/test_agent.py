@@ -19,8 +19,8 @@ class Chaotic(Counting):
         return super().play(team, episodes // (1 + zlib.crc32(team[0].tobytes())))
 
 
-def test_an_agent_with_no_neighbours_does_nothing():
-    agent = Agent(Counting(), settings(), 1, genome("0011"))
+def test_an_agent_with_no_neighbours_does_nothing_in_the_papers_algorithm():
+    agent = Agent(Counting(), settings(geese={"alone": False}), 1, genome("0011"))
     assert agent.step([]) is None
     assert (agent.program, agent.generations, agent.simulations) == ("0011", 0, 0)
 
@@ -47,11 +47,11 @@ def test_a_lucky_score_does_not_stick():
     assert agent.program == "0011"
 
 
-def test_it_betters_its_genome_by_breeding():
+def test_it_betters_its_genome_by_breeding_with_no_neighbour():
     agent = Agent(Counting(), settings(), 1, genome("0"))
     scores = []
     for _ in range(40):
-        agent.step([genome("0")])
+        agent.step([])
         scores.append(agent.train)
     assert scores == sorted(scores)
     assert scores[-1] >= 15
@@ -82,7 +82,7 @@ def test_broods_are_three_times_as_large_in_every_other_season():
 def test_bad_neighbours_cannot_lead_a_scout_astray_for_good():
     geese = {"scouting": 4, "children": 6}
     agent = Agent(Counting(), settings(**NO_NEWS, geese=geese), 1, genome("1111"))
-    agent.scout, offers = genome("0"), []
+    agent.archive, offers = [genome("0")], []
     for _ in range(12):
         agent.step([genome("0")])
         offers.append(agent.offer.tolist())
@@ -162,3 +162,16 @@ def test_a_restored_agent_goes_on_exactly_as_the_first(tmp_path):
     assert (first.program, first.train, first.simulations) == (
         second.program, second.train, second.simulations,
     )  # fmt: skip
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_scores_from_outside_lead_it_where_its_own_model_would(noise):
+    inside, outside = (Agent(Counting(noise), settings(), 1) for _ in range(2))
+    world = Counting(noise)
+    for _ in range(12):
+        adoption = inside.step([genome("0110")])
+        outside.hear([genome("0110")])
+        while trial := outside.ask():
+            outside.tell(world.evaluate(trial.programs, trial.episodes))
+        assert (outside.adoption, outside.program) == (adoption, inside.program)
+    assert outside.adoptions and not outside.simulations

@@ -50,7 +50,7 @@ def neighbours_heard(monkeypatch, **geese):
         agent.genome = np.array([number])
 
         def listen(neighbours, allowance, number=number):
-            heard[search.generation, number, np.concatenate(neighbours)] = True
+            heard[search.generation, number, [genome[0] for genome in neighbours]] = True
 
         monkeypatch.setattr(agent, "step", listen)
     for _ in heard:

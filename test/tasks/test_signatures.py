@@ -22,7 +22,10 @@ def families(preset, drift):
     config, rng = load_config(preset, changes), np.random.default_rng(1)
     nursery = Nursery(Evaluator(task := config.make_task()), config, rng)
     mothers = nursery.random(rng, 600)
-    children, couples = nursery.children(nursery.scored(mothers), 600)
+    trial = nursery.trial(mothers)
+    children, couples = nursery.children(
+        nursery.pool(mothers, trial, task.evaluate(*trial[:2])), 600
+    )
     texts = nursery.programs(mothers).texts()
     return task, Programs.of(texts[row] for row in couples[:, 0]), nursery.programs(children)
 

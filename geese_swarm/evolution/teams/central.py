@@ -1,55 +1,22 @@
-"""What the central algorithms have in common."""
+"""What the team algorithms and their baselines have in common."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
 
-from pydantic import Field
+import numpy as np
 
-from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.streams import training_episodes
-from geese_swarm.core.task import Task, varied
-from geese_swarm.evolution.evaluator import (
-    FITNESS,
-    SCORE,
-    Record,
-    load_records,
-    mean,
-    save_records,
-)
+from geese_swarm.core.workers import Workers
+from geese_swarm.evolution.evaluator import FITNESS, SCORE, Record, mean
 from geese_swarm.evolution.pool import State
+from geese_swarm.evolution.race import Race
 from geese_swarm.evolution.roster import Roster, RosterEntry, Team, key_of
 from geese_swarm.evolution.search import Candidate, Search, TeamMember
-from geese_swarm.evolution.teams.encodings import Roles, Rotations
+from geese_swarm.evolution.settings import CentralConfig
 
 _FINALISTS = 5
 _SLACK = 0.5  # in standard errors: how far a candidate may trail and stay in a race
-
-
-class TeamSettings(Settings):
-    """What `homogeneous`, `tl`, `cce`, `ecce`, `gp` and `pso` share."""
-
-    generations: int | None = Field(None, ge=1)  # null: until the budget is spent
-    goal: float | None = None  # a training score that ends the run
-    population: int = Field(24, ge=2, le=100_000)  # the CCEs have a genome for each agent instead
-    tournament: int = Field(3, ge=1, le=1000)
-    encoding: Literal["roles", "rotation"] = "roles"
-    mutation: float = Field(0.5, ge=0, le=1)  # rotation: the chance that a crossed child mutates
-    retries: int = Field(20, ge=0, le=10_000)  # for a valid child
-    warm_up: float = Field(0.6, ge=0, le=1)  # the share of a run that evolves one program for all
-    warm_up_by: Literal["homogeneous", "ge"] = "homogeneous"
-    at_once: int = Field(1, ge=1, le=10_000)  # children that race side by side, on any threads
-
-    episodes: int = Field(32, ge=1, le=10_000)  # that score a team
-    renewal: int | None = Field(300, ge=1)  # candidates between new episodes; null: never
-    race: bool = True  # whether a candidate is dropped as soon as it falls behind
-    niche: float = Field(0.5, ge=0, le=100)  # race: teams nearer than this many spreads are alike
-
-    def reads(self) -> Reads:
-        mutation = reads("mutation", self.encoding == "rotation", "teams.encoding=rotation")
-        by = reads("warm_up_by", self.warm_up, "teams.warm_up above 0")
-        return mutation | by | reads("niche at_once", self.race, "teams.race=true")
 
 
 class Entry(NamedTuple):
@@ -66,61 +33,76 @@ class Entry(NamedTuple):
 
 
 class CentralSearch(Search):
-    """One learner that keeps a population of scored teams."""
+    """One learner that keeps a population of teams, all scored on the same episodes."""
 
-    @classmethod
-    def reads(cls, config: Any, task: type[Task]) -> Reads:
-        own = reads("teams.generations teams.goal teams.population")
-        return super().reads(config, task) | own | varied(task, "teams.episodes teams.renewal")
+    #: A search for one program, which runs first. Its finalists are the first teams.
+    warm_up: Search | None = None
 
-    def set_up(self) -> None:
-        self.settings, self.generations = self.config.teams, self.config.teams.generations
-        self.roster = Roster(self.task, self.config.genome)
+    def __init__(self, roster: Roster, config: CentralConfig, seed: int, workers: Workers) -> None:
+        super().__init__(roster.task, config, seed, workers)
+        self.roster, self.settings, self.generations = (
+            roster,
+            config.teams,
+            config.teams.generations,
+        )
         self.population: list[Entry] = []
         differ = self.task.episodes_differ
-        count = min(self.settings.episodes, self.config.budget) if differ else 1
+        count = min(self.settings.episodes, config.budget) if differ else 1
+        self.episodes = training_episodes(self.rng, count)
         self._renewal = self.settings.renewal if differ else None
-        self.evaluator.use(training_episodes(self.rng, count))
+        self._candidates = 0  # since the episodes were drawn
 
     @abstractmethod
     def propose_and_select(self) -> None: ...
 
     def advance(self) -> None:
-        if self._renewal and self.evaluator.candidates >= self._renewal:
+        if warm_up := self._warming:
+            if self.progress < self.settings.warm_up and warm_up.progress < 1:
+                warm_up.step()
+                self.evaluator.simulations = warm_up.simulations
+                return
+            genomes = [np.asarray(best.members[0].genome) for best in warm_up.finalists()]
+            self.enter(self.roster.read(genomes))
+        if self._renewal and self._candidates >= self._renewal:
             self.renew()
         self.propose_and_select()
         if (goal := self.settings.goal) is not None and self.population:
             score = mean(self.ranking()[0].record, SCORE)
             self.evaluator.cut_short = score <= goal if self.task.minimised else score >= goal
 
+    @property
+    def _warming(self) -> Search | None:
+        return None if self.population else self.warm_up
+
     def renew(self) -> None:
         """Draw new episodes, so that luck does not stick, and score the population on them."""
-        self.evaluator.use(training_episodes(self.rng, len(self.evaluator.episodes)))
-        self.evaluator.candidates = self._renewal or 0  # still due, should the budget end here
+        self.episodes = training_episodes(self.rng, len(self.episodes))
+        self.evaluator.keep_only([])
         self.population = self.scored([entry.team for entry in self.population])
-        self.evaluator.candidates = 0
+        self._candidates = 0
 
     def scored(self, teams: Sequence[Team]) -> list[Entry]:
-        return list(map(Entry.of, teams, self.evaluator.play(teams)))
+        self._candidates += len(teams)
+        return list(map(Entry.of, teams, self.evaluator.play(teams, self.episodes)))
 
     def challenge(
-        self, teams: Sequence[Team], rival: Record, column: int = FITNESS
+        self, teams: Sequence[Team], holder: Record, column: int = FITNESS
     ) -> list[Record]:
-        """In a race, a team's record ends where it has fallen behind the rival."""
-        if not self.settings.race or len(rival) == 1:
-            return self.evaluator.play(teams)
-        bar, stages = rival[:, column], [1]
-        slack = _SLACK * float(bar.std())
-        while stages[-1] < len(rival):
-            stages.append(min(max(2 * stages[-1], self.task.batch), len(rival)))
-
-        def keeps_up(record: Record) -> bool:
-            lead = record[:, column].sum() - bar[: len(record)].sum()
-            return not lead < -slack * len(record) ** 0.5
-
-        return self.evaluator.race(
-            teams, stages, lambda left: [n for n in left if keeps_up(left[n])]
-        )
+        """In a race, a team's record ends where it has fallen behind the holder's."""
+        self._candidates += len(teams)
+        if not self.settings.race or len(holder) == 1:
+            return self.evaluator.play(teams, self.episodes)
+        bar, stages = holder[:, column], [1]
+        while stages[-1] < len(bar):
+            stages.append(min(max(2 * stages[-1], self.task.batch), len(bar)))
+        race, records = Race(len(teams), stages, _SLACK * bar.std()), [holder[:0]] * len(teams)
+        for part in race.rounds():
+            left = race.left.tolist()
+            played = self.evaluator.play([teams[at] for at in left], self.episodes[part])
+            for at, record in zip(left, played, strict=True):
+                records[at] = np.concatenate((records[at], record))
+            race.tell([record[:, column] - bar[part] for record in played])
+        return records
 
     def ranking(self) -> list[Entry]:
         """The distinct teams of the population, best first."""
@@ -129,17 +111,17 @@ class CentralSearch(Search):
 
     def finalists(self) -> list[Candidate]:
         """On fixed episodes there is one, as in the paper: nothing else has a say."""
+        if self._warming:
+            return self._warming.finalists()
         return [
             Candidate(tuple(map(_member, team)), mean(record, SCORE))
             for team, record, _, _ in self.ranking()[: _FINALISTS if self._renewal else 1]
         ]
 
     def diversity(self) -> float:
+        if self._warming:
+            return self._warming.diversity()
         return len({entry.key for entry in self.population}) / max(len(self.population), 1)
-
-    def tournament(self) -> Team:
-        entrants = self.rng.integers(len(self.population), size=self.settings.tournament)
-        return max((self.population[at] for at in entrants), key=lambda entry: entry.fitness).team
 
     def valid(self, make: Callable[[int], list[Team]], count: int) -> list[Team]:
         """`count` teams from `make`, or fewer if the retries give no more that are valid."""
@@ -156,31 +138,23 @@ class CentralSearch(Search):
     def state(self) -> State:
         return super().state() | {
             "teams": self.roster.save([entry.team for entry in self.population]),
-            "records": save_records([entry.record for entry in self.population]),
+            "records": {"rows": np.array([entry.record for entry in self.population])},
+            "episodes": self.episodes,
+            "candidates": self._candidates,
+            "warm_up": self._warming and self._warming.state(),
         }
 
     def restore(self, state: State) -> None:
+        if "warm_up" not in state:  # from an earlier release
+            kept = {"episodes": state["evaluator"]["episodes"], "candidates": 0}
+            state = state | kept | {"warm_up": state.get("ge")}
         super().restore(state)
-        teams, records = self.roster.load(state["teams"]), load_records(state["records"])
+        self.episodes, self._candidates = state["episodes"], state["candidates"]
+        teams, rows = self.roster.load(state["teams"]), state["records"]["rows"]
+        records = rows.reshape(len(teams), len(self.episodes), -1) if teams else []
         self.population = list(map(Entry.of, teams, records))
-
-    def encoding_for(self, rotations: int, what: str) -> Roles | Rotations:
-        genome = self.config.genome
-        if self.settings.encoding == "roles":
-            return Roles(self.roster, self.config.variation, self.rng)
-        if genome.length < rotations:
-            raise UserError(
-                f"a genome of {genome.length} codons has too few rotations for "
-                f"{rotations} {what}; raise genome.length, or set teams.encoding to roles"
-            )
-        return Rotations(self.roster, self.settings.mutation, self.rng)
-
-    def need_a_team(self, algorithm: str) -> None:
-        if self.task.agents < 2:
-            raise UserError(
-                f"{algorithm} evolves a program for each member of a team, but this "
-                f"{self.task.settings.name} task has only one agent; use homogeneous or geese"
-            )
+        if self.warm_up and state["warm_up"]:
+            self.warm_up.restore(state["warm_up"])
 
 
 def _member(player: RosterEntry) -> TeamMember:

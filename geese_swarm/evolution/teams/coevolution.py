@@ -6,62 +6,41 @@ the program that holds the place.
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
 
-from geese_swarm.core.settings import Reads, Settings, reads
 from geese_swarm.core.task import Task
-from geese_swarm.evolution.evaluator import (
-    FITNESS,
-    LOCAL,
-    Record,
-    mean,
-)
+from geese_swarm.core.workers import Workers
+from geese_swarm.evolution.evaluator import FITNESS, LOCAL, Record, mean
+from geese_swarm.evolution.ge import StandardGe
 from geese_swarm.evolution.pool import State
-from geese_swarm.evolution.roster import RosterEntry, Team
+from geese_swarm.evolution.roster import Roster, RosterEntry, Team
 from geese_swarm.evolution.selection import fronts
-from geese_swarm.evolution.teams.central import Entry
-from geese_swarm.evolution.teams.steady import MixedTeams
+from geese_swarm.evolution.settings import CceConfig
+from geese_swarm.evolution.teams.central import CentralSearch, Entry
+from geese_swarm.evolution.teams.encodings import encoding_for
+from geese_swarm.evolution.teams.population import TeamPopulation, need_a_team
 
 # The population, once there is a team: the representatives, the best team on the episodes of the
 # moment, the team that won when they were drawn, and the first team.
 _CURRENT, _BEST, _PROVEN, _FOUNDER = range(4)
 
 
-class CceSettings(Settings):
-    phantoms: int = Field(5, ge=1, le=1000)  # for each agent
-    update: Literal["at_once", "together"] = "at_once"  # when representatives are replaced
-    # at_once: how far a representative's winning fitness sinks toward its present one, a generation
-    forgetting: float = Field(0.02, ge=0, le=1)
-
-    def reads(self) -> Reads:
-        return reads("forgetting", self.update == "at_once", "cce.update=at_once")
-
-
-class Cce(MixedTeams):
+class Cce(CentralSearch):
     """Phantoms are judged by the team's score. The first team may come from a warm-up."""
 
     name = "cce"
 
-    @classmethod
-    def reads(cls, config: Any, task: type[Task]) -> Reads:
-        steady = "teams.at_once teams.population teams.tournament teams.mutation teams.niche"
-        warm_up = reads(
-            steady,
-            config.teams.warm_up and not cls.warms_up_by_ge(config),
-            "a warm-up by homogeneous",
-        )
-        return super().reads(config, task) | reads("cce") | warm_up
-
-    def set_up(self) -> None:
-        super().set_up()
+    def __init__(self, task: Task, config: CceConfig, seed: int, workers: Workers) -> None:
+        need_a_team(task, self.name)
+        super().__init__(Roster(task, config.genome), config, seed, workers)
+        self._cce = config.cce
+        self._encoding = encoding_for(self.roster, config, self.rng, self._cce.phantoms, "phantoms")
+        if config.teams.warm_up:
+            search = StandardGe if config.teams.by_ge else TeamPopulation
+            self.warm_up = search(task, config, seed, workers)
         self.phantoms: list[Team] = []  # of each agent; none during the warm-up
-        self.bars: list[float] = []  # with which each representative won its place
-
-    def rotations(self) -> tuple[int, str]:
-        return self.config.cce.phantoms, "phantoms"
+        self.bars: list[float] = []  # the fitness with which each representative won its place
 
     def column(self, agent: int) -> int:
         """The fitness that decides who represents `agent`."""
@@ -72,11 +51,9 @@ class Cce(MixedTeams):
         return list(players)
 
     def propose_and_select(self) -> None:
-        if not self.phantoms and self.progress < self.settings.warm_up:
-            super().propose_and_select()
-        elif self.phantoms or self._found():
+        if self.phantoms or self._start():
             contests = [self._contest(agent) for agent in range(self.task.agents)]
-            if self.config.cce.update == "together":
+            if self._cce.update == "together":
                 team = tuple(players[0] for players, _ in contests)
                 self.population = self.scored([team])
             self._breed([self.parents(agent, *contest) for agent, contest in enumerate(contests)])
@@ -84,7 +61,7 @@ class Cce(MixedTeams):
     def renew(self) -> None:
         """A team that has only drifted on lucky episodes gives way to the best on new ones."""
         super().renew()
-        if self.phantoms and self.config.cce.update == "at_once":
+        if self.phantoms and self._cce.update == "at_once":
             self.population[:_FOUNDER] = self.ranking()[:1] * _FOUNDER
         if self.phantoms:
             self._reset_bars()
@@ -93,13 +70,13 @@ class Cce(MixedTeams):
         record = self.population[_CURRENT].record
         self.bars = [mean(record, self.column(agent)) for agent in range(self.task.agents)]
 
-    def _found(self) -> bool:
-        agents, count = self.task.agents, self.config.cce.phantoms
+    def _start(self) -> bool:
+        agents, count = self.task.agents, self._cce.phantoms
         if self.population:
             team = self.ranking()[0].team * agents
             phantoms: list[Team] = [(player,) for player in team]
         else:
-            phantoms = self.valid(lambda missing: self.encoding.first(missing, count), agents)
+            phantoms = self.valid(lambda missing: self._encoding.first(missing, count), agents)
             if len(phantoms) < agents:
                 return False
             team = tuple(players[self.rng.integers(len(players))] for players in phantoms)
@@ -110,15 +87,16 @@ class Cce(MixedTeams):
     def _contest(self, agent: int) -> tuple[Team, list[Record]]:
         """Try the agent's phantoms. Returns its representative, then the others, with records."""
         current, column = self.population[_CURRENT], self.column(agent)
-        at_once = self.config.cce.update == "at_once"
+        at_once = self._cce.update == "at_once"
         players, records = [current.team[agent]], [current.record]
         winner, bar = 0, self.bars[agent]
         if at_once:
             # Any change of a mate shakes an agent's own fitness. Judged by the present one alone,
             # most representatives fall to luck in every generation, and the team never settles.
             present = mean(current.record, column)
-            bar = max(present, bar + self.config.cce.forgetting * (present - bar))
-        self.evaluator.foresee(current.team, self._waiting(agent), len(self.phantoms[agent]))
+            bar = max(present, bar + self._cce.forgetting * (present - bar))
+        due, episode = len(self.phantoms[agent]), int(self.episodes[0])
+        self.evaluator.foresee(current.team, self._waiting(agent), due, episode)
         teams = [_replaced(current.team, agent, phantom) for phantom in self.phantoms[agent]]
         for team, record in zip(teams, self.challenge(teams, current.record, column), strict=True):
             if len(record) < len(current.record):
@@ -144,11 +122,11 @@ class Cce(MixedTeams):
 
     def _breed(self, parents: Sequence[list[RosterEntry]]) -> None:
         """Where a parent's retries give no valid phantoms, the next in line has a go."""
-        mates, count = self.population[_CURRENT].team, self.config.cce.phantoms
+        mates, count = self.population[_CURRENT].team, self._cce.phantoms
         tries, waiting = self.settings.retries + 1, list(range(len(parents)))
         for attempt in range(tries * max(map(len, parents))):
             turn = [parents[agent][attempt // tries % len(parents[agent])] for agent in waiting]
-            broods = dict(zip(waiting, self.encoding.phantoms(turn, mates, count), strict=True))
+            broods = dict(zip(waiting, self._encoding.phantoms(turn, mates, count), strict=True))
             for agent, brood in broods.items():
                 self.phantoms[agent] = brood or self.phantoms[agent]
             if not (waiting := [agent for agent in waiting if not broods[agent]]):
@@ -163,6 +141,10 @@ class Cce(MixedTeams):
         return super().state() | own
 
     def restore(self, state: State) -> None:
+        if "warm_up" not in state and "ge" not in state and not state["merits"] and self.warm_up:
+            # In an earlier release the warm-up's population was its own.
+            self.warm_up.restore(state)
+            state = state | {"teams": self.roster.save([])}
         super().restore(state)
         self.phantoms, self.bars = self.roster.load(state["phantoms"]), list(state["merits"])
 

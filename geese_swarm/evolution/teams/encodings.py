@@ -7,8 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from geese_swarm.evolution.operators import Breeder, VariationSettings, check_codons
+from geese_swarm.core.errors import UserError
+from geese_swarm.evolution.operators import Breeder, check_codons
 from geese_swarm.evolution.roster import Roster, RosterEntry, Team
+from geese_swarm.evolution.settings import TeamsConfig, VariationSettings
 from geese_swarm.grammar import Genome, Genomes
 
 _SPLIT_SHARE = 0.4  # of children, in which some agents leave their role for a changed one
@@ -64,7 +66,7 @@ class Roles:
 
     def children(self, mother: Team, father: Team, size: int) -> list[Team]:
         roles = [team[self._rng.integers(len(team))] for team in (mother, father)]
-        changed = self.offspring([*roles, *roles[::-1]])
+        changed = self._offspring([*roles, *roles[::-1]])
         plans = zip((mother, father), (father, mother), roles, changed, strict=True)
         return [self._recast(*plan, size) for plan in plans]
 
@@ -72,11 +74,11 @@ class Roles:
         """`count` children of each parent. Mates let a good part spread through the team."""
         mothers = [parent for parent in parents for _ in range(count)]
         fathers = [mates[at] for at in self._rng.integers(len(mates), size=len(mothers))]
-        born = self.offspring([one for pair in zip(mothers, fathers, strict=True) for one in pair])
+        born = self._offspring([one for pair in zip(mothers, fathers, strict=True) for one in pair])
         broods = [sum(born[at : at + count], ()) for at in range(0, len(born), count)]
         return [brood if len(brood) == count else () for brood in broods]
 
-    def offspring(self, parents: Sequence[RosterEntry]) -> list[Team]:
+    def _offspring(self, parents: Sequence[RosterEntry]) -> list[Team]:
         """A team of one for each two parents."""
         genomes = Genomes.of([parent.genome for parent in parents])
         used = self._breeder.programs(genomes).used
@@ -99,3 +101,17 @@ class Roles:
 
     def _read(self, genomes: Genomes) -> list[Team]:
         return self._roster.read([genomes.genome(at).copy() for at in range(genomes.size)])
+
+
+def encoding_for(
+    roster: Roster, config: TeamsConfig, rng: np.random.Generator, rotations: int, what: str
+) -> Roles | Rotations:
+    """`rotations` is how many programs one genome must hold, and `what` they are for."""
+    if config.teams.encoding == "roles":
+        return Roles(roster, config.variation, rng)
+    if config.genome.length < rotations:
+        raise UserError(
+            f"a genome of {config.genome.length} codons has too few rotations for "
+            f"{rotations} {what}; raise genome.length, or set teams.encoding to roles"
+        )
+    return Rotations(roster, config.teams.mutation, rng)

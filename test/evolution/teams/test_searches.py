@@ -80,7 +80,7 @@ def test_a_paper_team_is_its_genomes_rotations_and_scores_what_it_claims(algorit
         assert search.task.grammar.map(turned, 50).texts() == [program]
     if algorithm == "tl":
         assert [member.rotation for member in members] == list(range(8))
-    assert play(search.task, programs(search), search.evaluator.episodes).score.mean() == train
+    assert play(search.task, programs(search), search.episodes).score.mean() == train
 
 
 @pytest.mark.parametrize("algorithm", SEARCHES)
