@@ -105,7 +105,7 @@ def _fields(
     fields = np.empty((_MAX_LAYERS, len(slowness)), np.uint8)  # only those in use take memory
     taken = np.zeros((_MAX_LAYERS, len(hubs)), np.bool_)
     layers, starts = np.zeros(len(hubs), np.uint8), np.zeros(len(hubs) + 1, np.int64)
-    times, links, used = np.full(len(slowness), np.inf, np.float32), [(0, F(0))][:0], 1
+    times, links, used = np.full(len(slowness), np.inf, np.float32), [(np.int64(0), F(0))][:0], 1
     for hub in range(len(hubs)):
         cells = _march(slowness, columns, hubs[hub], np.inf if hub < exact else radius, times)
         missing, covered = sizes.copy(), [np.int64(0)][:0]
@@ -130,7 +130,7 @@ def _fields(
 
 
 @kernel
-def _free_layer(taken: NDArray[np.bool_], regions: list[np.int64]) -> int:
+def _free_layer(taken: NDArray[np.bool_], regions: list[Any]) -> int:
     for layer in range(len(taken)):
         for region in regions:
             if taken[layer, region]:
@@ -163,7 +163,7 @@ def _shortest_ways(count: int, layers: Any, starts: Any, ends: Any, costs: Any) 
 
 
 @kernel
-def _march(slowness: Reals, columns: int, goal: int, limit: float, times: Reals) -> list[np.int64]:
+def _march(slowness: Reals, columns: int, goal: int, limit: float, times: Reals) -> list[Any]:
     """Write each cell's time to the goal, up to `limit`, into `times`, which must be all infinite.
 
     Returns the cells that it wrote.
