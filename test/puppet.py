@@ -83,6 +83,10 @@ class Puppet:
         self.sayings[topic] = filled(message_class(kind)(), fields), every, QOS[qos]
 
     def wish(self, name, *speeds):
+        if name not in self.wishes:  # by which `geese arm` knows of a robot node
+            self.node.create_publisher(
+                message_class("std_msgs/String"), f"/{name}/status", EVERY_CHANGE
+            )
         mailbox = self.wishes[name][0] if name in self.wishes else Mailbox(name, "robot node")
         self.wishes[name] = mailbox, speeds
 

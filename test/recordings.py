@@ -11,8 +11,8 @@ from geese_swarm.onboard.messages import Scene, Status
 from geese_swarm.sim.swarm import Box, Disc
 from geese_swarm.storage.bag import BagWriter, Channel
 from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.episodes import EpisodeSummary
 from geese_swarm.storage.folder import (
-    EpisodeSummary,
     RobotSummary,
     SwarmSummary,
     write_config,

@@ -131,6 +131,8 @@ def _headline(view: FleetView) -> Text:
         parts.append(f"episode {scene.episode + 1}: live {scene.score:.4g}, predicted {predicted}")
     if view.progress and view.progress.returning:
         parts.append(f"returning: {', '.join(view.progress.returning)}")
+    if view.progress and view.progress.awaited:
+        parts.append(f"waiting for: {', '.join(view.progress.awaited)}")
     return Text(" | ".join(parts))
 
 

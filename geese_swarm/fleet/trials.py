@@ -1,6 +1,7 @@
-"""Which program each episode of a sitting tries, where the arena is given some to compare."""
+"""Trials on real robots: which program each episode tries, and how the robots took part."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -10,9 +11,14 @@ from pydantic import BaseModel
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Task
 from geese_swarm.storage.champion import read_team
+from geese_swarm.storage.episodes import Attendance, EpisodeSummary, spoiled
 from geese_swarm.storage.folder import CHAMPION
 
 PROGRAMS = "programs.json"
+#: How often one arena runs a trial that keeps being spoiled.
+MAX_TRIES = 3
+
+Trial = tuple[int, str]  # its round, and its program's label
 
 
 class Schedule(BaseModel):
@@ -40,23 +46,58 @@ class Schedule(BaseModel):
         file = folder / PROGRAMS
         return cls.model_validate_json(file.read_bytes()) if file.exists() else cls()
 
-    def round(self, episode: int) -> int:
-        return episode // max(len(self.teams), 1)
+    def pending(self, count: int, episodes: Sequence[Attendance]) -> list[Trial]:
+        """Those of the first `count` trials that have no fair episode yet."""
+        labels, marked = list(self.teams), zip(episodes, spoiled(episodes), strict=True)
+        fair = {(episode.round, episode.program) for episode, faults in marked if not faults}
+        places = (divmod(number, len(labels)) for number in range(count if labels else 0))
+        trials = ((turn, labels[(turn + place) % len(labels)]) for turn, place in places)
+        return [trial for trial in trials if trial not in fair]
 
-    def label(self, episode: int) -> str | None:
-        labels = list(self.teams)
-        return labels[(episode + self.round(episode)) % len(labels)] if labels else None
+    def winner(self, counted: Iterable[EpisodeSummary], minimised: bool) -> list[str] | None:
+        """The team with the best mean. None, if there is a choice and nothing to base it on."""
+        scores: dict[str, list[float]] = {}
+        for episode in counted:
+            scores.setdefault(episode.program or "", []).append(episode.score)
+        only = next(iter(self.teams)) if len(self.teams) == 1 else ""
+        best = (min if minimised else max)(scores, key=lambda n: fmean(scores[n]), default=only)
+        return self.teams.get(best)
 
-    def program(self, episode: int, robot: int) -> str | None:
-        team = self.teams.get(self.label(episode) or "")
+
+class TrialLog:
+    """The arena's record of each episode. Call `begin`, then `tick` for each tick, then `end`."""
+
+    def __init__(self, schedule: Schedule, count: int, earlier: Sequence[Attendance]) -> None:
+        self._schedule, self._count = schedule, count
+        self._tries = Counter[tuple[int | None, str | None]]()
+        self.episodes = list(earlier)
+
+    def begin(self, absent: list[str]) -> None:
+        """Choose the first trial that is not done, and so a spoiled one again."""
+        self.current = Attendance(absent=absent)
+        self._ticks, self._held, self._missing = 0, Counter[str](), Counter[str]()
+        tries = 1 if spoiled([*self.episodes, self.current])[-1] else MAX_TRIES  # no use repeating
+        for trial in self._schedule.pending(self._count, self.episodes):
+            if self._tries[trial] < tries:
+                self.current.round, self.current.program = trial
+                break
+
+    def program(self, robot: int) -> str | None:
+        team = self._schedule.teams.get(self.current.program or "")
         return team[robot % len(team)] if team else None
 
-    def winner(self, scores: Sequence[float], minimised: bool) -> list[str]:
-        """The team with the best mean over the whole rounds, or over all there is of the first."""
-        tried: dict[str | None, list[float]] = {}
-        for episode, score in enumerate(
-            scores[: self.round(len(scores)) * len(self.teams) or None]
-        ):
-            tried.setdefault(self.label(episode), []).append(score)
-        best = (min if minimised else max)(tried, key=lambda n: fmean(tried[n]), default=None)
-        return self.teams[best or next(iter(self.teams))]
+    def tick(self, held: Collection[str], missing: Collection[str]) -> None:
+        self._ticks += 1
+        self._held.update(name for name in held if name not in missing)
+        self._missing.update(missing)
+
+    def end(self) -> None:
+        """A simulation counts no ticks, and so keeps no record."""
+        if self._ticks:
+            episode = self.current
+            episode.held, episode.missing = (
+                {name: round(ticks / self._ticks, 4) for name, ticks in sorted(counter.items())}
+                for counter in (self._held, self._missing)
+            )
+            self.episodes.append(episode)
+            self._tries[episode.round, episode.program] += 1

@@ -8,6 +8,7 @@ from geese_swarm.core.payload import Count, Name, Payload, Point2D, Pose2D
 from geese_swarm.grammar.mapping import MAX_CODON
 from geese_swarm.onboard.calibration.evidence import Model, Trace
 from geese_swarm.sim.swarm import Box, Disc
+from geese_swarm.storage.episodes import Attendance
 
 Codons = Annotated[list[Annotated[int, Field(ge=0, le=MAX_CODON)]], Field(min_length=1)]
 
@@ -124,6 +125,8 @@ class SwarmProgress(Payload):
     predicted: list[float | None] = []  # the score of each episode that has begun
     returning: list[str] = []  # real robots on their way back to their start poses
     unreturned: dict[int, list[str]] = {}  # by episode, those that began it somewhere else
+    attendance: list[Attendance] = []  # of each finished episode on real robots
+    awaited: list[str] = []  # those without which the next trial does not begin
     finished: bool = False
     error: str | None = None
 

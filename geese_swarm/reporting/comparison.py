@@ -87,7 +87,7 @@ def figures_of(run: RunSummary) -> Figures:
 
 def swarm_figures(summary: SwarmSummary, champion: Champion | None) -> Figures:
     figures: Figures = {}
-    if last := summary.episodes[-LAST_EPISODES:]:
+    if last := summary.counted[-LAST_EPISODES:]:
         figures["live"] = fmean(episode.score for episode in last)
     if predicted := [episode.predicted for episode in last if episode.predicted is not None]:
         figures["predicted"] = fmean(predicted)

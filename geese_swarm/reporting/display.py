@@ -15,7 +15,8 @@ from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.events import settings_text, tick_marks
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.storage.champion import Champion
-from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary
+from geese_swarm.storage.episodes import EpisodeSummary
+from geese_swarm.storage.folder import SwarmSummary
 
 _MOST_PROGRAMS_SHOWN = 3
 
@@ -70,8 +71,8 @@ class SwarmDisplay:
     def episode_ended(self, number: int, episode: EpisodeSummary) -> None:
         self._ended = (number + 1) * self._episode_ticks
         self._tell_events(self._ended)
-        away = episode.unreturned and f"not back at the start: {', '.join(episode.unreturned)}"
-        notes = "   ".join(filter(None, [episode.program, self._evolution, away or ""]))
+        faults = episode.spoiled and f"spoiled: {', '.join(episode.spoiled)}"
+        notes = "   ".join(filter(None, [episode.program, self._evolution, faults or ""]))
         score = f"{episode.score:>6.3g}{_beside(episode.predicted)}"
         self._say(f"episode {number + 1:>3}: {score}   {notes}".rstrip())
         if _has_moved(self._told_model, self._model):
@@ -95,6 +96,8 @@ class SwarmDisplay:
         if lost:
             self._say(f"The run is not complete: {', '.join(lost)} stopped answering.")
         self._say(f"Episode scores: {_row(summary, 'score') or 'no episode was finished'}")
+        if left_out := [str(n) for n, each in enumerate(summary.episodes, 1) if not each.counts]:
+            self._say(f"Left out of the means: episode {', '.join(left_out)}")
         if any(episode.predicted is not None for episode in summary.episodes):
             self._say(f"Predicted:      {_row(summary, 'predicted')}")
         if model := common_model(robot.model for robot in summary.robots if not robot.failed):
@@ -110,7 +113,7 @@ class SwarmDisplay:
             if (more := len(champion.programs) - _MOST_PROGRAMS_SHOWN) > 0:
                 self._say(f"---\n... and {more} more in champion.json")
         else:
-            self._say("No robot had a program yet, so there is no champion.")
+            self._say("There is no champion yet: no robot had a program, or no trial counts.")
         self._say(f"\nThe run is in {folder}")
 
     def _say(self, text: str) -> None:

@@ -15,7 +15,7 @@ from geese_swarm.storage.folder import BAG, CONFIG, SwarmSummary
 
 EXPORT = "export"
 _POSES = "tick", "robot", "x", "y", "heading", "state"
-_EPISODES = "episode", "score", "predicted"
+_EPISODES = "episode", "score", "predicted", "counts"
 
 
 def export(run: Path, out: Path | None = None) -> Path:
@@ -40,12 +40,14 @@ def export(run: Path, out: Path | None = None) -> Path:
 
 def episode_records(summary: SwarmSummary) -> list[dict[str, Any]]:
     """Episodes count from 1. A list is one cell, with semicolons between its items."""
+
+    def cell(value: Any) -> Any:
+        items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+        return "; ".join(items) if isinstance(items, list) else value
+
     return [
-        {"episode": number}
-        | {
-            name: "; ".join(value) if isinstance(value, list) else value
-            for name, value in episode.model_dump(exclude_defaults=True).items()
-        }
+        {"episode": number, "score": episode.score, "counts": episode.counts}
+        | {name: cell(value) for name, value in episode.model_dump(exclude_defaults=True).items()}
         for number, episode in enumerate(summary.episodes, 1)
     ]
 

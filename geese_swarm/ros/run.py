@@ -48,6 +48,11 @@ class Run(NamedTuple):
         return Schedule.read(self.folder)
 
     @property
+    def episodes(self) -> int:
+        """How many it has, not counting trials that are run again."""
+        return math.ceil(self.config.swarm.ticks / self.task.settings.ticks)
+
+    @property
     def lockstep(self) -> bool:
         return self.config.swarm.mode == "lockstep"
 

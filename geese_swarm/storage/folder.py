@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Literal
 
 import yaml
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
+from geese_swarm.storage.episodes import EpisodeSummary, mark
 
 CONFIG, CHAMPION, SUMMARY, BAG = "config.yaml", "champion.json", "summary.json", "bag"
 ROBOTS = "robots"  # each robot's own checkpoint
@@ -50,14 +51,6 @@ class EvolveSummary(BaseModel):
     runs: list[RunSummary]
 
 
-class EpisodeSummary(BaseModel):
-    score: float
-    predicted: float | None = None  # by the robots' models, as they stood when it began
-    events: list[str] = []  # those of `swarm.events` that fell in it, in words
-    program: str | None = None  # in a trial, its label in programs.json
-    unreturned: list[str] = []  # real robots that did not begin it on their start poses
-
-
 class RobotSummary(BaseModel):
     name: str
     generations: int = 0
@@ -77,6 +70,15 @@ class SwarmSummary(BaseModel):
     episodes: list[EpisodeSummary]
     robots: list[RobotSummary]
     complete: bool  # false if the run was stopped, failed, or lost a robot
+
+    @model_validator(mode="after")
+    def _marked(self) -> "SwarmSummary":
+        mark(self.episodes)
+        return self
+
+    @property
+    def counted(self) -> list[EpisodeSummary]:
+        return [episode for episode in self.episodes if episode.counts]
 
 
 def create_folder(out: Path | None, label: str) -> Path:

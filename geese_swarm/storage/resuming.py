@@ -1,4 +1,4 @@
-"""What a simulated swarm keeps so that it can go on.
+"""What a swarm keeps so that it can go on.
 
 A world is new at the start of each episode, so only the robots and the learner have any state
 there. Each saves its own, and once all have, the simulation moves the checkpoint to that tick.

@@ -5,7 +5,8 @@ from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.display import SwarmDisplay
 from geese_swarm.reporting.events import events_in
 from geese_swarm.reporting.palette import disc_looks
-from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary
+from geese_swarm.storage.episodes import EpisodeSummary
+from geese_swarm.storage.folder import SwarmSummary
 
 
 def test_each_episode_has_its_prediction_after_its_events_and_before_the_corrections(capsys):

@@ -22,7 +22,11 @@ def test_a_run_becomes_tidy_tables_even_without_its_task(tmp_path):
     assert poses[3 * 130 + 2] == ["130", "robot_1", *map(str, place_at(1, 130)), "tosource"]
     assert poses[3][1] == f"'={MARKUP}"
     episodes = rows(run / "export/episodes.csv")
-    assert episodes == [["episode", "score", "predicted"], ["1", "0.0", ""], ["2", "1.0", ""]]
+    assert episodes == [
+        ["episode", "score", "predicted", "counts"],
+        ["1", "0.0", "", "True"],
+        ["2", "1.0", "", "True"],
+    ]
     adoptions = rows(run / "export/adoptions.csv")
     assert len(adoptions) == 1 + 3 * (200 // GENERATION - 1)
     assert adoptions[2] == ["20", "robot_1", "robot_0", "21.0", program_at(1, 20)]

@@ -1,6 +1,8 @@
 """What the commands that take a fleet would start."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -13,7 +15,7 @@ from support import ROOT, geese, refusal
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import load_fleet
-from geese_swarm.ros.bringup.plans import laptop, real_robot, simulated_swarm
+from geese_swarm.ros.bringup.plans import laptop, preparation, real_robot, simulated_swarm
 from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
 from geese_swarm.ros.gazebo import simulated, write_world
 
@@ -139,3 +141,30 @@ def test_gazebo_s_world_and_bridge_follow_the_fleet_and_share_no_topic_with_it(t
         assert len(member.inputs()) == 1 + lidar == 1 + len(model.findall(".//sensor"))
         for topic, kind in member.inputs().items():
             assert (rows[topic]["ros_type_name"], rows[topic]["direction"]) == (kind, "GZ_TO_ROS")
+
+
+def test_a_folder_stays_locked_until_the_last_of_its_run_s_processes_has_ended(
+    tmp_path, monkeypatch
+):
+    script = """if True:
+        import sys
+        from pathlib import Path
+        from geese_swarm.config import load_config
+        from geese_swarm.ros.bringup import plan, runner
+        from geese_swarm.ros.bringup.plans.preparation import prepare
+        prepare(load_config("demo"), "", Path(sys.argv[1]))
+        slow = plan.Process("", "sh", ["-c", "trap '' TERM; echo $$; exec sleep 99"], executable="sh")
+        runner.run_plan(plan.Plan([slow], {}))
+    """
+    command = subprocess.Popen([sys.executable, "-c", script, tmp_path], stdout=subprocess.PIPE)
+    node = int(command.stdout.readline())
+    command.kill()
+    command.wait()
+    monkeypatch.setattr(preparation, "GRACE", 0)
+    try:
+        with pytest.raises(UserError, match="in use by a run that is still going"):
+            preparation.prepare(load_config("demo"), "", tmp_path, resume=True)
+    finally:
+        os.kill(node, signal.SIGKILL)
+    monkeypatch.undo()
+    assert preparation.prepare(load_config("demo"), "", tmp_path, resume=True)

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import pty
+import signal
 import struct
 import termios
 import threading
@@ -13,11 +14,13 @@ import time
 import psutil
 import pyte
 import pytest
-from lab import Computer, node_of, until
+from lab import PATIENCE, Computer, node_of, until
 from stand_ins import write_fleet
-from support import GEESE
+from support import GEESE, rows
 
+from geese_swarm.core.payload import string_in
 from geese_swarm.fleet.file import load_fleet
+from geese_swarm.reporting.export import export
 from geese_swarm.storage.bag import read_bag
 
 pytestmark = pytest.mark.ros
@@ -127,8 +130,7 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     pressed = console.press(" ")
     for name in "r0", "r1":
         puppet.next(f"/{name}/guard", lambda report: report["state"] == "stopped", pressed)
-    zero_at = puppet.next("/r0/cmd_vel", [0, 0].__eq__, pressed)[0]
-    print(f"space: zero reached the base after {zero_at - pressed:.3f} s")
+    puppet.next("/r0/cmd_vel", [0, 0].__eq__, pressed)
     console.shows("STOPPED")
     console.shows("r0: stopped; r1: stopped")
     assert puppet.next("/r0/cmd_vel")[1] == [0, 0]
@@ -140,28 +142,44 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     console.shows("r1: armed at")
     print(console.shows("episode 2: live 0, predicted 0"))
 
-    # r1's guard dies late in the third episode, so r1 cannot get back for the fourth.
-    puppet.next("/scene", lambda scene: scene["tick"] >= 3 * TICKS - 3, 0)
+    # r1's guard dies early in the second round, and comes back disarmed.
+    puppet.do("listen", "/progress", "std_msgs/String", "latched")
+    puppet.next("/progress", lambda it: len(it["scores"]) >= 2 and it["ticks"] % TICKS in (1, 2, 3))
     guards = [each for each in psutil.Process(launch.pid).children() if "guard" in each.cmdline()]
     next(each for each in guards if "robots/r1" in " ".join(each.cmdline())).kill()
-    assert arena.wait(120) == 0
+    console.shows("waiting for: r1")
+    assert "spoiled: r1 was" in laptop.log
+
+    # The laptop dies too.
+    os.killpg(arena.pid, signal.SIGKILL)
+    arena.wait()
+    arena = laptop.start(*GEESE, "arena", path, "--out", out, "--resume")
+    until(lambda: not laptop.geese("arm", path, "--absent", "r2", "--seconds", 60)[0], "arming")
+    assert arena.wait(PATIENCE) == 0
     console.press("q")
     assert console.process.wait(60) == 0
+    assert "complete already" in laptop.geese("arena", path, "--out", out, "--resume")[1]
 
     summary = json.loads((out / "summary.json").read_text())
-    assert [each["program"] for each in summary["episodes"]] == ["home", "roam", "roam", "home"]
-    assert [each["unreturned"] for each in summary["episodes"]] == [[], [], [], ["r1"]]
-    assert "episode 4: r1 did not get back to the start" in laptop.log
-    scenes = {scene["tick"]: scene for _, scene in puppet.heard["/scene"]}
-    for episode, each in enumerate(summary["episodes"]):
-        first = scenes[episode * TICKS]
-        assert first["robots"] == ["r0", "r1"]
+    episodes = summary["episodes"]
+    counted = [(each["round"], each["program"]) for each in episodes if each["counts"]]
+    assert summary["complete"] and counted == [(0, "home"), (0, "roam"), (1, "roam"), (1, "home")]
+    spoiled = [each for each in episodes if not each["counts"]]
+    assert any(each["held"].get("r1", 0) + each["missing"].get("r1", 0) > 0.3 for each in spoiled)
+    exported = rows(export(out) / "episodes.csv")
+    assert [row["counts"] for row in exported] == [str(each["counts"]) for each in episodes]
+
+    recorded = [json.loads(string_in(r.data)) for r in read_bag(out / "bag", "/scene".__eq__)]
+    assert (recorded[0]["episode"], recorded[-1]["episode"]) == (0, len(episodes) - 1)
+    scenes, layouts = {scene["tick"]: scene for _, scene in puppet.heard["/scene"]}, set()
+    for number, each in enumerate(episodes):
+        first = scenes[number * TICKS]
+        assert first["robots"] == ["r0", "r1"] and not each["unreturned"]
         for member, pose in zip(members, first["poses"], strict=False):
-            away = math.dist(pose[:2], member.start[:2]) > 0.15
-            assert away == (member.name in each["unreturned"])
+            assert math.dist(pose[:2], member.start[:2]) < 0.15
+        layouts.add((each["round"], str([disc for disc in first["discs"] if disc[0] == "source"])))
+    assert len(layouts) == len({layout for _, layout in layouts}) == 2
     assert max(math.dist(s["poses"][0][:2], members[0].start[:2]) for s in scenes.values()) > 0.2
     assert puppet.latest("truth")["least_gap"] > 0
-    layouts = [[d for d in scenes[n * TICKS]["discs"] if d[0] == "source"] for n in range(4)]
-    assert layouts[0] == layouts[1] != layouts[2] == layouts[3]
     ran = [record.data for record in read_bag(out / "bag", "/r0/program".__eq__)]
     assert any(PROGRAMS["home"].encode() in data for data in ran)

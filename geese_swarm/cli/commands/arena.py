@@ -27,6 +27,7 @@ def command(
     """Run a real fleet's arena and record it."""
     given = {"seed": seed, "swarm.ticks": ticks, "swarm.record": record}
     fleet, viewer = options.fleet_with(fleet_name, changes, given), options.find_rviz(rviz)
-    fleet, schedule = with_trials(fleet, programs or [], episodes, ticks)
+    fleet, schedule = with_trials(fleet, programs or [], episodes, ticks, out if resume else None)
     with claim_domain(any_free=False):
-        raise typer.Exit(run_plan(arena_plan(fleet, fleet_name, out, schedule, viewer)))
+        if plan := arena_plan(fleet, fleet_name, out, schedule, viewer, resume):
+            raise typer.Exit(run_plan(plan))

@@ -79,14 +79,15 @@ def live_line(label: str, swarms: Sequence[SwarmSummary], hue: int) -> Line:
     scores: dict[int, list[float]] = {}
     for swarm in swarms:
         for number, episode in enumerate(swarm.episodes, 1):
-            scores.setdefault(number, []).append(episode.score)
+            if episode.counts:
+                scores.setdefault(number, []).append(episode.score)
     return spread_line(label, scores, hue)
 
 
 def episode_curves(task: Task, summary: SwarmSummary, config: Config) -> Curves:
     if not summary.episodes:
         return Curves([], {})
-    numbered = list(enumerate(summary.episodes, 1))
+    numbered = [(n, each) for n, each in enumerate(summary.episodes, 1) if each.counts]
     live: dict[str, list[tuple[int, float]]] = {}
     for number, episode in numbered:
         live.setdefault(episode.program or "Live", []).append((number, episode.score))
@@ -97,6 +98,8 @@ def episode_curves(task: Task, summary: SwarmSummary, config: Config) -> Curves:
     if known := [(n, each.predicted) for n, each in numbered if each.predicted is not None]:
         style = "--" if len(live) == 1 else "x"
         lines.append(Line.through("Predicted", known, _GREY, style))
+    if others := [(n, each.score) for n, each in enumerate(summary.episodes, 1) if not each.counts]:
+        lines.append(Line.through("Left out", others, _GREY, "+"))
     svg = line_plot(lines, "Episode", score_axis(task.minimised), marks=episode_marks(config))
     caption = "What the swarm itself scored" + ", and what its robots predicted" * bool(known)
     return Curves([Plot("episodes", caption, svg)], {"episodes": episode_records(summary)})

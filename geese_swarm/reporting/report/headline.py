@@ -12,7 +12,8 @@ from geese_swarm.grammar import Genomes
 from geese_swarm.reporting.comparison import LAST_EPISODES, Figures, heading
 from geese_swarm.reporting.report.folders import Folder
 from geese_swarm.reporting.tables import number
-from geese_swarm.storage.folder import EpisodeSummary, SwarmSummary
+from geese_swarm.storage.episodes import EpisodeSummary
+from geese_swarm.storage.folder import SwarmSummary
 
 _RANDOM_PROGRAMS, _MOST_EPISODES = 30, 24
 _MOST_AGENT_TICKS = 10_000_000  # a second or so
@@ -47,8 +48,8 @@ def headline(folder: Folder, figures: Figures) -> Headline:
     episodes = folder.summary.episodes if isinstance(folder.summary, SwarmSummary) else []
     if len(on_trial := {episode.program for episode in episodes} - {None}) > 1:
         return Headline(f"{len(on_trial)} programs took turns. {direction}", [])
-    if episodes:
-        verdict.append(_live(episodes, figures))
+    if counted := [episode for episode in episodes if episode.counts]:
+        verdict.append(_live(counted, figures))
         tiles[:0] = [
             Tile(number(figures[name]), heading(name))
             for name in ("live", "predicted")

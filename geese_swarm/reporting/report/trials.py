@@ -15,8 +15,8 @@ def compare_trials(folder: Folder, summary: SwarmSummary) -> ComparisonSection |
         if episode.program is None:
             continue
         runs = trials.setdefault(episode.program, {})
-        if episode.unreturned:
-            unfair.append(f"{number} ({', '.join(episode.unreturned)})")
+        if not episode.counts:
+            unfair.append(f"{number} ({', '.join(episode.spoiled) or 'its round is not whole'})")
         else:
             figures = {"live": episode.score, "predicted": episode.predicted}
             runs[number] = {name: value for name, value in figures.items() if value is not None}
@@ -26,7 +26,7 @@ def compare_trials(folder: Folder, summary: SwarmSummary) -> ComparisonSection |
         Method(label, folder.config, folder.task.minimised, runs, hue=hue)
         for hue, (label, runs) in enumerate(trials.items())
     ]
-    note = f"Left out, since a robot was not on its start pose: episode {', '.join(unfair)}."
+    note = f"Left out: episode {', '.join(unfair)}."
     section = compare("trials", "The programs on trial", note * bool(unfair), methods)
     rows = [
         {"episode" if k == "seed" else k: v for k, v in r.items()} for r in section.data["runs"]

@@ -46,7 +46,9 @@ def arm(
     members: Sequence[Member], absent: list[str], seconds: float, link: OperatorLink
 ) -> Dialogue:
     def faults() -> dict[str, str]:
-        found = {m.name: _mismatch(m, link) or _unfitness(m, link) for m in members}
+        found = {
+            m.name: _mismatch(m, link) or _unfitness(m, link) or _idle(m, link) for m in members
+        }
         return {name: fault for name, fault in found.items() if fault}
 
     def refusal() -> str:
@@ -127,6 +129,13 @@ def _mismatch(member: Member, link: OperatorLink) -> str:
 def _unfitness(member: Member, link: OperatorLink) -> str:
     report = link.reports[member.name]
     return HELD if report.state == "stopped" else report.unready
+
+
+def _idle(member: Member, link: OperatorLink) -> str:
+    running = link.node.count_publishers(member.topic("status"))
+    return (
+        "" if running else "its robot node is not running yet; a first start compiles for a minute"
+    )
 
 
 def _located(outcome: str, member: Member, link: OperatorLink) -> str:

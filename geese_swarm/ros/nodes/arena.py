@@ -25,7 +25,7 @@ from geese_swarm.ros.transport.wire import (
     listen_to_poses,
 )
 from geese_swarm.ros.transport.world_time import world_time
-from geese_swarm.safety.guard import OPERATOR_STALE
+from geese_swarm.safety.guard import FENCE, OBSTACLE, OPERATOR_STALE, ROBOT
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import (
     HEARTBEAT,
@@ -37,9 +37,12 @@ from geese_swarm.safety.orders import (
     Report,
     digest,
 )
+from geese_swarm.storage.resuming import EARLIER_BAG
 
 #: Each beat has a heartbeat, and tells the tick to those that have not answered: Wi-Fi loses some.
 _BEATS_A_TICK = 3
+#: A guard's reasons that are part of the task, and spoil no trial.
+_FREE = "", FENCE, ROBOT, OBSTACLE
 
 
 class ArenaNode:
@@ -55,7 +58,8 @@ class ArenaNode:
         self._arms = arms = run.config.swarm.loopback
         self._obeyed: deque[str] = deque(maxlen=100)
         self._rival_at = -math.inf
-        self._last_tick = run.config.swarm.ticks
+        self._last_tick = None if run.schedule.teams else run.config.swarm.ticks
+        self._earlier_bag = run.folder / EARLIER_BAG
         self._session = secrets.token_hex(4)
         self._tracker = FleetTracker(members)
         self._beats = cycle(range(_BEATS_A_TICK))
@@ -128,39 +132,65 @@ class ArenaNode:
             port.attend(tracker.present)
             self._recaller.begin()
         if next(self._beats) == 0:
-            self._turn(bool(armed))
+            self._close_tick(reports)
+            self._open_tick(armed)
             if self._arms and len(reports) == len(self._members):
                 self._arms = len(armed) < len(reports)
                 self._arm_if_ready(reports)
-        if armed and self._recaller.busy:
+        if armed and self._recaller.busy and not port.awaited:
             self._recall(reports)
         for robot in tracker.heard(now) if self._opened_with is not None else ():
-            if not (answer := port.answers[robot]) or answer.tick != port.tick:
+            if not port.has_answered(robot):
                 port.tell(robot)
 
-    def _turn(self, armed: bool) -> None:
-        poses, port = self._tracker.poses(), self._port
-        if self._opened_with is not None and len(poses):
-            port.close_tick(self._opened_with, poses)
+    def _close_tick(self, reports: dict[str, Report]) -> None:
+        tracker, port = self._tracker, self._port
+        if self._opened_with is not None and tracker.present:
+            heard = {robot for robot in tracker.heard(self._now()) if port.has_answered(robot)}
+            names = {robot: tracker.names[robot] for robot in tracker.present}
+            port.trials.tick(
+                held=[n for n in names.values() if n in reports and reports[n].reason not in _FREE],
+                missing=[n for robot, n in names.items() if robot not in heard or n not in reports],
+            )
+            port.close_tick(self._opened_with, tracker.poses())
             if port.episode_begins:
                 self._recaller.begin()
         self._opened_with = None
-        if port.tick == self._last_tick:
+
+    def _open_tick(self, armed: list[str]) -> None:
+        poses, port = self._tracker.poses(), self._port
+        if port.tick == self._last_tick or not (self._last_tick or port.trials.current.program):
             self._recaller.busy = False
             self._finish()
-        elif armed and len(poses) and not self._recaller.busy:
+        elif armed and len(poses) and not self._waits(armed) and not self._recaller.busy:
             self._opened_with = poses
             port.open_tick(poses)
+
+    def _waits(self, armed: list[str]) -> bool:
+        """A trial begins only with every robot armed, and a resumed run only with its bag."""
+        port, awaited, advice = self._port, [], ""
+        if port.tick == port.first_tick and self._earlier_bag.exists():
+            awaited, advice = ["the recorder"], "it is copying the earlier bag"
+        elif port.episode_begins and port.trials.current.program:
+            names = (self._tracker.names[robot] for robot in self._tracker.present)
+            awaited = [name for name in names if name not in armed]
+            advice = "arm it, or run `geese arm --absent NAME`"
+        if awaited != port.awaited:
+            port.awaited = awaited
+            port.report()
+            self._recaller.begin()
+            if awaited:
+                self._log.warning(f"waiting for {', '.join(awaited)}: {advice}")
+        return bool(awaited)
 
     def _recall(self, reports: dict[str, Report]) -> None:
         recaller, port, tracker = self._recaller, self._port, self._tracker
         recaller.step(dict(zip(tracker.present, tracker.poses(), strict=True)), reports)
         if not recaller.busy:
-            port.unreturned.pop(episode := len(port.scores), None)
-            if recaller.away:
-                port.unreturned[episode] = recaller.away
-                names = ", ".join(recaller.away)
-                self._log.warning(f"episode {episode + 1}: {names} did not get back to the start")
+            port.trials.current.unreturned = recaller.away
+            if names := ", ".join(recaller.away):
+                episode = len(port.scores) + 1
+                self._log.warning(f"episode {episode}: {names} did not get back to the start")
         if (returning := recaller.away * recaller.busy) != port.returning:
             port.returning = returning
             port.report()

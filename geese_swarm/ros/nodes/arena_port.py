@@ -11,6 +11,7 @@ from rclpy.node import Node
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.experiments.reality import Reality
+from geese_swarm.fleet.trials import TrialLog
 from geese_swarm.onboard.messages import Answer, Scene, Senses, SwarmProgress
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import (
@@ -50,10 +51,10 @@ class ArenaPort:
         self.percepts: list[Percept] = []
         #: The robots that take part, each with its row in the task's world.
         self.present = {robot: robot for robot in range(len(self._names))}
-        #: For `/progress`, on the floor.
+        #: For `/progress`, on real robots.
         self.returning: list[str] = []
-        self.unreturned: dict[int, list[str]] = {}
-        self._schedule = run.schedule
+        self.awaited: list[str] = []
+        self.trials = TrialLog(run.schedule, run.episodes, before.attendance)
         self._lost: list[str] = []
         self._new_episode()
 
@@ -78,6 +79,9 @@ class ArenaPort:
     @property
     def is_observed(self) -> bool:
         return bool(self._progress.publisher.get_subscription_count())
+
+    def has_answered(self, robot: int) -> bool:
+        return (answer := self.answers[robot]) is not None and answer.tick == self.tick
 
     def attend(self, robots: list[int]) -> None:
         """Begin the episode anew, in a world of only these robots."""
@@ -106,7 +110,7 @@ class ArenaPort:
             neighbours=list(map(tuple, neighbours.tolist())),
             beacons=dict(beacons),
             unheard=self.reality.unheard(robot),
-            program=self._schedule.program(len(self.scores), robot),
+            program=self.trials.program(robot),
         )
         self.senses[robot].send(senses)
 
@@ -147,6 +151,7 @@ class ArenaPort:
         return scene
 
     def progress(self, finished: bool = False, error: str | None = None) -> SwarmProgress:
+        begun = *self.trials.episodes, self.trials.current
         return SwarmProgress(
             format=1,
             ticks=self.tick,
@@ -155,7 +160,9 @@ class ArenaPort:
             failed=[self._names[robot] for robot in sorted(self.reality.failed)],
             lost=self._lost,
             returning=self.returning,
-            unreturned=self.unreturned,
+            unreturned={n: each.unreturned for n, each in enumerate(begun) if each.unreturned},
+            attendance=self.trials.episodes,
+            awaited=self.awaited,
             finished=finished,
             error=error,
         )
@@ -170,6 +177,7 @@ class ArenaPort:
             self.answers[robot] = None
         if self.episode_begins:
             self.scores.append(score)
+            self.trials.end()
             self._new_episode()
         elif self.arena.task is not self.reality.task:
             self.arena.change(self.reality.task)
@@ -177,7 +185,8 @@ class ArenaPort:
             self.report()
 
     def _new_episode(self) -> None:
-        layout = self._schedule.round(len(self.scores))
+        self.trials.begin([n for robot, n in enumerate(self._names) if robot not in self.present])
+        layout = len(self.scores) if (turn := self.trials.current.round) is None else turn
         self.episode = int(episodes(Use.LIVE, self._seed, 1, layout)[0])
         self.arena = self.reality.task.arena(self.episode)
 

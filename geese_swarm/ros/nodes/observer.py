@@ -17,10 +17,10 @@ from geese_swarm.ros.nodes.views import LiveViews
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.wire import BEST_EFFORT, EVERY_CHANGE, LATCHED, listen, subscribe
+from geese_swarm.storage.episodes import EpisodeSummary
 from geese_swarm.storage.folder import (
     CHAMPION,
     SUMMARY,
-    EpisodeSummary,
     RobotSummary,
     SwarmSummary,
     write_json,
@@ -35,7 +35,6 @@ class Observer:
         self._progress = self._checkpoint = run.progress()
         self._earlier = SwarmSummary.model_validate_json((run.folder / SUMMARY).read_bytes())
         self._wall_seconds = self._earlier.wall_seconds
-        self._schedule = run.schedule
         self._statuses: dict[str, Status] = {}
         self._scene = b""  # only the one on show is ever parsed
         self._progress_at = 0.0
@@ -67,10 +66,10 @@ class Observer:
             self._progress_at = now
             if self._simulated:
                 self._simulation_started()
-        for number in range(len(before.scores), len(progress.scores)):
-            self._display.episode_ended(number, self._episode_summary(number))
         if len(progress.scores) > len(before.scores):
-            self._write_summary(complete=False)
+            episodes = self._write_summary(complete=False).episodes
+            for number in range(len(before.scores), len(episodes)):
+                self._display.episode_ended(number, episodes[number])
         if progress.finished:
             self._container.stop(progress.error)
 
@@ -127,8 +126,7 @@ class Observer:
             score=self._progress.scores[number],
             predicted=self._predicted(number),
             events=events_in(self._run.config, number),
-            program=self._schedule.label(number),
-            unreturned=self._progress.unreturned.get(number, []),
+            **({} if self._simulated else self._progress.attendance[number].model_dump()),
         )
 
     def _robot_summary(self, earlier: RobotSummary) -> RobotSummary:
@@ -141,18 +139,20 @@ class Observer:
         return RobotSummary(**values | {"failed": name in self._progress.failed})
 
     def _conclude(self) -> None:
-        run, progress = self._run, self._progress
+        run, progress, schedule = self._run, self._progress, self._run.schedule
         whole = progress.ticks == run.config.swarm.ticks
         lost = progress.lost + (self._unreported() if whole and self._simulated else [])
-        self._write_summary(complete=False)  # until it has its champion
+        summary = self._write_summary(complete=False)  # until it has its champion
         self._display.close()
-        config = run.config
-        if self._schedule.teams:
-            winner = self._schedule.winner(progress.scores, run.task.minimised)
+        config, champion = run.config, None
+        if schedule.teams:
+            whole = not schedule.pending(run.episodes, summary.episodes)
+        if winner := schedule.winner(summary.counted, run.task.minimised):
             config = config.changed({"swarm.programs": winner})
-        with self._container.busy():
-            # Nobody wants to wait for pruning after Ctrl-C.
-            champion = swarm_champion(config, run.task, self._statuses, progress.failed, whole)
+        if winner or not schedule.teams:
+            with self._container.busy():
+                # Nobody wants to wait for pruning after Ctrl-C.
+                champion = swarm_champion(config, run.task, self._statuses, progress.failed, whole)
         with self._container.saving():
             if champion:
                 write_json(run.folder / CHAMPION, champion)

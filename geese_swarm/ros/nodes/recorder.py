@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from geometry_msgs.msg import PoseArray, PoseStamped, Twist
 from rclpy.qos import QoSProfile
 from std_msgs.msg import String
 
+from geese_swarm.core.errors import UserError
 from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Scene, Senses, Status, SwarmProgress
 from geese_swarm.ros.nodes.views import Messages, Views
@@ -19,8 +21,9 @@ from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, WISH
 from geese_swarm.safety.seals import without_seal
-from geese_swarm.storage.bag import BagWriter, Channel
+from geese_swarm.storage.bag import BagRecord, BagWriter, Channel, read_bag
 from geese_swarm.storage.folder import BAG
+from geese_swarm.storage.resuming import EARLIER_BAG, drop_earlier_bag
 
 RecordedTopic = tuple[str, Any, QoSProfile]
 
@@ -29,6 +32,14 @@ _FLUSH_PERIOD = 1.0  # seconds: about the most that a crash can lose
 
 def start(container: NodeContainer, run: Run) -> None:
     recorder = Recorder(container, run)
+    first_tick = run.progress().ticks
+
+    def is_kept(record: BagRecord) -> bool:
+        """The episode that was broken off is run again, under the same ticks."""
+        scene = record.channel.topic == "/scene" and Scene.read(string_in(record.data))
+        return not scene or scene.tick < first_tick
+
+    recorder.copy_earlier_bag(is_kept)
     recorder.write_all(recorder.views.of_room(recorder.now()))
     for topic in *robot_topics(run), *floor_topics(run):
         recorder.record(*topic)
@@ -77,7 +88,7 @@ class Recorder:
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
         self.node = container.node("recorder", health=self._health)
-        self.views = Views(run)
+        self._container, self._run, self.views = container, run, Views(run)
         self.error = ""
         self._messages = 0
         self._channels: dict[str, Channel] = {"/tf": Channel("/tf", "tf2_msgs/msg/TFMessage")}
@@ -103,6 +114,19 @@ class Recorder:
     def record(self, topic: str, kind: Any, qos: QoSProfile) -> None:
         self.add(topic, kind, qos is EVERY_CHANGE)
         self.node.create_subscription(kind, topic, partial(self._hear, topic), qos, raw=True)
+
+    def copy_earlier_bag(self, is_kept: Callable[[BagRecord], bool]) -> None:
+        """A resumed run's bag begins with what came before. The arena waits for that."""
+        with suppress(UserError):  # there is none
+            for record in filter(is_kept, read_bag(self._run.folder / EARLIER_BAG)):
+                if self._container.stopping or self.error:
+                    return
+                self.write(*record)
+                if record.channel.topic.endswith("/status"):
+                    self.views_of(record.channel.topic, record.data)
+        self.flush()
+        if not self.error:
+            drop_earlier_bag(self._run.folder)
 
     def take(self, topic: str, data: bytes) -> None:
         """Write a message, and the views that follow from it."""

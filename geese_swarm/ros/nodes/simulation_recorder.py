@@ -3,14 +3,9 @@
 In lock-step it hears nothing else but `/diagnostics`, so one seed gives one bag.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
-
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
-from geese_swarm.core.errors import UserError
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.nodes.recorder import Recorder, robot_topics
 from geese_swarm.ros.run import Run
@@ -25,18 +20,17 @@ from geese_swarm.ros.transport.wire import (
     TickClock,
     listen,
 )
-from geese_swarm.storage.bag import BagRecord, read_bag
-from geese_swarm.storage.resuming import EARLIER_BAG, drop_earlier_bag
+from geese_swarm.storage.bag import BagRecord
 
 _QUIET, _LONGEST_DRAIN = 0.5, 5.0  # seconds
-_COPIED_AT_ONCE = 20_000  # messages
+_PULSE_MESSAGES = 20_000
 
 
 class SimulationRecorder(Recorder):
     """Stamps messages with simulated time, and tells the simulation how far it has got."""
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
-        self._container, self._run, self._names = container, run, run.names
+        self._names = run.names
         self._period_ns = TickClock(run.task.settings.period).period_ns
         self._next = run.progress().ticks  # the first tick that the bag lacks
         self._now = self._next * self._period_ns
@@ -55,38 +49,21 @@ class SimulationRecorder(Recorder):
                 self.record(topic, kind, qos)
         listen(self.node, "/traffic", Traffic, self._on_traffic, BACKLOG)
         self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
-        self._earlier: Iterator[BagRecord] | None = self._earlier_records()
-        container.every(0.05, self._copy_earlier)
+        self.copy_earlier_bag(self._is_earlier)
+        if not self._now:
+            self.write_all(self.views.of_room())
+        if not container.stopping:
+            self._acknowledge()
         container.lingering.append(self._draining)
         container.closing.push(lambda *_: self._stop_on_error())
 
     def now(self) -> int:
         return self._now
 
-    def _earlier_records(self) -> Iterator[BagRecord]:
-        with suppress(UserError):  # there is none
-            records = read_bag(self._run.folder / EARLIER_BAG) if self._now else ()
-            yield from (record for record in records if record.nanoseconds < self._now)
-
-    def _copy_earlier(self) -> None:
-        """A resumed run's bag begins with what came before. The simulation waits for that."""
-        if self._earlier is None:
-            return
-        records = list(islice(self._earlier, _COPIED_AT_ONCE))
-        for channel, nanoseconds, data in records:
-            self.write(channel, nanoseconds, data)
-            if channel.topic.endswith("/status"):
-                self.views_of(channel.topic, data)
-        if len(records) == _COPIED_AT_ONCE:
+    def _is_earlier(self, record: BagRecord) -> bool:
+        if self._messages % _PULSE_MESSAGES == 0:  # so that the simulation keeps waiting
             self._recorded.publish(packer.clock(0))
-            return
-        self._earlier = None
-        if not self._now:
-            self.write_all(self.views.of_room())
-        self.flush()
-        if not self.error:
-            drop_earlier_bag(self._run.folder)
-        self._acknowledge()
+        return record.nanoseconds < self._now
 
     def _on_traffic(self, traffic: Traffic) -> None:
         tick = traffic.tick

@@ -17,7 +17,7 @@ def test_programs_on_trial_are_compared_without_the_trials_that_began_astray(tmp
     ]
     episodes.append({"score": 99, "program": "old", "unreturned": ["robot_1"]})
     folder = write_swarm(tmp_path / "run", 1, episodes=episodes)
-    assert "episode 11 (robot_1)" in write_report([folder]).read_text()
+    assert "episode 11 (robot_1 was not on its start pose)" in write_report([folder]).read_text()
     (test,) = rows(folder / "report/trials/tests.csv")
     assert (test["verdict"], float(test["p"])) == ("new is better", pytest.approx(2 / 252))
 

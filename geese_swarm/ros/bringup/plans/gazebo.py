@@ -8,7 +8,8 @@ from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.fleet.trials import Schedule
 from geese_swarm.ros.bringup.plan import Plan, Process, find_executable
-from geese_swarm.ros.bringup.plans.laptop import arena_processes, prepare_floor
+from geese_swarm.ros.bringup.plans.laptop import arena_processes
+from geese_swarm.ros.bringup.plans.preparation import prepare
 from geese_swarm.ros.bringup.plans.real_robot import robot_processes
 from geese_swarm.ros.gazebo import simulated, write_world
 from geese_swarm.ros.transport.network import loopback_environment
@@ -29,7 +30,8 @@ def gazebo_plan(
     if not shutil.which("gz"):
         raise UserError("no `gz` command here: install Gazebo and ros_gz_bridge")
     bridge = find_executable("ros_gz_bridge", "parameter_bridge")
-    run = prepare_floor(fleet, label, out, schedule)
+    run = prepare(fleet.config, label, out, False, fleet.members, schedule)
+    assert run  # only a resumed run can be over
     world, topics = write_world(fleet, run.folder)
 
     # Under `nice`, a busy computer slows the world down, and the robots stay prompt.
