@@ -51,9 +51,9 @@ class FleetTracker:
     def present(self) -> list[int]:
         return [robot for robot, name in enumerate(self.names) if name not in self._absent]
 
-    def heard(self, now: float) -> list[int]:
+    def heard(self, now: float, seconds: float = OPERATOR_STALE) -> list[int]:
         """Those on the floor whose pose is recent."""
-        return [robot for robot in self.present if now - self._posed_at[robot] < OPERATOR_STALE]
+        return [robot for robot in self.present if now - self._posed_at[robot] < seconds]
 
     def reports(self, now: float) -> dict[str, Report]:
         recent = now - OPERATOR_STALE

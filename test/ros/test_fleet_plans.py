@@ -153,7 +153,7 @@ def test_a_folder_stays_locked_until_the_last_of_its_run_s_processes_has_ended(
         from geese_swarm.ros.bringup import plan, runner
         from geese_swarm.ros.bringup.plans.preparation import prepare
         prepare(load_config("demo"), "", Path(sys.argv[1]))
-        slow = plan.Process("", "sh", ["-c", "trap '' TERM; echo $$; exec sleep 99"], executable="sh")
+        slow = plan.Process("", "sh", ["-c", "trap '' TERM; echo $$; exec sleep 99"], "end", "sh")
         runner.run_plan(plan.Plan([slow], {}))
     """
     command = subprocess.Popen([sys.executable, "-c", script, tmp_path], stdout=subprocess.PIPE)

@@ -165,7 +165,7 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     counted = [(each["round"], each["program"]) for each in episodes if each["counts"]]
     assert summary["complete"] and counted == [(0, "home"), (0, "roam"), (1, "roam"), (1, "home")]
     spoiled = [each for each in episodes if not each["counts"]]
-    assert any(each["held"].get("r1", 0) + each["missing"].get("r1", 0) > 0.3 for each in spoiled)
+    assert any(each["held"].get("r1", 0) + each["missing"].get("r1", 0) > 0.1 for each in spoiled)
     exported = rows(export(out) / "episodes.csv")
     assert [row["counts"] for row in exported] == [str(each["counts"]) for each in episodes]
 

@@ -25,7 +25,7 @@ from geese_swarm.ros.transport.wire import (
     listen_to_poses,
 )
 from geese_swarm.ros.transport.world_time import world_time
-from geese_swarm.safety.guard import FENCE, OBSTACLE, OPERATOR_STALE, ROBOT
+from geese_swarm.safety.guard import FENCE, OBSTACLE, OPERATOR_STALE, ROBOT, UNHEARD
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import (
     HEARTBEAT,
@@ -146,8 +146,8 @@ class ArenaNode:
     def _close_tick(self, reports: dict[str, Report]) -> None:
         tracker, port = self._tracker, self._port
         if self._opened_with is not None and tracker.present:
-            heard = {robot for robot in tracker.heard(self._now()) if port.has_answered(robot)}
             names = {robot: tracker.names[robot] for robot in tracker.present}
+            heard = set(filter(port.has_answered, tracker.heard(self._now(), UNHEARD)))
             port.trials.tick(
                 held=[n for n in names.values() if n in reports and reports[n].reason not in _FREE],
                 missing=[n for robot, n in names.items() if robot not in heard or n not in reports],
