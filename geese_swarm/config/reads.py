@@ -82,5 +82,5 @@ def refuse_idle(
         config = config.changed({"swarm.programs": [""]})
     idle = idle_settings(config, command) | dict.fromkeys(REMOVED, "it has been removed")
     for path in flattened(changes):
-        if path in idle:
-            raise UserError(f"setting {path} would change nothing: {idle[path]}")
+        for setting in (setting for setting in idle if f"{path}.".startswith(f"{setting}.")):
+            raise UserError(f"setting {path} would change nothing: {idle[setting]}")

@@ -158,8 +158,13 @@ class Config(GeeseConfig, CceConfig, GpConfig, PsoConfig, EvolveConfig):
 
     @property
     def genome_range(self) -> float:
-        given = self.swarm.genome_range
-        return cast(WorldSettings, self.task).width / 2 if given is None else given
+        world = cast(WorldSettings, self.task)
+        if self.swarm.genome_range is not None:
+            return self.swarm.genome_range
+        if not world.map:
+            return world.width / 2
+        left, bottom, right, top = cast(SwarmTask, self.task_type(world)).bounds
+        return max(right - left, top - bottom) / 2
 
     def make_task(self) -> Task:
         """The task, with its files read and checked."""

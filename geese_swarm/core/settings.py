@@ -171,13 +171,26 @@ def _spaced(text: str) -> str:
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` laid over it, group by group."""
+    """`base` with `changes` laid over it, group by group, and in a list by its entries' names."""
     result = dict(base)
     for name, value in changes.items():
         if isinstance(result.get(name), Mapping) and isinstance(value, Mapping | None):
             value = merged(result[name], value or {})
+        elif isinstance(value, Mapping) and (names := entry_names(result.get(name))):
+            for missing in value.keys() - set(names):
+                raise UserError(f"{name}: {unknown('name', missing, set(names))}")
+            pairs = zip(names, result[name], strict=True)
+            value = [merged({key: entry}, {key: value.get(key)})[key] for key, entry in pairs]
         result[name] = value
     return result
+
+
+def entry_names(entries: Any) -> list[str]:
+    """Of a list in which each entry has a `name`, as a mission's zones do. Otherwise none."""
+    if not isinstance(entries, list | tuple):
+        return []
+    names = [str(each["name"]) for each in entries if isinstance(each, Mapping) and "name" in each]
+    return names if len(names) == len(entries) else []
 
 
 def flattened(values: Any, prefix: str = "") -> Any:

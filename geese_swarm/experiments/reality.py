@@ -17,6 +17,8 @@ class Reality:
         self._swarm, self._seed, self._names = config.swarm, config.seed, config.robot_names
         self._events = list(config.swarm.events)  # in order
         self.task = config.real_task(nominal)
+        #: For whole episodes: `task`, with as many failed robots as there are by now.
+        self.task_with_failures = self.task
         #: The robots that stand still and silent.
         self.failed: set[int] = set()
         self._generation = -1
@@ -49,6 +51,8 @@ class Reality:
             self.failed.update(map(self._names.index, event.fail))
             if event.reality:
                 self.task = self.task.changed(event.reality)
+            failed = min(self.task.settings.failed + len(self.failed), self.task.agents - 1)
+            self.task_with_failures = self.task.changed({"failed": failed})
         generation = tick // self._swarm.generation_ticks
         if self._swarm.genome_loss and generation != self._generation:
             self._generation = generation

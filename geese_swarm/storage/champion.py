@@ -26,6 +26,7 @@ class Champion(BaseModel):
     held_out: float
     held_out_sd: float
     held_out_episodes: int
+    world_tick: int = 0  # of a swarm: it was scored in the world as the events had left it by then
     details: dict[str, float] = {}  # the task's own held-out figures
     rules: float  # in a program, on average
     seed: int
