@@ -24,9 +24,8 @@ from stand_ins import Floor
 from std_srvs.srv import Trigger
 
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.mailbox import Mailbox
-from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, RawPublisher, put_pose2d
+from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP, RawPublisher
 from geese_swarm.safety.localisation import compose, inverse
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import SPEEDS, WISH
@@ -34,6 +33,11 @@ from geese_swarm.safety.orders import SPEEDS, WISH
 QOS = {"reliable": QoSProfile(depth=10), "best_effort": GOSSIP, "latched": EVERY_CHANGE}
 ONLY_BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 STEP = 0.05
+
+
+def put_pose2d(pose, placement):
+    pose.position.x, pose.position.y, heading = placement
+    pose.orientation.z, pose.orientation.w = math.sin(heading / 2), math.cos(heading / 2)
 
 
 def emit(topic, value):
@@ -264,6 +268,6 @@ class Puppet:
 
 
 if __name__ == "__main__":
-    host = NodeContainer(Flag())
+    host = NodeContainer()
     Puppet(host)
     host.run()

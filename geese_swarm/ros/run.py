@@ -53,6 +53,11 @@ class Run(NamedTuple):
         return math.ceil(self.config.swarm.ticks / self.task.settings.ticks)
 
     @property
+    def period_ns(self) -> int:
+        """A message's stamp is its tick times this."""
+        return round(self.task.settings.period * 1e9)
+
+    @property
     def lockstep(self) -> bool:
         return self.config.swarm.mode == "lockstep"
 

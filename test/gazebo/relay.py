@@ -15,7 +15,6 @@ from pathlib import Path
 import yaml
 
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.flag import Flag
 
 
 def to_gazebo(topic, message):
@@ -46,7 +45,7 @@ other = subprocess.Popen(
     stdout=subprocess.PIPE,
     text=True,
 )
-host = NodeContainer(Flag())
+host = NodeContainer()
 node = host.node("relay")
 for row in rows:
     package, _, name = row["ros_type_name"].split("/")

@@ -49,6 +49,7 @@ def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
     markers = paint(discs, [("a", "b"), ("a stranger", "b")])
     for kind in kinds:
         assert places(markers, kind) == near([disc[1:] for disc in discs if disc.kind == kind])
+    assert next(marker for marker in markers if marker.text).scale.x > 0
     assert places(markers, "robots/tonest") == [(1, 2)]
     assert places(markers, "exchanges") == [(-3, 0.5), (1, 2)]
     assert max(Counter((marker.ns, marker.id) for marker in markers).values()) == 1

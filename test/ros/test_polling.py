@@ -7,11 +7,10 @@ from lab import PATIENCE
 SLOW_ROBOT = """
 import time
 from std_msgs.msg import String
-from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.wire import GOSSIP, subscribe_polled
 
-host, heard, turns = NodeContainer(Flag(), key=None), [], []
+host, heard, turns = NodeContainer(key=None), [], []
 node = host.node("robot")
 publisher = node.create_publisher(String, "/genomes", GOSSIP)
 read = subscribe_polled(node, "/genomes", lambda data: heard.append(time.sleep(0.01)), 0.015)

@@ -22,18 +22,21 @@ def end_with_parent() -> None:
     _PRCTL(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+def catch_stop_signals() -> list[int]:
+    """From now on they only join this list. A handler with a lock would deadlock in a burst."""
+    caught: list[int] = []
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda number, _: caught.append(number))
+    return caught
+
+
 def run_plan(plan: Plan) -> int:
     """Run until a process ends the plan, or a signal does. Returns the command's exit code."""
-    caught: list[int] = []
-    stops = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-    handlers = {each: signal.signal(each, lambda n, _: caught.append(n)) for each in stops}
-    children = [_start(plan, process) for process in plan.processes]
+    caught, children = catch_stop_signals(), [_start(plan, each) for each in plan.processes]
     try:
         _supervise(plan, children, caught)
     finally:
         _stop(children)
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
     # `ros2 launch` would log its own Ctrl-C as our crash.
     return 128 + caught[0] if caught and not ros_arguments() else 0
 

@@ -2,16 +2,15 @@
 
 import os
 import secrets
-import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.payload import string_in
+from geese_swarm.ros.bringup.runner import catch_stop_signals
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.network import domain_id, floor_environment
 from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, JsonPublisher, listen
 from geese_swarm.safety.key import fleet_key
@@ -102,11 +101,13 @@ class OperatorLink:
         self.heard_at[heartbeat.session] = time.monotonic()
 
 
-def connect(name: str, interrupted: Flag, key: bytes | None) -> tuple[NodeContainer, OperatorLink]:
+def connect(
+    name: str, signals: Sequence[int] = (), key: bytes | None = None
+) -> tuple[NodeContainer, OperatorLink]:
     domain_id()
     key = key or fleet_key()
     os.environ.update(floor_environment())
-    container = NodeContainer(interrupted, lambda: key)
+    container = NodeContainer(signals, lambda: key)
     return container, OperatorLink(container, name)
 
 
@@ -114,10 +115,7 @@ def run_command(
     name: str, command: Callable[[OperatorLink], Dialogue], key: bytes | None = None
 ) -> None:
     """Run a command to its end, in a node of that name."""
-    interrupted = Flag()
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, lambda *_: interrupted.set())
-    container, link = connect(name, interrupted, key)
+    container, link = connect(name, catch_stop_signals(), key)
     steps = command(link)
     outcome: Exception | None = RunError("interrupted")
 

@@ -13,7 +13,6 @@ from geese_swarm.fleet.screen import FleetView, RobotView
 from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.ros.floor import operator
 from geese_swarm.ros.floor.link import Dialogue, connect
-from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, listen
 from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.orders import RIVALS, OrderKind, Report, local_latches
@@ -29,7 +28,7 @@ class Monitor:
     def __init__(self, fleet: Fleet) -> None:
         self.view = FleetView()
         self._fleet = fleet
-        self._container, self._link = container, link = connect("geese_console", Flag(), None)
+        self._container, self._link = container, link = connect("geese_console")
         self._asked: SimpleQueue[OrderKind] = SimpleQueue()
         self._steps: Dialogue | None = None
         self._said: list[str] = []

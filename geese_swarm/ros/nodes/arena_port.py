@@ -20,7 +20,6 @@ from geese_swarm.ros.transport.wire import (
     RELIABLE,
     STREAM,
     JsonPublisher,
-    TickClock,
     listen,
 )
 from geese_swarm.sim.swarm import Intent, Percept
@@ -37,7 +36,6 @@ class ArenaPort:
     ) -> None:
         self._names, self._seed, self._on_answer = run.names, run.config.seed, on_answer
         self._report_ticks = _REPORT_TICKS if run.lockstep else 1
-        self.clock = TickClock(run.task.settings.period)
         before = run.progress()
         #: The tick that is open, or that opens next.
         self.tick = self.first_tick = before.ticks

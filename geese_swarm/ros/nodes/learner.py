@@ -9,8 +9,9 @@ from geese_swarm.core.background import Background
 from geese_swarm.experiments.learner import Learner
 from geese_swarm.onboard.messages import Assignment, Learning
 from geese_swarm.ros.run import Run
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
-from geese_swarm.ros.transport.wire import LATCHED, JsonPublisher, TickClock
+from geese_swarm.ros.transport.wire import LATCHED, JsonPublisher
 from geese_swarm.storage.resuming import LEARNER, keep_learner
 
 #: The share of a lock-step run over which learning is spread. The rest shows what was learnt.
@@ -25,7 +26,7 @@ class LearnerNode:
         self._container = container
         self._folder, self._checkpoint_ticks = run.folder, run.checkpoint_ticks
         self._grammar = run.task.grammar.hash
-        self._clock = TickClock(run.task.settings.period)
+        self._period_ns = run.period_ns
         self._background = Background(1.0 if run.lockstep else run.config.swarm.cpu_share)
         self._learner = Learner(run.task, run.config, run.folder / LEARNER)
         self._job: Future[None] | None = None
@@ -38,13 +39,13 @@ class LearnerNode:
         ]
         self._learning: JsonPublisher[Learning] = JsonPublisher(node, "/learning", LATCHED)
         if run.lockstep:
-            node.create_subscription(Clock, "/clock", self._on_clock, LATCHED)
+            node.create_subscription(Clock, "/clock", self._on_clock, LATCHED, raw=True)
         else:
             self._publish()
         container.every(0.01, self._keep_going)
 
-    def _on_clock(self, message: Clock) -> None:
-        tick = self._clock.tick(message.clock)
+    def _on_clock(self, data: bytes) -> None:
+        tick = cdr.read_stamp(data) // self._period_ns
         self._due = max(self._due, tick - tick % self._swarm.generation_ticks)
 
     def _keep_going(self) -> None:

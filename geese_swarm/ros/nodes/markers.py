@@ -1,20 +1,47 @@
-"""`/markers`: the scene as RViz and Foxglove draw it, in the colours of the report's replay."""
+"""`/markers` and `/map`, as RViz and Foxglove draw them, in the colours of the report's replay.
+
+rosbags serialises them. It is much quicker than rclpy, and its padding is the same in every run.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from types import SimpleNamespace
+from typing import Any
 
-from visualization_msgs.msg import Marker
+import numpy as np
+from rosbags.typesys import Stores, get_typestore
 
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting import palette
-from geese_swarm.ros.transport.packer import Shape, Spot, marker_array
-from geese_swarm.ros.transport.wire import FRAME, TickClock
+from geese_swarm.rooms import Room
+from geese_swarm.ros.transport.cdr import FRAME
 from geese_swarm.sim.swarm import Box, Disc, Scenery, SwarmTask
 
+Spot = tuple[float, float, float]
+
+_TYPES = get_typestore(Stores.ROS2_JAZZY)
+_MSG = SimpleNamespace(**{name.rpartition("/")[2]: kind for name, kind in _TYPES.types.items()})
+_NO_TIME, _NO_BYTES = _MSG.Time(0, 0), np.zeros(0, np.uint8)
+_UNUSED = {
+    "lifetime": _MSG.Duration(0, 0),
+    "texture": _MSG.CompressedImage(_MSG.Header(_NO_TIME, ""), "", _NO_BYTES),
+    "mesh_file": _MSG.MeshFile("", _NO_BYTES),
+    **dict.fromkeys(["frame_locked", "mesh_use_embedded_materials"], False),
+    **dict.fromkeys(["texture_resource", "mesh_resource"], ""),
+    **dict.fromkeys(["colors", "uv_coordinates"], ()),
+}
 _LAYERS = "cue", "signal", "nest"  # from the floor up; every other disc lies above them
-_WIPE = Shape("", 0, 0, (0, 0, 0, 0), (0, 0, 0), action=Marker.DELETEALL)
+
+Marker = _MSG.Marker
+
+
+def occupancy_grid(room: Room, nanoseconds: int, frame: str) -> bytes:
+    (x, y, heading), (rows, columns) = room.origin, room.cells.shape
+    info = _MSG.MapMetaData(_NO_TIME, room.resolution, columns, rows, _pose((x, y, 0), heading))
+    grid = _MSG.OccupancyGrid(_header(nanoseconds, frame), info, room.cells.ravel())
+    return bytes(_TYPES.serialize_cdr(grid, grid.__msgtype__))
 
 
 class Painter:
@@ -22,7 +49,7 @@ class Painter:
 
     def __init__(self, task: SwarmTask, frame: str = FRAME) -> None:
         world, self._frame = task.settings, frame
-        self._period_ns = TickClock(world.period).period_ns
+        self._period_ns = round(world.period * 1e9)
         self._colours = {state: palette.colour(index) for index, state in enumerate(task.states)}
         self._bounds, self._mapped = task.bounds, bool(world.map)
         self._span = max(task.bounds[2] - task.bounds[0], task.bounds[3] - task.bounds[1])
@@ -30,34 +57,26 @@ class Painter:
         # A power of two: rounded to it, most bytes of a number are zero, and a bag stays small.
         self._grain = 2.0 ** math.floor(math.log2(self._span / 2000))
 
-    def paint(self, scene: Scene, gifts: Iterable[tuple[str, str]] = ()) -> bytes:
-        """A serialised MarkerArray. `gifts` are pairs of a donor and a taker."""
-        shapes = [
-            _WIPE,
-            *self._arena(scene),
-            *self._discs(scene.discs),
-            *self._robots(scene),
-            *self._exchanges(scene, gifts),
-        ]
-        return marker_array(scene.tick * self._period_ns, self._frame, shapes)
+    def paint(self, scene: Scene, adoptions: Iterable[tuple[str, str]] = ()) -> bytes:
+        """A serialised MarkerArray. `adoptions` are pairs of a donor and an adopter."""
+        wipe = _marker("", 0, _rgba("#000000", 0), (0, 0, 0))
+        wipe.action = Marker.DELETEALL
+        markers = [wipe, *self._arena(scene), *self._discs(scene.discs), *self._robots(scene)]
+        array = _MSG.MarkerArray([*markers, *self._exchanges(scene, adoptions)])
+        for marker in array.markers:
+            marker.header = _header(scene.tick * self._period_ns, self._frame)
+        return bytes(_TYPES.serialize_cdr(array, array.__msgtype__))
 
-    def _arena(self, scene: Scene) -> Iterator[Shape]:
+    def _arena(self, scene: Scene) -> Iterator[Any]:
         (x0, y0, x1, y1), size = self._bounds, self._span / 30
         corners = [(x0, y0, 0.0), (x1, y0, 0.0), (x1, y1, 0.0), (x0, y1, 0.0), (x0, y0, 0.0)]
         if not self._mapped:  # or /map shows them
             yield self._list("walls", Marker.LINE_STRIP, corners, self._span / 400, palette.INK)
         text, ink = f"episode {scene.episode + 1}, score {scene.score:.4g}", _rgba(palette.INK, 1)
-        yield Shape(
-            "score",
-            0,
-            Marker.TEXT_VIEW_FACING,
-            ink,
-            (0, 0, size),
-            ((x0 + x1) / 2, y1 + size, 0),
-            text=text,
-        )
+        scale, place = (size / 3, 0, size), ((x0 + x1) / 2, y1 + size, 0)  # x: the width of a space
+        yield _marker("score", Marker.TEXT_VIEW_FACING, ink, scale, place, text=text)
 
-    def _discs(self, discs: Scenery) -> Iterator[Shape]:
+    def _discs(self, discs: Scenery) -> Iterator[Any]:
         kinds: dict[str, list[Disc | Box]] = defaultdict(list)
         for disc in discs:
             if disc[3] > 0:
@@ -73,15 +92,16 @@ class Painter:
             elif kind == "cue":
                 spots = [(disc.x, disc.y, z) for disc in alike]
                 tiles = self._list(kind, Marker.CUBE_LIST, spots, 0.92 * width, *look)
-                yield tiles._replace(scale=(*tiles.scale[:2], thickness))
+                tiles.scale.z = thickness
+                yield tiles
             else:
                 for number, disc in enumerate(alike):
                     form = Marker.CUBE if isinstance(disc, Box) else Marker.CYLINDER
                     scale = 2 * disc[3], 2 * disc[-1], thickness
                     place = self._rounded((disc.x, disc.y, z))
-                    yield Shape(kind, number, form, _rgba(*look), scale, place)
+                    yield _marker(kind, form, _rgba(*look), scale, place, number=number)
 
-    def _robots(self, scene: Scene) -> Iterator[Shape]:
+    def _robots(self, scene: Scene) -> Iterator[Any]:
         radius, nose = self._radius, 1.8 * self._radius
         states: dict[str, list[Spot]] = defaultdict(list)
         headings: list[Spot] = []
@@ -95,11 +115,11 @@ class Painter:
         if headings:
             yield self._list("headings", Marker.LINE_LIST, headings, radius / 3, palette.INK)
 
-    def _exchanges(self, scene: Scene, gifts: Iterable[tuple[str, str]]) -> Iterator[Shape]:
+    def _exchanges(self, scene: Scene, adoptions: Iterable[tuple[str, str]]) -> Iterator[Any]:
         poses = dict(zip(scene.robots, scene.poses, strict=False))
         ends = [
             (poses[robot][0], poses[robot][1], self._radius)
-            for pair in gifts
+            for pair in adoptions
             if all(robot in poses for robot in pair)
             for robot in pair
         ]
@@ -110,17 +130,40 @@ class Painter:
 
     def _list(
         self, name: str, shape: int, spots: list[Spot], size: float, colour: str, opacity: float = 1
-    ) -> Shape:
+    ) -> Any:
         solid = shape in (Marker.SPHERE_LIST, Marker.CUBE_LIST)
         scale, points = (size, size * solid, size * solid), list(map(self._rounded, spots))
-        return Shape(name, 0, shape, _rgba(colour, opacity), scale, points=points)
+        return _marker(name, shape, _rgba(colour, opacity), scale, points=points)
 
     def _rounded(self, spot: Spot) -> Spot:
         (x, y, z), grain = spot, self._grain
         return round(x / grain) * grain, round(y / grain) * grain, z
 
 
+def _marker(
+    name: str,
+    shape: int,
+    colour: Any,
+    scale: Spot,
+    place: Spot = (0, 0, 0),
+    points: Sequence[Spot] = (),
+    number: int = 0,
+    text: str = "",
+) -> Any:
+    look = {"color": colour, "scale": _MSG.Vector3(*scale), "text": text}
+    body = {"pose": _pose(place), "points": [_MSG.Point(*point) for point in points]}
+    return Marker(None, name, number, shape, Marker.ADD, **look, **body, **_UNUSED)
+
+
+def _header(nanoseconds: int, frame: str) -> Any:
+    return _MSG.Header(_MSG.Time(*divmod(nanoseconds, 10**9)), frame)
+
+
+def _pose(place: Spot, heading: float = 0) -> Any:
+    turn = _MSG.Quaternion(0, 0, math.sin(heading / 2), math.cos(heading / 2))
+    return _MSG.Pose(_MSG.Point(*place), turn)
+
+
 @cache
-def _rgba(colour: str, opacity: float) -> tuple[float, float, float, float]:
-    red, green, blue = (part / 255 for part in bytes.fromhex(colour[1:]))
-    return red, green, blue, opacity
+def _rgba(colour: str, opacity: float) -> Any:
+    return _MSG.ColorRGBA(*(part / 255 for part in bytes.fromhex(colour[1:])), opacity)

@@ -16,7 +16,7 @@ from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Scene, Senses, Status, SwarmProgress
 from geese_swarm.ros.nodes.views import Messages, Views
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport import cdr, packer
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.wire import EVERY_CHANGE, GOSSIP
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, WISH
@@ -134,7 +134,7 @@ class Recorder:
 
     def views_of(self, topic: str, data: bytes) -> Messages:
         if topic == "/scene" and (scene := Scene.read(string_in(data))):
-            frames = packer.transforms(self.now(), self.views.frame, scene.robots, scene.poses)
+            frames = cdr.transforms(self.now(), self.views.frame, scene.robots, scene.poses)
             return {"/tf": frames, **self.views.of_scene(scene)}
         if topic == "/progress" and (progress := SwarmProgress.read(string_in(data))):
             return self.views.of_progress(progress)

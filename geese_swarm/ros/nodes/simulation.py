@@ -11,7 +11,7 @@ from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.nodes.pause_services import PauseServices
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport import packer
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.traffic import TrafficMirror
 from geese_swarm.ros.transport.wire import BACKLOG, LATCHED, RECORDER_LEAD, JsonPublisher
@@ -45,9 +45,9 @@ class Simulation:
 
         self._traffic: JsonPublisher[Traffic] = JsonPublisher(node, "/traffic", BACKLOG)
         self._clock = node.create_publisher(Clock, "/clock", LATCHED)
-        self._mirror = TrafficMirror(container, node, run.task, self._names)
+        self._mirror = TrafficMirror(container, node, run)
         self._pause = PauseServices(node, self._go_on, lambda: port.tick + self._open)
-        node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED)
+        node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED, raw=True)
         self._observer_started = container.expect(node, "observer", self._swarm.timeout)
         container.every(0.1, self._watch)
         if not run.lockstep:
@@ -69,7 +69,7 @@ class Simulation:
             self._open, self._advanced_at = True, self._container.awake()
             self._waiting = set(range(len(self._names))) - port.reality.failed
             port.open_tick(self._bodies.measured)
-            self._clock.publish(packer.clock(port.tick * port.clock.period_ns))
+            self._clock.publish(cdr.clock(port.tick * self._run.period_ns))
             self._tell()
 
     def _tell(self) -> None:
@@ -164,8 +164,8 @@ class Simulation:
         deaf = [name for name, to in publishers if not to.publisher.get_subscription_count()]
         return deaf or ["the observer"] * (first and not port.is_observed)
 
-    def _on_recorded(self, message: Clock) -> None:
-        self._recorded = self._port.clock.tick(message.clock)
+    def _on_recorded(self, data: bytes) -> None:
+        self._recorded = cdr.read_stamp(data) // self._run.period_ns
         self._advanced_at = self._container.awake()
         self._keep_checkpoint()
         self._go_on()

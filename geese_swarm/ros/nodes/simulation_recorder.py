@@ -9,7 +9,7 @@ from std_msgs.msg import String
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.nodes.recorder import Recorder, robot_topics
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport import cdr, packer
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.traffic import traffic_messages, traffic_topics
 from geese_swarm.ros.transport.wire import (
@@ -17,7 +17,6 @@ from geese_swarm.ros.transport.wire import (
     EVERY_CHANGE,
     LATCHED,
     RECORDER_LEAD,
-    TickClock,
     listen,
 )
 from geese_swarm.storage.bag import BagRecord
@@ -30,8 +29,7 @@ class SimulationRecorder(Recorder):
     """Stamps messages with simulated time, and tells the simulation how far it has got."""
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
-        self._names = run.names
-        self._period_ns = TickClock(run.task.settings.period).period_ns
+        self._names, self._period_ns = run.names, run.period_ns
         self._next = run.progress().ticks  # the first tick that the bag lacks
         self._now = self._next * self._period_ns
         self._heard_at = container.awake()
@@ -62,7 +60,7 @@ class SimulationRecorder(Recorder):
 
     def _is_earlier(self, record: BagRecord) -> bool:
         if self._messages % _PULSE_MESSAGES == 0:  # so that the simulation keeps waiting
-            self._recorded.publish(packer.clock(0))
+            self._recorded.publish(cdr.clock(0))
         return record.nanoseconds < self._now
 
     def _on_traffic(self, traffic: Traffic) -> None:
@@ -71,7 +69,7 @@ class SimulationRecorder(Recorder):
             return
         self._next, self._now = tick + 1, tick * self._period_ns
         self._heard_at = self._container.awake()
-        self.write_all({"/clock": packer.clock(self._now)})
+        self.write_all({"/clock": cdr.clock(self._now)})
         notes = {
             (topic if topic.startswith("/") else f"/{name}/{topic}", text): None
             for robot, name in enumerate(self._names)
@@ -98,7 +96,7 @@ class SimulationRecorder(Recorder):
     def _acknowledge(self) -> None:
         self._stop_on_error()
         if not self.error:
-            self._recorded.publish(packer.clock(self._next * self._period_ns))
+            self._recorded.publish(cdr.clock(self._next * self._period_ns))
 
     def _stop_on_error(self) -> None:
         """A simulation can wait for room, so its bag need have no hole."""

@@ -16,9 +16,9 @@ from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.rooms import Room
-from geese_swarm.ros.nodes.markers import Painter
+from geese_swarm.ros.nodes.markers import Painter, occupancy_grid
 from geese_swarm.ros.run import Run
-from geese_swarm.ros.transport import packer
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.wire import LATCHED, RELIABLE
 
 _ADOPTION_TICKS = 12  # for which an adoption is drawn
@@ -51,28 +51,27 @@ class Views:
             free = np.zeros((round((y1 - y0) / size), round((x1 - x0) / size)), np.int8)
             room = Room(free, size, (x0, y0, 0.0))
         room = room if task.settings.map else room.cropped  # which gives it its outer walls
-        grid = room.cells, room.resolution, room.origin
-        return {"/map": packer.occupancy_grid(nanoseconds, self.frame, *grid)}
+        return {"/map": occupancy_grid(room, nanoseconds, self.frame)}
 
     def of_status(self, robot: str, status: Status) -> Messages:
         if robot not in self._adopted or self._adopted[robot].adoptions != status.adoptions:
             self._adopted[robot] = status
-        return {} if status.train is None else {f"/{robot}/train": packer.float64(status.train)}
+        return {} if status.train is None else {f"/{robot}/train": cdr.float64(status.train)}
 
     def of_progress(self, progress: SwarmProgress) -> Messages:
         predicted = progress.predicted[-1] if progress.predicted else None
-        return {} if predicted is None else {"/prediction": packer.float64(predicted)}
+        return {} if predicted is None else {"/prediction": cdr.float64(predicted)}
 
     def of_scene(self, scene: Scene, markers: bool = True) -> Messages:
-        messages = {"/score": packer.float64(scene.score)}
+        messages = {"/score": cdr.float64(scene.score)}
         self._reality.reach(scene.tick)
         if self._reality.task.room is not self._room:
             messages |= self.of_room()
         if markers and self._stride and scene.tick % self._stride == 0:
-            messages["/markers"] = self._painter.paint(scene, self._gifts(scene.tick))
+            messages["/markers"] = self._painter.paint(scene, self._adoptions(scene.tick))
         return messages
 
-    def _gifts(self, tick: int) -> Iterator[tuple[str, str]]:
+    def _adoptions(self, tick: int) -> Iterator[tuple[str, str]]:
         for robot, status in self._adopted.items():
             if 0 <= tick - status.tick < max(_ADOPTION_TICKS, self._stride):
                 yield from ((donor, robot) for donor in status.donors)

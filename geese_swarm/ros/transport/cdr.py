@@ -1,4 +1,4 @@
-"""Each tick's messages, straight to and from their bytes.
+"""The messages of every tick, straight to and from their bytes. rosbags writes the rarer ones.
 
 rclpy's message objects cost more than all of a robot's thinking. Readers raise `struct.error` for
 bytes that are cut short.
@@ -20,6 +20,26 @@ def string(text: bytes) -> bytes:
     return b"%b%b%b\0" % (_LITTLE_ENDIAN, struct.pack("<I", len(text) + 1), text)
 
 
+def float64(value: float) -> bytes:
+    return _LITTLE_ENDIAN + struct.pack("<d", value)
+
+
+def clock(nanoseconds: int) -> bytes:
+    return _LITTLE_ENDIAN + struct.pack("<iI", *divmod(nanoseconds, 10**9))
+
+
+def transforms(
+    nanoseconds: int, frame: str, robots: Sequence[str], poses: Sequence[Pose2D]
+) -> bytes:
+    """A `tf2_msgs/TFMessage`, which needs no `tf2_msgs` to be installed."""
+    header = _padded(_header(nanoseconds, frame), 4)[_START:]
+    data = bytearray(_LITTLE_ENDIAN + struct.pack("<I", min(len(robots), len(poses))))
+    for robot, pose in zip(robots, poses, strict=False):
+        data += header + string(f"{robot}/base_link".encode())[_START:]
+        data += bytes(_aligned(len(data), 8) - len(data)) + _pose(*pose)
+    return bytes(data)
+
+
 def pose_stamped(nanoseconds: int, placement: Sequence[float], frame: str = FRAME) -> bytes:
     return _padded(_header(nanoseconds, frame), 8) + _pose(*placement)
 
@@ -37,10 +57,17 @@ def twist_stamped(nanoseconds: int, robot: str, speed: float, turn_rate: float) 
     return _padded(_header(nanoseconds, f"{robot}/base_link"), 8) + twist(speed, turn_rate)[_START:]
 
 
-def read_pose_stamped(data: bytes) -> tuple[int, Pose2D]:
-    order, nanoseconds, at = _read_header(data)
-    x, y, *turn = struct.unpack_from(order + "dd8x4d", data, _aligned(at, 8))
-    return nanoseconds, (x, y, yaw(*turn))
+def read_stamp(data: bytes) -> int:
+    """In nanoseconds, of a `Clock` or of any message that begins with a header."""
+    seconds, nanoseconds = struct.unpack_from(_order(data) + "iI", data, _START)
+    return int(seconds * 10**9 + nanoseconds)
+
+
+def read_pose_stamped(data: bytes) -> Pose2D:
+    (frame_length,) = struct.unpack_from(_order(data) + "8xI", data, _START)
+    at = _aligned(_START + 12 + frame_length, 8)  # after the stamp, that length and the frame
+    x, y, *turn = struct.unpack_from(_order(data) + "dd8x4d", data, at)
+    return x, y, yaw(*turn)
 
 
 def yaw(x: float, y: float, z: float, w: float) -> float:
@@ -52,11 +79,8 @@ def _header(nanoseconds: int, frame: str) -> bytes:
     return _LITTLE_ENDIAN + struct.pack("<iII", *divmod(nanoseconds, 10**9), len(name)) + name
 
 
-def _read_header(data: bytes) -> tuple[str, int, int]:
-    """The byte order, the stamp, and where the header ends."""
-    order = "<" if data[:2] == _LITTLE_ENDIAN[:2] else ">"
-    seconds, nanoseconds, length = struct.unpack_from(order + "iII", data, _START)
-    return order, seconds * 10**9 + nanoseconds, _START + 12 + length
+def _order(data: bytes) -> str:
+    return "<" if data[:2] == _LITTLE_ENDIAN[:2] else ">"
 
 
 def _pose(x: float, y: float, heading: float) -> bytes:

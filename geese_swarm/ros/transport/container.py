@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,7 +20,6 @@ from rclpy.task import Future
 
 from geese_swarm.core.errors import RunError
 from geese_swarm.ros.bringup.plan import START_UP
-from geese_swarm.ros.transport.flag import Flag
 from geese_swarm.ros.transport.handshake import join_fleet
 from geese_swarm.ros.transport.network import split_namespace
 from geese_swarm.ros.transport.parameters import Parameters
@@ -73,9 +72,11 @@ class _Node(Node):
 class NodeContainer:
     """Make nodes, then `run`. Everything that it calls runs on one thread."""
 
-    def __init__(self, interrupted: Flag, key: Callable[[], bytes] | None = fleet_key) -> None:
-        """Its nodes seal their messages with `key`. Only a simulation gives None."""
-        self._interrupted, self._key = interrupted, key
+    def __init__(
+        self, signals: Sequence[int] = (), key: Callable[[], bytes] | None = fleet_key
+    ) -> None:
+        """It stops once there are `signals`. Only a simulation has no `key` to seal with."""
+        self._signals, self._key, self._asked_to_stop = signals, key, False
         self._root, arguments = split_namespace()
         if not _can_log():  # or ROS would not start
             arguments += "--ros-args", "--disable-external-lib-logs"
@@ -99,7 +100,7 @@ class NodeContainer:
 
     @property
     def stopping(self) -> bool:
-        return self._interrupted.is_set()
+        return self._asked_to_stop or bool(self._signals)
 
     def awake(self) -> float:
         """Monotonic seconds, less those of Ctrl-Z. By this clock a peer's silence is judged."""
@@ -190,8 +191,7 @@ class NodeContainer:
             self.stop(f"cannot write {error.filename or 'to the disk'}: {error.strerror}")
 
     def stop(self, error: str | None = None) -> None:
-        self._error = self._error or error
-        self._interrupted.set()
+        self._error, self._asked_to_stop = self._error or error, True
 
     def run(self) -> None:
         """Spin until stopped. Raises RunError if the stop had an error."""

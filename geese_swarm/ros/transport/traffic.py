@@ -3,16 +3,16 @@
 No node reads them, so they are made from `/traffic`: for the bag, and for whoever subscribes.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 from geometry_msgs.msg import PoseArray, PoseStamped, TwistStamped
 from rclpy.node import Node
 
 from geese_swarm.onboard.messages import Traffic
+from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import NodeContainer
-from geese_swarm.ros.transport.wire import RELIABLE, TickClock
+from geese_swarm.ros.transport.wire import RELIABLE
 from geese_swarm.sim.swarm import SwarmTask
 
 #: Never `cmd_vel`: a driver would obey that, from a simulation or from its bag.
@@ -37,14 +37,12 @@ def traffic_messages(traffic: Traffic, robot: int, name: str, stamp: int) -> dic
 class TrafficMirror:
     """Publishes the topics of those robots that somebody listens to."""
 
-    def __init__(
-        self, container: NodeContainer, node: Node, task: SwarmTask, names: Sequence[str]
-    ) -> None:
-        self._names, self._period_ns = names, TickClock(task.settings.period).period_ns
-        kinds = traffic_topics(task).items()
+    def __init__(self, container: NodeContainer, node: Node, run: Run) -> None:
+        self._names, self._period_ns = run.names, run.period_ns
+        kinds = traffic_topics(run.task).items()
         self._publishers = [
             {topic: node.create_publisher(kind, f"/{n}/{topic}", RELIABLE) for topic, kind in kinds}
-            for n in names
+            for n in self._names
         ]
         self.watched: list[int] = []
         container.every(_LOOK_PERIOD, self._look)

@@ -2,11 +2,10 @@
 
 import math
 import struct
-from collections.abc import Callable, Sequence
-from functools import partial
+import time
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Pose, PoseStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -14,8 +13,6 @@ from std_msgs.msg import String
 
 from geese_swarm.core.payload import Payload, Pose2D, string_in
 from geese_swarm.ros.transport import cdr
-from geese_swarm.ros.transport.cdr import FRAME as FRAME
-from geese_swarm.ros.transport.polling import Polled
 from geese_swarm.safety.seals import Inbox, Seals, without_seal
 
 #: How many ticks a lock-step run may lead its recorder by.
@@ -117,7 +114,7 @@ def listen_to_poses(
 
     def receive(data: bytes) -> None:
         try:
-            _, pose = cdr.read_pose_stamped(data)
+            pose = cdr.read_pose_stamped(data)
         except struct.error:
             return
         if math.isfinite(sum(pose)):
@@ -133,31 +130,22 @@ def subscribe_polled(
     seconds: float,
     peek: Peek | None = None,
 ) -> Callable[[], None]:
-    """Subscribe to strings that anyone may flood. Each call of the result reads for `seconds`."""
+    """Subscribe to strings that anyone may flood. Each call of the result reads for `seconds`.
+
+    An executor would queue an event for every message, without bound. Here, what there is no time
+    for falls out of the subscription's history. This is our only use of rclpy's private parts.
+    """
     subscription = subscribe(node, String, topic, callback, GOSSIP, peek)
-    return partial(Polled(node, subscription).read, seconds)
+    node._subscriptions.remove(subscription)
 
+    def read() -> None:
+        deadline, handle = time.monotonic() + seconds, subscription.handle
+        while time.monotonic() < deadline and (taken := handle.take_message(String, True)):
+            subscription.callback(taken[0])
 
-class TickClock:
-    """Ticks as stamps, so that a message's stamp says which tick it belongs to."""
-
-    def __init__(self, period: float) -> None:
-        self.period_ns = round(period * 1e9)
-
-    def stamp(self, tick: int) -> Time:
-        seconds, nanoseconds = divmod(tick * self.period_ns, 10**9)
-        return Time(sec=seconds, nanosec=nanoseconds)
-
-    def tick(self, stamp: Time) -> int:
-        return int(stamp.sec * 10**9 + stamp.nanosec) // self.period_ns
+    return read
 
 
 def pose2d_of(pose: Pose) -> Pose2D:
     place, turn = pose.position, pose.orientation
     return place.x, place.y, cdr.yaw(turn.x, turn.y, turn.z, turn.w)
-
-
-def put_pose2d(pose: Pose, placement: Sequence[float]) -> None:
-    """Messages are slow to build, so a node keeps one and writes into it."""
-    pose.position.x, pose.position.y, heading = placement
-    pose.orientation.z, pose.orientation.w = math.sin(heading / 2), math.cos(heading / 2)

@@ -1,18 +1,16 @@
 """The time that robots move in: this computer's monotonic clock, or else Gazebo's `/clock`."""
 
 import os
-import struct
 import time
 from collections.abc import Callable
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
+from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.wire import NEWEST
 from geese_swarm.safety.key import SIMULATION_KEY
-
-_TIME = struct.Struct("<4xiI")
 
 
 class WorldTime:
@@ -39,8 +37,7 @@ class _SimulatedTime(WorldTime):
         self._due[seconds, callback] = 0.0
 
     def _on_clock(self, data: bytes) -> None:
-        whole, nanoseconds = _TIME.unpack_from(data)
-        self._now = now = max(whole + nanoseconds * 1e-9, self._now)
+        self._now = now = max(cdr.read_stamp(data) * 1e-9, self._now)
         for (seconds, callback), due in self._due.items():
             if now >= due:
                 self._due[seconds, callback] = max(due + seconds, now - seconds / 2)

@@ -1,8 +1,18 @@
+import signal
+
 import pytest
 
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.ros.bringup import runner
 from geese_swarm.ros.bringup.plan import Plan, Process, node_process
+
+
+@pytest.fixture(autouse=True)
+def own_signal_handlers():
+    before = {it: signal.getsignal(it) for it in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    yield
+    for number, handler in before.items():
+        signal.signal(number, handler)
 
 
 def test_a_process_is_restarted_only_so_often(monkeypatch, capfd):
