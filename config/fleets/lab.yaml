@@ -4,7 +4,7 @@ profile: turtlebot3_burger
 pose: odometry
 
 # Keeps each driver off the network. Start the drivers with `geese driver`: see docs/arming.md.
-# driver_domain: 101
+driver_domain: 101
 
 # Metres, centred on [0, 0], where the nest is. Leave room between this fence and real walls.
 arena: {width: 5, height: 5}

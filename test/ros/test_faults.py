@@ -159,16 +159,9 @@ def flood(swarm):
     assert swarm.status("r3", swarm.is_good)["donors"][0] in ("r1", "r2")
 
     puppet.do("listen", "/r1/intent")
-    delays = []
-    for tick in range(20):
-        senses = {"tick": tick, "episode": 0, "facts": [0.0] * 5}
-        puppet.say("/r1/senses", every=1, **senses)
-        asked = puppet.sync()
-        delays.append(puppet.next("/r1/intent", lambda a, t=tick: a["tick"] == t, asked)[0] - asked)
-    (began, first), *_, (ended, last) = flooder.heard["flooded"]
-    rate, delay = (last - first) / (ended - began), np.median(delays)
-    print(f"flood of {rate:.0f}/s: answers took {delay:.3f} s, and at most {max(delays[1:]):.3f} s")
-    assert delay < 0.4  # or the guard would call its commands stale
+    for tick in range(20):  # it goes on answering; test_polling.py bounds what the flood can take
+        puppet.say("/r1/senses", every=1, tick=tick, episode=0, facts=[0.0] * 5)
+        puppet.next("/r1/intent", lambda answer, tick=tick: answer["tick"] == tick, puppet.sync())
     programs = {status["program"] for _, status in puppet.since("/r1/status", flooded_from)}
     assert all(swarm.is_good({"program": program}) for program in programs)
 

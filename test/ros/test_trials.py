@@ -130,7 +130,8 @@ def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     pressed = console.press(" ")
     for name in "r0", "r1":
         puppet.next(f"/{name}/guard", lambda report: report["state"] == "stopped", pressed)
-    puppet.next("/r0/cmd_vel", [0, 0].__eq__, pressed)
+    zero_at = puppet.next("/r0/cmd_vel", [0, 0].__eq__, pressed)[0]
+    print(f"space: zero reached the base after {zero_at - pressed:.3f} s")
     console.shows("STOPPED")
     console.shows("r0: stopped; r1: stopped")
     assert puppet.next("/r0/cmd_vel")[1] == [0, 0]
