@@ -21,7 +21,7 @@ from std_msgs.msg import String
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Scene
-from geese_swarm.ros.nodes.markers import Painter
+from geese_swarm.ros.nodes.markers import MarkerBuilder
 from geese_swarm.ros.run import Run
 from geese_swarm.storage.bag import BagWriter, read_bag
 
@@ -69,9 +69,9 @@ def report_costs(folder: Path) -> dict[str, float]:
 def marker_milliseconds(run: Run) -> float:
     """From a scene's bytes to those of its marker array."""
     scenes = [record.data for record in read_bag(run.folder / "bag", "/scene".__eq__)]
-    painter, started = Painter(run.task), time.process_time()
+    painter, started = MarkerBuilder(run.task), time.process_time()
     for data in scenes:
-        painter.paint(Scene.model_validate_json(string_in(data)))
+        painter.build(Scene.model_validate_json(string_in(data)))
     return (time.process_time() - started) * 1000 / len(scenes)
 
 

@@ -8,10 +8,10 @@ from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.files import write_atomically
 from geese_swarm.core.settings import flattened, read_yaml
 from geese_swarm.onboard.messages import Scene
-from geese_swarm.reporting.report.folders import check_folder, read_summary
+from geese_swarm.reporting.report.folders import check_folder
 from geese_swarm.reporting.report.recording import Recording, adoptions_file
 from geese_swarm.reporting.tables import as_csv, csv_file
-from geese_swarm.storage.folder import BAG, CONFIG, SwarmSummary
+from geese_swarm.storage.folder import BAG, CONFIG, SwarmSummary, read_summary
 
 EXPORT = "export"
 _POSES = "tick", "robot", "x", "y", "heading", "state"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 import yaml
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
 
 from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError
@@ -79,6 +79,21 @@ class SwarmSummary(BaseModel):
     @property
     def counted(self) -> list[EpisodeSummary]:
         return [episode for episode in self.episodes if episode.counts]
+
+
+Summary = EvolveSummary | SwarmSummary
+
+
+def read_summary(folder: Path) -> Summary:
+    path = folder / SUMMARY
+    try:
+        return TypeAdapter[Summary](Summary).validate_json(path.read_bytes())
+    except FileNotFoundError:
+        raise UserError(f"{folder}: the run has not finished: it has no {SUMMARY}") from None
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    except ValidationError:
+        raise UserError(f"{path}: not the summary of `geese evolve` or `geese swarm`") from None
 
 
 def create_folder(out: Path | None, label: str) -> Path:

@@ -19,7 +19,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from geese_swarm.config import load_config
 from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
 from geese_swarm.ros.bringup.plans.simulated_swarm import swarm_plan
-from geese_swarm.ros.nodes.markers import Painter
+from geese_swarm.ros.nodes.markers import MarkerBuilder
 
 pytestmark = pytest.mark.ros
 
@@ -35,13 +35,13 @@ def near(expected):
 
 
 def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
-    painter = Painter(load_config("demo").make_task())
+    painter = MarkerBuilder(load_config("demo").make_task())
 
     def paint(discs, gifts=()):
         robots = {"robots": ["a", "b"], "poses": [(1.0, 2.0, 0.0), (-3.0, 0.5, 1.0)]}
         states = ["tonest", "randwalk"]
         scene = Scene(format=1, tick=5, episode=0, score=7.0, states=states, discs=discs, **robots)
-        data = painter.paint(scene, gifts)
+        data = painter.build(scene, gifts)
         return deserialize_message(data, MarkerArray).markers
 
     kinds = "nest", "source", "signal", "signal", "cue", "cue", "load"

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
-
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Task
@@ -19,9 +17,14 @@ from geese_swarm.reporting.comparison import (
     swarm_figures,
 )
 from geese_swarm.storage.champion import Champion, read_champion, read_team
-from geese_swarm.storage.folder import CHAMPION, CONFIG, SUMMARY, EvolveSummary, SwarmSummary
-
-Summary = EvolveSummary | SwarmSummary
+from geese_swarm.storage.folder import (
+    CHAMPION,
+    CONFIG,
+    EvolveSummary,
+    Summary,
+    SwarmSummary,
+    read_summary,
+)
 
 
 class Folder(NamedTuple):
@@ -82,19 +85,6 @@ def _open(path: Path, name: str) -> Folder:
         read_team(path / CHAMPION, task)  # refuses programs that this task cannot run
         champion = read_champion(path / CHAMPION)
     return Folder(path, name, config, task, read_summary(path), champion)
-
-
-def read_summary(folder: Path) -> Summary:
-    path = folder / SUMMARY
-    try:
-        summary: Summary = TypeAdapter(Summary).validate_json(path.read_bytes())
-    except FileNotFoundError:
-        raise UserError(f"{path.parent}: the run has not finished: it has no {SUMMARY}") from None
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from None
-    except ValidationError:
-        raise UserError(f"{path}: not the summary of `geese evolve` or `geese swarm`") from None
-    return summary
 
 
 def pools_of(folders: Sequence[Folder]) -> list[list[Folder]]:

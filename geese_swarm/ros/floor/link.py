@@ -28,7 +28,7 @@ class OperatorLink:
     def __init__(self, container: NodeContainer, name: str) -> None:
         self.node = container.node(name)
         self.reports: dict[str, Report] = {}
-        #: Those that lack our key's seal. They can only tell of a stop, which needs no key.
+        #: Those that lack our key's seal. They serve only to confirm a stop, which needs no key.
         self.unsealed_reports: dict[str, Report] = {}
         self.heartbeats: dict[str, Heartbeat] = {}  # the latest of each session
         self.foreign_arena = False  # whether one with another key was heard
@@ -44,7 +44,7 @@ class OperatorLink:
 
     @property
     def known(self) -> set[str]:
-        """Every robot that the network or an arena speaks of."""
+        """Every robot that is in the ROS graph or in an arena's heartbeat."""
         return self._guards.union(*(beat.robots for beat in self.heartbeats.values()))
 
     @property

@@ -39,7 +39,7 @@ from geese_swarm.safety.orders import (
 )
 from geese_swarm.storage.resuming import EARLIER_BAG
 
-#: Each beat has a heartbeat, and tells the tick to those that have not answered: Wi-Fi loses some.
+#: Wi-Fi loses messages, so each beat sends a heartbeat, and senses to robots yet to answer.
 _BEATS_A_TICK = 3
 #: A guard's reasons that are part of the task, and spoil no trial.
 _FREE = "", FENCE, ROBOT, OBSTACLE
@@ -129,7 +129,7 @@ class ArenaNode:
         armed = [name for name, report in reports.items() if report.state == "armed"]
         if tracker.present and tracker.present != list(port.present):
             self._opened_with = None
-            port.attend(tracker.present)
+            port.set_present(tracker.present)
             self._recaller.begin()
         if next(self._beats) == 0:
             self._close_tick(reports)
@@ -141,7 +141,7 @@ class ArenaNode:
             self._recall(reports)
         for robot in tracker.heard(now) if self._opened_with is not None else ():
             if not port.has_answered(robot):
-                port.tell(robot)
+                port.send_senses(robot)
 
     def _close_tick(self, reports: dict[str, Report]) -> None:
         tracker, port = self._tracker, self._port

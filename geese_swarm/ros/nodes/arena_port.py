@@ -29,7 +29,7 @@ _SILENT_TICKS = 25  # without an answer, after which a robot counts as lost
 
 
 class ArenaPort:
-    """Call `open_tick`, `tell` each robot, let answers come, and `close_tick`."""
+    """Call `open_tick`, `send_senses` to each robot, let answers come, and `close_tick`."""
 
     def __init__(
         self, node: Node, run: Run, on_answer: Callable[[int], None] = lambda robot: None
@@ -71,7 +71,7 @@ class ArenaPort:
 
     @property
     def report_is_due(self) -> bool:
-        first = self.tick == 1  # from which the run's time is counted
+        first = self.tick == 1  # the observer counts the run's time from here
         return first or self.episode_begins or self.tick % self._report_ticks == 0
 
     @property
@@ -81,7 +81,7 @@ class ArenaPort:
     def has_answered(self, robot: int) -> bool:
         return (answer := self.answers[robot]) is not None and answer.tick == self.tick
 
-    def attend(self, robots: list[int]) -> None:
+    def set_present(self, robots: list[int]) -> None:
         """Begin the episode anew, in a world of only these robots."""
         self.present = {robot: row for row, robot in enumerate(robots)}
         self.tick -= self.tick % self.reality.task.settings.ticks
@@ -94,8 +94,8 @@ class ArenaPort:
         """Poses have a row for each robot that is present."""
         self.percepts = self.arena.sense(poses)
 
-    def tell(self, robot: int) -> None:
-        """Publish what a robot senses in this tick. Telling it twice does no harm."""
+    def send_senses(self, robot: int) -> None:
+        """Publish what a robot senses in this tick. Sending it twice does no harm."""
         if robot in self.reality.failed:
             return
         pose, neighbours, facts, beacons = self.percepts[self.present[robot]]

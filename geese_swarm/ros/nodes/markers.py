@@ -44,7 +44,7 @@ def occupancy_grid(room: Room, nanoseconds: int, frame: str) -> bytes:
     return bytes(_TYPES.serialize_cdr(grid, grid.__msgtype__))
 
 
-class Painter:
+class MarkerBuilder:
     """Each array replaces the last one whole, so a viewer can join or seek at any time."""
 
     def __init__(self, task: SwarmTask, frame: str = FRAME) -> None:
@@ -52,12 +52,13 @@ class Painter:
         self._period_ns = round(world.period * 1e9)
         self._colours = {state: palette.colour(index) for index, state in enumerate(task.states)}
         self._bounds, self._mapped = task.bounds, bool(world.map)
-        self._span = max(task.bounds[2] - task.bounds[0], task.bounds[3] - task.bounds[1])
+        x0, y0, x1, y1 = task.bounds
+        self._span = max(x1 - x0, y1 - y0)
         self._radius = max(float(task.body.radius), self._span / 130)  # points must show too
         # A power of two: rounded to it, most bytes of a number are zero, and a bag stays small.
         self._grain = 2.0 ** math.floor(math.log2(self._span / 2000))
 
-    def paint(self, scene: Scene, adoptions: Iterable[tuple[str, str]] = ()) -> bytes:
+    def build(self, scene: Scene, adoptions: Iterable[tuple[str, str]] = ()) -> bytes:
         """A serialised MarkerArray. `adoptions` are pairs of a donor and an adopter."""
         wipe = _marker("", 0, _rgba("#000000", 0), (0, 0, 0))
         wipe.action = Marker.DELETEALL
@@ -79,12 +80,12 @@ class Painter:
     def _discs(self, discs: Scenery) -> Iterator[Any]:
         kinds: dict[str, list[Disc | Box]] = defaultdict(list)
         for disc in discs:
-            if disc[3] > 0:
+            if min(_size(disc)) > 0:
                 kinds[disc.kind].append(disc)
         thickness = self._radius / 16
         looks = palette.disc_looks(kinds)
         for kind, alike in kinds.items():
-            look, width = looks[kind][:2], 2 * alike[0][3]
+            look, width = looks[kind][:2], max(_size(alike[0]))
             z = thickness * (2 * (_LAYERS.index(kind) if kind in _LAYERS else len(_LAYERS)) - 8)
             if kind == "load":
                 spots = [(disc.x, disc.y, 2.4 * self._radius) for disc in alike]
@@ -97,7 +98,7 @@ class Painter:
             else:
                 for number, disc in enumerate(alike):
                     form = Marker.CUBE if isinstance(disc, Box) else Marker.CYLINDER
-                    scale = 2 * disc[3], 2 * disc[-1], thickness
+                    scale = *_size(disc), thickness
                     place = self._rounded((disc.x, disc.y, z))
                     yield _marker(kind, form, _rgba(*look), scale, place, number=number)
 
@@ -116,11 +117,13 @@ class Painter:
             yield self._list("headings", Marker.LINE_LIST, headings, radius / 3, palette.INK)
 
     def _exchanges(self, scene: Scene, adoptions: Iterable[tuple[str, str]]) -> Iterator[Any]:
-        poses = dict(zip(scene.robots, scene.poses, strict=False))
+        places = {
+            robot: (x, y) for robot, (x, y, _) in zip(scene.robots, scene.poses, strict=False)
+        }
         ends = [
-            (poses[robot][0], poses[robot][1], self._radius)
+            (*places[robot], self._radius)
             for pair in adoptions
-            if all(robot in poses for robot in pair)
+            if all(robot in places for robot in pair)
             for robot in pair
         ]
         if ends:
@@ -153,6 +156,14 @@ def _marker(
     look = {"color": colour, "scale": _MSG.Vector3(*scale), "text": text}
     body = {"pose": _pose(place), "points": [_MSG.Point(*point) for point in points]}
     return Marker(None, name, number, shape, Marker.ADD, **look, **body, **_UNUSED)
+
+
+def _size(disc: Disc | Box) -> tuple[float, float]:
+    return (
+        (2 * disc.half_width, 2 * disc.half_height)
+        if isinstance(disc, Box)
+        else (2 * disc.radius,) * 2
+    )
 
 
 def _header(nanoseconds: int, frame: str) -> Any:

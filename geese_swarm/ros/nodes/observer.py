@@ -42,7 +42,7 @@ class Observer:
         self._display = SwarmDisplay(run.config, run.task.minimised)
 
         node = container.node("observer", health=lambda: Health(error=self._disk_fault))
-        if self._simulated:  # the simulation names any other node that freezes
+        if self._simulated:  # the simulation reports any other node that freezes
             self._simulation_started = container.expect(
                 node, "simulation", run.config.swarm.timeout
             )
@@ -50,11 +50,11 @@ class Observer:
         subscribe(node, String, "/scene", self._on_scene, BEST_EFFORT)
         for name in run.names:
             listen(node, f"/{name}/status", Status, partial(self._on_status, name), LATCHED)
-        # Last, because a simulation starts as soon as it has found this.
+        # Last, because a simulation starts as soon as this subscription exists.
         listen(node, "/progress", SwarmProgress, self._on_progress, EVERY_CHANGE)
         container.every(0.25, self._show)
         container.lingering.append(self._awaits_reports)
-        container.closing.callback(self._conclude)
+        container.closing.callback(self._write_results)
 
     def _on_progress(self, progress: SwarmProgress) -> None:
         before, self._progress, now = self._progress, progress, time.monotonic()
@@ -138,7 +138,7 @@ class Observer:
             values |= status.model_dump(include=set(values))
         return RobotSummary(**values | {"failed": name in self._progress.failed})
 
-    def _conclude(self) -> None:
+    def _write_results(self) -> None:
         run, progress, schedule = self._run, self._progress, self._run.schedule
         whole = progress.ticks == run.config.swarm.ticks
         lost = progress.lost + (self._unreported() if whole and self._simulated else [])

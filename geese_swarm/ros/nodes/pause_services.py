@@ -10,9 +10,9 @@ from std_srvs.srv import Trigger
 
 
 class PauseServices:
-    def __init__(self, node: Node, go_on: Callable[[], None], begun: Callable[[], int]) -> None:
+    def __init__(self, node: Node, advance: Callable[[], None], begun: Callable[[], int]) -> None:
         """`begun` counts the ticks that have opened. A tick that is open always ends."""
-        self._go_on, self._begun = go_on, begun
+        self._advance, self._begun = advance, begun
         self._limit = math.inf
         for name, more in {"pause": 0, "step": 1, "resume": math.inf}.items():
             node.create_service(Trigger, f"~/{name}", partial(self._allow, more))
@@ -23,7 +23,7 @@ class PauseServices:
     def _allow(self, more: float, request: Any, response: Any) -> Any:
         paused = self._limit < math.inf  # steps add up, however quickly they are asked for
         self._limit = (self._limit if paused else self._begun()) + more
-        self._go_on()
+        self._advance()
         response.success = True
         response.message = "running" if more > 1 else f"paused after {self._limit} ticks"
         return response

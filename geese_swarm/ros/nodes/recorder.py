@@ -61,7 +61,7 @@ def _record_beacons(recorder: "Recorder", robot: str, kinds: Sequence[str]) -> N
 
 
 def robot_topics(run: Run) -> Iterator[RecordedTopic]:
-    """What the robots and the learner say now and then."""
+    """The topics that the robots and the learner do not publish in every tick."""
     yield "/genomes", String, GOSSIP
     latched = ["program", "status"]
     if run.has_learner:
@@ -155,7 +155,7 @@ class Recorder:
         self._attempt(BagWriter.flush)
 
     def _hear(self, topic: str, data: bytes) -> None:
-        self.take(topic, without_seal(data))  # so that every tool reads it, and no robot obeys it
+        self.take(topic, without_seal(data))  # so that no robot obeys a replay
 
     def _attempt(self, action: Callable[..., object], *arguments: object) -> None:
         if self._bag:

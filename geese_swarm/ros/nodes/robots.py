@@ -9,7 +9,7 @@ from geese_swarm.ros.transport.container import NodeContainer
 
 
 def start(container: NodeContainer, run: Run, names: Json[list[str]], tick: int = 0) -> None:
-    """`run` is the robots' own folder, whose config holds only what they are told."""
+    """`run` is the robots' own folder, whose config holds only the nominal settings."""
     run.warm_up()
     assembly = Assembly(container, run, tick)
     for name in names:

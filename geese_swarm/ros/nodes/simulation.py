@@ -18,7 +18,7 @@ from geese_swarm.ros.transport.wire import BACKLOG, LATCHED, RECORDER_LEAD, Json
 from geese_swarm.sim.drive import Bodies
 from geese_swarm.storage.resuming import save_checkpoint
 
-_REPEAT_AFTER = 1.0  # seconds without progress, after which a lock-step tick is told again
+_REPEAT_AFTER = 1.0  # seconds without progress, after which lock-step senses are sent again
 _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent, in real time
 
 
@@ -30,7 +30,7 @@ class Simulation:
         self._container, self._run, self._swarm = container, run, run.config.swarm
         self._names, self._lockstep = run.names, run.lockstep
         node = container.node("simulation", health=self._health)
-        self._port = port = ArenaPort(node, run, self._obey)
+        self._port = port = ArenaPort(node, run, self._on_answer)
         self._bodies = Bodies(port.reality.task, port.arena.start, port.episode)
         self._commands = np.zeros((len(self._names), 2))
         self._command_ticks = np.full(len(self._names), -_COMMAND_LIFE)
@@ -39,14 +39,14 @@ class Simulation:
         self._recorded = -1  # the first tick that the recorder lacks
         self._statuses = dict(run.progress().statuses)
         self._checkpoint: SwarmProgress | None = None  # saved once the bag has got that far
-        self._advanced_at = self._told_at = container.awake()
+        self._advanced_at = self._sent_at = container.awake()
         self._missed = self._slow = 0  # answers, in real time
         self._error: str | None = None
 
         self._traffic: JsonPublisher[Traffic] = JsonPublisher(node, "/traffic", BACKLOG)
         self._clock = node.create_publisher(Clock, "/clock", LATCHED)
         self._mirror = TrafficMirror(container, node, run)
-        self._pause = PauseServices(node, self._go_on, lambda: port.tick + self._open)
+        self._pause = PauseServices(node, self._advance, lambda: port.tick + self._open)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED, raw=True)
         self._observer_started = container.expect(node, "observer", self._swarm.timeout)
         container.every(0.1, self._watch)
@@ -59,9 +59,9 @@ class Simulation:
         """Whether this tick lasts as long as the other nodes need."""
         return self._lockstep or self._port.tick == self._port.first_tick
 
-    def _go_on(self) -> None:
+    def _advance(self) -> None:
         port = self._port
-        if self._open or self._finished or self._holding_up():
+        if self._open or self._finished or self._waiting_for():
             return
         if port.tick >= self._swarm.ticks:
             self._finish()
@@ -70,14 +70,14 @@ class Simulation:
             self._waiting = set(range(len(self._names))) - port.reality.failed
             port.open_tick(self._bodies.measured)
             self._clock.publish(cdr.clock(port.tick * self._run.period_ns))
-            self._tell()
+            self._send_senses()
 
-    def _tell(self) -> None:
-        self._told_at = self._container.awake()
+    def _send_senses(self) -> None:
+        self._sent_at = self._container.awake()
         for robot in sorted(self._waiting):
-            self._port.tell(robot)
+            self._port.send_senses(robot)
 
-    def _obey(self, robot: int) -> None:
+    def _on_answer(self, robot: int) -> None:
         answer, tick = self._port.answers[robot], self._port.tick
         if not answer or not answer.command or (self._lockstep and answer.tick != tick):
             return
@@ -89,7 +89,7 @@ class Simulation:
                 self._close_tick()
             elif not self._waits:
                 self._slow += (
-                    self._advanced_at - self._told_at > self._run.task.settings.period / 10
+                    self._advanced_at - self._sent_at > self._run.task.settings.period / 10
                 )
 
     def _keep_time(self) -> None:
@@ -124,7 +124,7 @@ class Simulation:
         if not self._pause.allows(port.tick):
             port.report()
         self._keep_checkpoint()
-        self._go_on()
+        self._advance()
 
     def _report_traffic(self, scene: Scene, notes: dict[int, dict[str, str]]) -> None:
         port, commands = self._port, self._commands.tolist()
@@ -152,7 +152,7 @@ class Simulation:
             with self._container.saving():
                 save_checkpoint(self._run.folder, mark.model_dump_json(), mark.ticks)
 
-    def _holding_up(self) -> list[str]:
+    def _waiting_for(self) -> list[str]:
         """The nodes that the next tick, or the end of this one, is waiting for."""
         port, first = self._port, self._port.tick == self._port.first_tick
         if self._open:
@@ -161,34 +161,34 @@ class Simulation:
         if self._swarm.record and self._waits and port.tick > self._recorded + lead:
             return ["the recorder"]
         publishers = zip(self._names, port.senses, strict=True) if first else []
-        deaf = [name for name, to in publishers if not to.publisher.get_subscription_count()]
-        return deaf or ["the observer"] * (first and not port.is_observed)
+        unmatched = [name for name, to in publishers if not to.publisher.get_subscription_count()]
+        return unmatched or ["the observer"] * (first and not port.is_observed)
 
     def _on_recorded(self, data: bytes) -> None:
         self._recorded = cdr.read_stamp(data) // self._run.period_ns
         self._advanced_at = self._container.awake()
         self._keep_checkpoint()
-        self._go_on()
+        self._advance()
 
     def _watch(self) -> None:
-        self._go_on()
+        self._advance()
         if self._port.tick > self._port.first_tick:
             self._observer_started()
         now, patience = self._container.awake(), self._swarm.timeout
-        if self._finished or not self._waits or not self._holding_up():
+        if self._finished or not self._waits or not self._waiting_for():
             self._advanced_at = now
             return
         if self._port.tick == self._port.first_tick:
             patience = max(patience, START_UP)
         if now - self._advanced_at > patience:
-            self._error = self._blame(patience)
+            self._error = self._timeout_message(patience)
             self._finish()
-        elif self._open and now - max(self._advanced_at, self._told_at) > _REPEAT_AFTER:
-            self._tell()
+        elif self._open and now - max(self._advanced_at, self._sent_at) > _REPEAT_AFTER:
+            self._send_senses()
 
-    def _blame(self, patience: float) -> str:
+    def _timeout_message(self, patience: float) -> str:
         """A robot that is only waiting for another keeps repeating its last answer."""
-        waiting, now = self._holding_up(), time.monotonic()
+        waiting, now = self._waiting_for(), time.monotonic()
         heard_at = dict(zip(self._names, self._port.heard_at, strict=True))
         silent = [name for name in waiting if now - heard_at.get(name, -math.inf) > patience / 2]
         who = ", ".join(silent) or "the node that the robots are waiting for"

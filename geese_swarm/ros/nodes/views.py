@@ -1,6 +1,6 @@
 """What people's tools show of a swarm, made from its `/scene` and its robots' statuses.
 
-The recorder makes its own for the bag, so that nothing in a bag depends on who was quicker.
+The recorder makes its own for the bag, so that a bag does not depend on timing.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.rooms import Room
-from geese_swarm.ros.nodes.markers import Painter, occupancy_grid
+from geese_swarm.ros.nodes.markers import MarkerBuilder, occupancy_grid
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.wire import LATCHED, RELIABLE
@@ -32,7 +32,7 @@ class Views:
         shown = max(run.progress().ticks - 1, 0)  # the last tick before a resumed run's first
         self._reality, self.frame = Reality(run.config, run.task, shown), run.frame
         self._room = self._reality.task.room
-        self._painter = Painter(run.task, self.frame)
+        self._markers = MarkerBuilder(run.task, self.frame)
         ticks = run.config.swarm.marker_ticks
         self._stride = ticks if run.lockstep else min(ticks, 1)
         #: Each robot's status, as it was when it last adopted a genome.
@@ -68,7 +68,7 @@ class Views:
         if self._reality.task.room is not self._room:
             messages |= self.of_room()
         if markers and self._stride and scene.tick % self._stride == 0:
-            messages["/markers"] = self._painter.paint(scene, self._adoptions(scene.tick))
+            messages["/markers"] = self._markers.build(scene, self._adoptions(scene.tick))
         return messages
 
     def _adoptions(self, tick: int) -> Iterator[tuple[str, str]]:

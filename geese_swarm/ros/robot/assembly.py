@@ -16,12 +16,12 @@ from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.wire import GOSSIP, subscribe_polled
 
-_EAR_PERIOD = 0.025  # seconds between looks at `/genomes`, in real time
+_POLL_PERIOD = 0.025  # seconds between looks at `/genomes`, in real time
 _LOCKSTEP_CHECKPOINT_SECONDS = 5.0  # where a generation takes less time than the disk does
 
 
 class Assembly:
-    """The robots of one process. They share a thread for evolution, and an ear on `/genomes`."""
+    """The robots of one process. They share a thread for evolution, and one subscription."""
 
     def __init__(self, container: NodeContainer, run: Run, first_tick: int = 0) -> None:
         """Checkpoints go into the run's folder."""
@@ -68,13 +68,13 @@ class Assembly:
             node.create_subscription(String, "/genomes", self._hear, GOSSIP, raw=True)
         else:  # others may share the network, and control must not wait for what they send
             read = subscribe_polled(
-                node, "/genomes", self._hear, _EAR_PERIOD / 2, self._count_unsealed
+                node, "/genomes", self._hear, _POLL_PERIOD / 2, self._count_unsealed
             )
-            self._container.every(_EAR_PERIOD, read)
+            self._container.every(_POLL_PERIOD, read)
 
     def _count_unsealed(self, data: bytes, sealed: bool) -> None:
         if not sealed:
-            self._hear(b"")  # which is dropped
+            self._hear(b"")  # which counts as a dropped genome
 
     def _hear(self, data: bytes) -> None:
         for robot in self._robots:

@@ -31,7 +31,7 @@ class Assigned:
         def hear(override: Override) -> None:
             before, self._override, self.trial = self._override, override, None
             on_news()
-            with suppress(OSError):  # it holds until a crash, then
+            with suppress(OSError):  # if it cannot be saved, it still holds until a crash
                 if override != before:
                     folder.mkdir(parents=True, exist_ok=True)
                     write_atomically(path, override.model_dump_json())

@@ -33,7 +33,7 @@ class Clock(ABC):
     def start(self, robot: Robot) -> None: ...
 
     def ready(self, tick: int) -> bool:
-        """Whether the robot may act on this tick. If not, it is told when the wait may be over."""
+        """Whether the robot may act on this tick. If not, `act` is called again later."""
         return True
 
     def forecast(self) -> None:  # noqa: B027
@@ -117,7 +117,7 @@ class LockstepClock(Clock):
         if (file := self._state_file(self._saved)).exists():
             robot.restore(load_state(file))
         robot.take_program()
-        if self._saved:  # the bag has heard all this before
+        if self._saved:  # a resumed run's bag has these already
             self._notes.clear()
 
     def note(self, topic: str, message: Payload | str) -> None:

@@ -93,7 +93,7 @@ class NodeContainer:
         self._timed: dict[float, list[Callable[[], None]]] = {}
         #: Called once the process starts to stop, while it can still publish.
         self.on_stop: list[Callable[[], None]] = []
-        #: Given the seconds since then, each says whether it needs more time to listen.
+        #: Given the seconds since then, each returns whether the process must keep running.
         self.lingering: list[Callable[[float], bool]] = [lambda seconds: seconds < _MIN_LINGER]
         #: Closed after the last message, even if a callback raised.
         self.closing = ExitStack()
@@ -103,7 +103,7 @@ class NodeContainer:
         return self._asked_to_stop or bool(self._signals)
 
     def awake(self) -> float:
-        """Monotonic seconds, less those of Ctrl-Z. By this clock a peer's silence is judged."""
+        """Monotonic seconds, less those of Ctrl-Z. A peer's silence is timed by this clock."""
         now = time.monotonic()
         self._suspended += max(now - self._watched_at - _LONGEST_GAP, 0)
         self._watched_at = now
@@ -144,7 +144,7 @@ class NodeContainer:
     def expect(self, node: Node, peer: str, patience: float) -> Callable[[], None]:
         """Stop with an error if the node of that name freezes.
 
-        It has long to start, until it is heard or the function that this returns is called.
+        It may take START_UP seconds at first, until it reports or the returned function is called.
         """
         name, due = f"{self._root}/{peer}\0".encode(), self.awake() + max(patience, START_UP)
 

@@ -9,7 +9,7 @@ from rclpy.parameter_service import ParameterService
 
 #: Of a process's nodes, so many have parameter services before anybody has asked for them.
 _UNASKED = 8
-_ASKS_FOR_ALL = 4  # someone is going through the whole swarm
+_ASKS_FOR_ALL = 4  # after so many requests, assume that a tool is listing every node
 
 
 class Parameters:

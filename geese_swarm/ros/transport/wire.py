@@ -34,7 +34,7 @@ EVERY_CHANGE = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL
 Carried = TypeVar("Carried", bound=Payload)
 #: A node, or a `Tunnel`. All that follows uses its `seals`, which only a simulation lacks.
 Network = Any
-#: Shown each message at once, new or not, and whether it has our key's seal. A stop needs none.
+#: Called with every message, and whether its seal is valid. It lets an unsealed stop through.
 Peek = Callable[[bytes, bool], object]
 
 

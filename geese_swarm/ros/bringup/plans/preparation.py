@@ -29,6 +29,7 @@ from geese_swarm.storage.folder import (
     SwarmSummary,
     create_folder,
     lock,
+    read_summary,
     write_config,
     write_json,
 )
@@ -114,7 +115,11 @@ def _checked(config: Config) -> SwarmTask:
 def _rewind(run: Run, members: Sequence[Member]) -> bool:
     """Take the folder back to the latest tick from which the run can go on. False if it is over."""
     folder, swarm = run.folder, run.config.swarm
-    summary, earlier = _summary_in(folder), load_config(folder / CONFIG)
+    if not (
+        (folder / SUMMARY).exists() and isinstance(summary := read_summary(folder), SwarmSummary)
+    ):
+        raise UserError(f"{folder} does not hold a run of `geese swarm` or `geese arena`")
+    earlier = load_config(folder / CONFIG)
     if bool(run.members) != bool(members):
         raise UserError(f"{folder} holds a run of `geese {'arena' if run.members else 'swarm'}`")
     if [member.start for member in run.members] != [member.start for member in members]:
@@ -157,10 +162,3 @@ def _after_last_episode(run: Run, summary: SwarmSummary) -> SwarmProgress:
         predicted=[episode.predicted for episode in episodes],
         attendance=[Attendance(**each.model_dump()) for each in episodes if run.members],
     )
-
-
-def _summary_in(folder: Path) -> SwarmSummary:
-    try:
-        return SwarmSummary.model_validate_json((folder / SUMMARY).read_bytes())
-    except (OSError, ValueError):
-        raise UserError(f"{folder} does not hold a run of `geese swarm` or `arena`") from None

@@ -12,7 +12,7 @@ _PIXELS_ACROSS = 680
 
 
 def rviz_process(run: Run, executable: str) -> Process:
-    """Leaves the layout in the run's folder, zoomed to its arena. Closing RViz ends no run."""
+    """Leaves the layout in the run's folder, zoomed to its arena. The run outlives RViz."""
     layout = yaml.safe_load(read_text(shipped("config") / LAYOUT))
     x0, y0, x1, y1 = run.task.bounds
     view = {"Scale": _PIXELS_ACROSS / max(x1 - x0, y1 - y0), "X": (x0 + x1) / 2, "Y": (y0 + y1) / 2}
