@@ -184,6 +184,11 @@ class Puppet:
         """Put a robot down somewhere, and restart its driver: odometry counts from there."""
         self.floor.poses[robot] = self.origins[robot] = pose
 
+    def lift(self, robot, pose):
+        """Put a robot down somewhere, unknown to its odometry."""
+        odometry = compose(inverse(self.origins[robot]), self.floor.poses[robot])
+        self.floor.poses[robot], self.origins[robot] = pose, compose(pose, inverse(odometry))
+
     def spoil(self, topic, fault):
         """Make a sensor lie in one of the ways of FAULTS, or with None, mend it."""
         self.faults[topic] = fault and partial(FAULTS[fault], {})

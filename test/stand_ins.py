@@ -14,6 +14,8 @@ import yaml
 #: Options of `Floor`, for the worst bases that a guard must cope with untold.
 SLUGGISH = {"max_acceleration": 1.0, "max_turn_acceleration": 4.0}
 NOISY = {"pose_noise": 0.01, "heading_noise": 0.02, "slip": 0.03}
+#: Odometry's error: a share of each distance, and radians a second.
+DRIFTING = {"drift": (0.05, math.radians(5) / 60)}
 #: Where a Waffle's lidar sees its own posts: bearing and range.
 OWN_POSTS = [(0.75, 0.17), (-0.75, 0.17), (2.4, 0.17), (-2.4, 0.17)]
 
@@ -47,8 +49,9 @@ def make_fleet(folder, *arguments, **options):
 class Floor:
     """The truth about a fleet. Each of `posts` is an obstacle: x, y and radius.
 
-    The walls of a `room` count for `least_gap`, but no range sensor sees them. The other options
-    are the task's settings of those names.
+    The fence and the walls of a `room` count for `least_gap`, but no range sensor sees them.
+    Sensors see `boxes`, each (x0, y0, x1, y1), and `walls`: a rectangle's half sides, by default
+    the fence's. The other options are the task's settings of those names.
     """
 
     def __init__(
@@ -63,6 +66,10 @@ class Floor:
         heading_noise=0.0,
         seed=1,
         room=None,
+        walls=None,
+        boxes=(),
+        drift=(0.0, 0.0),
+        sweep=0.2,
     ):
         self.members, self.delay, self.rng = members, delay, np.random.default_rng(seed)
         self.poses = np.array([member.start for member in self.members])
@@ -73,6 +80,14 @@ class Floor:
         self.posts = np.array(posts, float).reshape(-1, 3)
         limits = self.members[0].limits
         self.half = np.array([limits.half_width, limits.half_height])
+        self.walls = np.array(walls or self.half)
+        self.boxes = np.array(boxes, float).reshape(-1, 4)
+        #: A lidar's flaws: the seconds that one turn takes, radians by which it is turned on the
+        #: robot, whether it is upside down, and whether its laser is off.
+        self.sweep, self.turned, self.upside_down, self.dark = sweep, 0.0, False, False
+        self.odometry, self._past = np.zeros_like(self.poses), deque(maxlen=20)
+        self._drift = np.random.default_rng(seed).choice([-1, 1], (len(self.poses), 2)) * drift
+        self._tracks, self._top_speeds = np.array([m.profile.wheels for m in members]).T
         self.least_gap, self.room, self._walls = math.inf, room, np.empty((0, 2))
         if room:
             cells = np.pad(room.cropped.cells != 0, 1, constant_values=True)
@@ -94,7 +109,13 @@ class Floor:
         while self._in_flight and self._in_flight[0][0] < end - 1e-9:
             due, wanted = self._in_flight.popleft()
             self._roll(due)
-            self._wanted = wanted
+            # As a TurtleBot3's servos do, a wheel ignores a goal over its limit.
+            old, new = (
+                np.array([speed - turn * self._tracks / 2, speed + turn * self._tracks / 2])
+                for speed, turn in (self._wanted.T, wanted.T)
+            )
+            left, right = np.where(abs(new) > self._top_speeds + 1e-6, old, new)
+            self._wanted = np.column_stack([(left + right) / 2, (right - left) / self._tracks])
         self._roll(end)
         self.least_gap = min(self.least_gap, self.gap())
 
@@ -113,14 +134,16 @@ class Floor:
             (ahead + turn * rim) * self._gains[:, 1],
         )
         ahead, turn = (left + right) / 2, (right - left) / (2 * rim)
-        self.poses[:, 0] += ahead * np.cos(self.poses[:, 2] + turn / 2)
-        self.poses[:, 1] += ahead * np.sin(self.poses[:, 2] + turn / 2)
-        self.poses[:, 2] += turn
+        self._past.append((until - seconds, self.poses.copy()))
+        _drive(self.poses, ahead, turn)
+        _drive(self.odometry, ahead * (1 + self._drift[:, 0]), turn + self._drift[:, 1] * seconds)
         self.driven += abs(ahead)
 
-    def seen(self):
-        """The poses, as a tracker gives them."""
-        return self.poses + self.rng.normal(size=self.poses.shape) * self._noise
+    def seen(self, odometry=False):
+        """The poses, as a tracker gives them or as the wheels count them."""
+        return (self.odometry if odometry else self.poses) + self.rng.normal(
+            size=self.poses.shape
+        ) * self._noise
 
     def reading(self, robot, ranger):
         """The fields of a range sensor's message, as that kind of robot's driver fills them."""
@@ -136,13 +159,16 @@ class Floor:
         # nearer than 0.16 m, and does not say so.
         count, first = int(self.rng.integers(200, 260)), float(self.rng.uniform(-3, 1))
         angles = first + np.arange(count) * math.tau / count
-        ranges = self.ranges(robot, ranger.at, angles)
+        actual = self.turned + (-angles if self.upside_down else angles)
+        ranges = self.ranges(robot, ranger.at, actual, np.linspace(self.sweep, 0, count))
         for bearing, distance in OWN_POSTS if self.radii[robot] > 0.2 else ():
             ranges[np.cos(angles - bearing) > 0.999] = distance
         ranges += self.rng.normal(0, 0.003, count)
         ranges[ranges < 0.16] = 0.0
+        ranges[ranges > 8] = math.inf
         gaps = self.rng.random(count) < 0.1
         ranges[gaps] = self.rng.choice([0.0, math.nan, math.inf], gaps.sum())
+        ranges[: count * self.dark] = math.inf
         return _scan(first, math.tau / count, ranges, 0.0, 100.0)
 
     def _epuck_scan(self, robot):
@@ -165,28 +191,43 @@ class Floor:
             places = np.column_stack(self.room.cropped.to_grid(*self.poses[:, :2].T))
             apart = np.linalg.norm((abs(places[:, None] - self._walls) - 0.5).clip(0), axis=2)
             gaps = np.append(gaps, apart.min(axis=1) * self.room.resolution - self.radii)
-        return min(gaps.min(), (self.half - abs(self.poses[:, :2]) - self.radii[:, None]).min())
+        places, inner = self.poses[:, None, :2], np.minimum(self.half, self.walls)
+        outside = np.maximum(self.boxes[:, :2] - places, places - self.boxes[:, 2:]).clip(0)
+        gaps = np.append(gaps, np.linalg.norm(outside, axis=2) - self.radii[:, None])
+        return min(gaps.min(), (inner - abs(self.poses[:, :2]) - self.radii[:, None]).min())
 
-    def ranges(self, robot, mount, angles):
-        """How far each beam of a sensor goes before it meets a post, a robot or a wall."""
-        x, y, heading = self.poses[robot]
-        cos, sin = math.cos(heading), math.sin(heading)
-        origin = np.array(
+    def ranges(self, robot, mount, angles, ages=0.0):
+        """How far each beam of a sensor went, `ages` ago, before it met anything."""
+        past = [(when, *poses[robot]) for when, poses in [*self._past, (self._clock, self.poses)]]
+        times, *parts = np.array(past).T
+        x, y, heading = (np.interp(self._clock - ages, times, part) for part in parts)
+        cos, sin = np.cos(heading), np.sin(heading)
+        origin = np.column_stack(
             [x + cos * mount[0] - sin * mount[1], y + sin * mount[0] + cos * mount[1]]
         )
         bearings = heading + mount[2] + np.asarray(angles) + 1e-9
         rays = np.stack([np.cos(bearings), np.sin(bearings)], axis=1)
-        nearest = ((np.sign(rays) * self.half - origin) / rays).min(axis=1)
+        nearest = ((np.sign(rays) * self.walls - origin) / rays).min(axis=1)
+        for box in self.boxes:
+            sides = (box.reshape(2, 1, 2) - origin) / rays
+            enters, leaves = sides.min(axis=0).max(axis=1), sides.max(axis=0).min(axis=1)
+            nearest = np.where((enters > 0) & (enters < leaves), enters.clip(0, nearest), nearest)
         discs = self._discs()
-        offsets = discs[:, :2] - origin
-        along = rays @ offsets.T
-        inside = discs[:, 2] ** 2 - (offsets**2).sum(axis=1) + along**2
+        dx, dy = discs[:, 0] - origin[:, :1], discs[:, 1] - origin[:, 1:]
+        along = rays[:, :1] * dx + rays[:, 1:] * dy
+        inside = discs[:, 2] ** 2 - dx**2 - dy**2 + along**2
         hit = (inside > 0) & (along > 0)
         hit[:, robot] = False
         return np.minimum(nearest, np.where(hit, along - np.sqrt(abs(inside)), np.inf).min(axis=1))
 
     def _discs(self):
         return np.concatenate([np.column_stack([self.poses[:, :2], self.radii]), self.posts])
+
+
+def _drive(poses, ahead, turn):
+    poses[:, 0] += ahead * np.cos(poses[:, 2] + turn / 2)
+    poses[:, 1] += ahead * np.sin(poses[:, 2] + turn / 2)
+    poses[:, 2] += turn
 
 
 def _scan(first, step, ranges, nearest, farthest):

@@ -14,6 +14,8 @@ from geese_swarm.safety.orders import REPORT, WISH, Report
 
 SLOWEST_RATE = 4.0  # Hz. One lost message of a slower sensor goes stale.
 MOST_SKEW = 1.0  # seconds
+#: Seconds by which a scan's stamp may be old. Past the second figure, only a clock can be to blame.
+LATEST_SCAN, MOST_LATE = 0.8, 30.0
 
 _TWISTS = "geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"
 
@@ -64,6 +66,13 @@ def examine(member: Member, grammar: str, survey: Survey) -> list[Finding]:
         *_nodes(member, grammar, survey),
     ]
     skews = {topic: survey.topics[topic].skew for topic in (*inputs, member.topic(REPORT))}
+    for topic in {member.topic(ranger.topic) for ranger in member.profile.ranging} & inputs.keys():
+        # The guard's report shows the clock of the robot, which also stamps its scans.
+        late = skews[member.topic(REPORT)] - skews[topic]
+        if member.name in survey.reports and LATEST_SCAN < late < MOST_LATE:
+            del skews[topic]
+            remedy = "restart its driver; if that runs on another computer, run chrony on both"
+            findings.append(Finding(f"late scans: {topic} arrives {late:.1f} s old", remedy))
     topic = max(skews, key=lambda topic: abs(skews[topic]))
     if abs(skew := skews[topic]) > MOST_SKEW:
         side = "ahead of" if skew > 0 else "behind"
@@ -155,6 +164,8 @@ def _nodes(member: Member, grammar: str, survey: Survey) -> Iterator[Finding]:
         yield Finding(f"its guard is not ready: {report.unready}", "see docs/safety.md")
     elif report.reason.startswith(DISAGREES):
         yield Finding(f"its guard stopped it: {report.reason}", "see to that, then run geese arm")
+    if report and report.low_battery:
+        yield Finding(report.low_battery, "charge it, or change it")
     if theirs is None:
         yield Finding(f"missing topic: no robot node reports on {member.topic('status')}", launch)
     elif theirs != grammar:

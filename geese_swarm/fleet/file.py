@@ -12,12 +12,11 @@ from pydantic import Field, field_validator, model_validator
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import user_path
-from geese_swarm.core.payload import Pose2D
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate
 from geese_swarm.rooms import Room
 from geese_swarm.safety.guard import BRAKING, STALE, TURN_BRAKING, Limits
 from geese_swarm.safety.member import Member, PoseSource
-from geese_swarm.safety.profile import Profile, Topic, find, load_profile
+from geese_swarm.safety.profile import Placement, Profile, Topic, find, load_profile
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.tasks import task_class
 
@@ -36,7 +35,7 @@ _DERIVED = {
 
 class _Robot(Settings):
     name: str = Field(max_length=60)
-    start: Pose2D
+    start: Placement
     profile: str | None = None
     pose: PoseSource | None = None
     pose_topic: Topic | None = None
@@ -51,19 +50,12 @@ class _Robot(Settings):
             )
         return name
 
-    @field_validator("start")
-    @classmethod
-    def _is_in_radians(cls, start: Pose2D) -> Pose2D:
-        if abs(start[2]) > 6.3:
-            raise ValueError(f"the heading {start[2]:g} should be in radians, not degrees")
-        return start
-
 
 class _Arena(Settings):
     width: float | None = Field(None, gt=0, le=1000)
     height: float | None = Field(None, gt=0, le=1000)
     map: str | None = None
-    centre: Pose2D = (0.0, 0.0, 0.0)
+    centre: Placement = (0.0, 0.0, 0.0)
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> "_Arena":
@@ -156,8 +148,9 @@ def _config(
         "task.robot_radius": max(profile.radius for profile in profiles),
         "task.max_speed": min(profile.max_speed for profile in profiles),
         "task.max_turn_rate": min(profile.max_turn_rate for profile in profiles),
-        "task.track": max(profile.wheels[0] for profile in profiles),
-        "task.max_wheel_speed": min(profile.wheels[1] for profile in profiles),
+        "task.max_wheel_speed": (slowest := min(profile.wheels[1] for profile in profiles)),
+        # With the slowest wheels, this track turns as fast as the base that turns slowest.
+        "task.track": max(slowest / speed * track for track, speed in (p.wheels for p in profiles)),
     }
     dynamics = {f"task.{name}": value for name, value in _dynamics(profiles).items() if value}
     dynamics["task.guard_reaction"] = file.guard.reaction
@@ -214,6 +207,7 @@ def _member(robot: _Robot, file: _File, profile: Profile, limits: Limits) -> Mem
         centre=file.arena.centre,
         limits=limits,
         driver_domain=file.driver_domain,
+        mapped=bool(file.arena.map),
     )
     if member.topic(member.pose_topic) == member.topic("pose"):
         raise UserError(f"{robot.name}: the guard publishes `pose`; give the source another topic")

@@ -20,6 +20,8 @@ _MOST_CELLS = 150  # along a side
 _BERTH = 0.15  # metres between two bodies, at which a guard lets them pass at a fair speed
 _BUMPS_KEPT = 6
 
+Body = tuple[Point2D, float]  # a place to keep clear of, and the extra metres that it needs
+
 
 class Homing:
     """One return. Robots are given by number, and `poses` has a row for each that is present."""
@@ -41,17 +43,26 @@ class Homing:
         x, y, heading = poses[robot]
         reach = 2 * self._radius + _BERTH / 2
         place = x + reach * math.cos(heading), y + reach * math.sin(heading)
-        known = self._bodies(robot, poses)
+        known = [*self._bumps[robot], *((x, y) for n, (x, y, _) in poses.items() if n != robot)]
         on_the_map = _clearances(self._task.body.walls, np.array([place]))[0] < self._radius
         if not on_the_map and all(math.dist(place, other) > self._radius for other in known):
             self._bumps[robot].append(place)
 
-    def replan(self, poses: Mapping[int, Floats]) -> None:
-        """For one robot at each call, since the heartbeat must not wait."""
+    def replan(self, poses: Mapping[int, Floats], doubts: Mapping[int, float]) -> None:
+        """For one robot at each call, since the heartbeat must not wait.
+
+        `doubts` are the metres by which each pose may be out, as guards allow for them.
+        """
         if away := self.away(poses):
             self._turn += 1
             robot = away[self._turn % len(away)]
-            self._paths[robot] = self._path(poses[robot], robot, self._bodies(robot, poses))
+            bodies = [(bump, 0.0) for bump in self._bumps[robot]]
+            bodies += [
+                ((x, y), doubts[other] + doubts[robot])
+                for other, (x, y, _) in poses.items()
+                if other != robot
+            ]
+            self._paths[robot] = self._path(poses[robot], robot, bodies)
 
     def waypoint(self, robot: int, pose: Floats) -> Point2D | None:
         """Where to head for now. None: for the start itself."""
@@ -63,10 +74,7 @@ class Homing:
         ahead = np.flatnonzero(distances[nearest:] > self._radius + _BERTH / 2)
         return tuple(path[nearest + ahead[0]].tolist()) if ahead.size else None
 
-    def _bodies(self, robot: int, poses: Mapping[int, Floats]) -> list[Point2D]:
-        return [*self._bumps[robot], *((x, y) for n, (x, y, _) in poses.items() if n != robot)]
-
-    def _path(self, pose: Floats, robot: int, bodies: list[Point2D]) -> Floats:
+    def _path(self, pose: Floats, robot: int, bodies: list[Body]) -> Floats:
         """Near the two ends the grid is fine. Walls may call for a coarser one of all the floor."""
         ends, around = np.array([pose[:2], self._starts[robot, :2]]), 8 * self._radius + 4 * _BERTH
         floor = np.reshape(self._task.bounds, (2, 2)) + np.array([[1], [-1]]) * self._radius
@@ -77,7 +85,7 @@ class Homing:
                 break
         return path
 
-    def _cheapest(self, points: Floats, bodies: list[Point2D]) -> tuple[Floats, bool]:
+    def _cheapest(self, points: Floats, bodies: list[Body]) -> tuple[Floats, bool]:
         """Between the last two, on a grid that spans all; and whether it goes through a wall.
 
         Walls and bodies are only costly, so that there always is a path.
@@ -88,8 +96,8 @@ class Homing:
         places, narrowest = cells.reshape(-1, 2), max(self._radius, 0.75 * cell)
         free = _clearances(self._task.body.walls, places)
         cost = 1 + 1e5 * np.maximum(1 - free / narrowest, 0) + _crowding(free, narrowest + _BERTH)
-        for body in bodies:
-            cost += _crowding(np.hypot(*(places - body).T), clear + cell)
+        for body, doubt in bodies:
+            cost += _crowding(np.hypot(*(places - body).T), clear + cell + doubt)
         at, goal = (int(np.hypot(*(places - end).T).argmin()) for end in points[-2:])
         graph = _graph(cost.reshape(cells.shape[:2]))
         towards, path = dijkstra(graph, False, goal, return_predecessors=True)[1], [at]

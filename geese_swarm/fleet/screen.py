@@ -22,7 +22,6 @@ _QUESTIONS: dict[OrderKind, str] = {
     "arm": "Is the floor clear? The robots will move.",
     "place": "Does every robot stand on its start pose?",
 }
-_LOW_BATTERY = 0.2
 
 
 class RobotView(NamedTuple):
@@ -146,9 +145,7 @@ def _cells(name: str, robot: RobotView) -> list[Text]:
         if report.pose:
             cells["pose"] = Text(" ".join(f"{value:+.2f}" for value in report.pose))
         if report.battery is not None:
-            cells["battery"] = Text(
-                f"{report.battery:.0%}", "red" * (report.battery < _LOW_BATTERY)
-            )
+            cells["battery"] = Text(f"{report.battery:.0%}", "red" * bool(report.low_battery))
     if status:
         cells["gen"] = Text(str(status.generations))
         cells["model"] = Text(_model(status)[:40] or "-")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -63,10 +64,12 @@ class FleetTracker:
         """A row for each robot that is present."""
         return self._poses[self.present]
 
-    def sightings(self, now: float) -> dict[str, tuple[float, float, float]]:
+    def sightings(self, now: float) -> dict[str, Any]:
         """As the heartbeat gives them, rounded so that 40 robots fit in one packet."""
-        return {
-            self.names[robot]: (round(x, 3), round(y, 3), round(min(age, 9.0), 2))
-            for robot in self.present
-            for x, y, age in [(*self._poses[robot, :2].tolist(), now - self._posed_at[robot])]
-        }
+        found = {}
+        for robot in self.present:
+            name, (x, y, _) = self.names[robot], self._poses[robot].tolist()
+            seen = round(x, 3), round(y, 3), round(min(now - self._posed_at[robot], 9.0), 2)
+            drift = round(self._reports[name][1].drift, 2) if name in self._reports else 0
+            found[name] = (*seen, drift) if drift else seen
+        return found

@@ -50,6 +50,9 @@ class Controller:
         seed = agent_seed(self._stream, tick % task.settings.ticks, self._number)
         intent = task.decide(self._code, self._memory, expected, seed)
         wish = self.detour.steer(intent, expected.pose.heading)
-        command = self.calibrator.probing(self._steering.command(task, percept, wish))
+        if command := self.detour.escape(intent, percept.pose, task.settings):
+            self._steering = Steering()  # which no longer knows what the wheels were told
+        else:
+            command = self.calibrator.probing(self._steering.command(task, percept, wish))
         self.calibrator.note(tick, episode, percept, intent, command, obeyed)
         return intent, command

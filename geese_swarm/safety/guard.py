@@ -4,8 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from geese_swarm.rooms import Room
+from geese_swarm.safety.matching import Sweep
 from geese_swarm.safety.motion import Odometer, PoseWatch, Travel
+from geese_swarm.safety.orders import PLACE
 from geese_swarm.safety.profile import Ranger
 from geese_swarm.safety.ranging import Rangefinder, Scan
 
@@ -24,6 +28,8 @@ POSE_DELAY, SCAN_DELAY = 0.1, 0.25
 BRAKING, TURN_BRAKING = 1.0, 4.0
 #: Slower speeds are not commanded. A base may not answer them, so no pose could be checked by them.
 CREEP = 0.015
+_PROBE = 0.04  # m/s
+_HEMMED_IN = 0.15  # metres within which hazards count for a way out
 
 FENCE, ROBOT, OBSTACLE = "at the fence", "near another robot", "near an obstacle"
 
@@ -65,6 +71,11 @@ def _clamped(limits: Limits, command: Sequence[float]) -> Verdict:
     return Verdict(speed, turn_rate)
 
 
+def strayed(limits: Limits, age: float) -> float:
+    """How far a robot may be from where it was last heard. It stops once it is not heard."""
+    return limits.max_speed * min(age, OPERATOR_STALE + limits.reaction)
+
+
 def _around(
     limits: Limits,
     walls: Room | None,
@@ -87,9 +98,9 @@ def _around(
     # A heading that is a little out would let a robot edge on through the fence.
     crossed = [(bearing, room) for bearing, room, _ in hazards if room < -limits.margin / 2]
     hazards += [(bearing + side, room, FENCE) for bearing, room in crossed for side in (-0.4, 0.4)]
-    for other_x, other_y, strayed in others:
+    for other_x, other_y, doubt in others:
         dx, dy = other_x - x, other_y - y
-        room = (math.hypot(dx, dy) - kept - limits.radius - strayed) / 2  # the rest is the other's
+        room = (math.hypot(dx, dy) - kept - limits.radius - doubt) / 2  # the rest is the other's
         if room < reach:
             hazards.append((math.atan2(dy, dx) - heading, room, ROBOT))
     return hazards
@@ -128,11 +139,13 @@ class Guard:
         self.veto = ""
         #: Why the pose source has no pose to give, if it knows.
         self.lost = ""
+        #: The metres by which the pose may be out.
+        self.drift = 0.0
         self._command: Sequence[float] = (0.0, 0.0)
         self._others: Sequence[Sequence[float]] = ()
         self._odometer = odometer = Odometer(limits.braking, limits.turn_braking)
         self._watch = PoseWatch(odometer, limits.reaction + POSE_DELAY)
-        self._rangefinders = {
+        self.rangefinders = {
             ranger.topic: Rangefinder(ranger, odometer, limits.reaction + SCAN_DELAY)
             for ranger in ranging
         }
@@ -143,6 +156,8 @@ class Guard:
         """Arming also says that the operator has seen to whatever was wrong with the pose."""
         if self._watch.fault:
             self._watch.trust(self._decided)
+        for sensor in self.rangefinders.values():
+            sensor.start_anew()
         self.armed = not self.stopped
 
     def disarm(self) -> None:
@@ -173,11 +188,15 @@ class Guard:
     def pose_is_frozen(self) -> bool:
         return self._watch.frozen
 
-    def hear_scan(self, now: float, topic: str, scan: Scan) -> None:
-        self._rangefinders[topic].hear(now, scan)
+    @property
+    def pose_noise(self) -> float:
+        return self._watch.check.noise
+
+    def hear_scan(self, now: float, topic: str, scan: Scan) -> Sweep | None:
+        return self.rangefinders[topic].hear(now, scan)
 
     def hear_operator(self, now: float, others: Sequence[Sequence[float]], age: float = 0) -> None:
-        """Each other robot is (x, y, the seconds since it was there). `age` is this robot's."""
+        """The other robots are as the heartbeat gives them. `age` is this robot's."""
         self._others, self._heartbeat, self._unheard = others, now, age > UNHEARD
 
     def objection(self, now: float) -> str:
@@ -185,7 +204,7 @@ class Guard:
         if self.stopped:
             return "stopped by the operator"
         if self._watch.fault or not self.armed:
-            return self._watch.fault or "disarmed"
+            return self._watch.fault or (self.lost if self.lost.endswith(PLACE) else "disarmed")
         if not all(map(math.isfinite, self._command)):
             return "the command is not finite"
         return (
@@ -198,7 +217,7 @@ class Guard:
 
     def blindness(self, now: float) -> str:
         """Which of the robot's own senses is missing, or nothing."""
-        for topic, sensor in self._rangefinders.items():
+        for topic, sensor in self.rangefinders.items():
             if silence := _silence(topic, now - sensor.heard):
                 return f"stale {topic}: {sensor.fault}" if sensor.fault else self.lost or silence
         return self.lost or _silence("pose", now - self._watch.heard)
@@ -216,28 +235,56 @@ class Guard:
         asked = _clamped(self.limits, self._command).speed
         return verdict.reason in (FENCE, ROBOT, OBSTACLE) and abs(verdict.speed) < abs(asked) / 4
 
+    def way_out(self, now: float) -> float | None:
+        """For a robot that something hems in: the heading in which it has most room ahead."""
+        if self.objection(now):
+            return None
+        hazards = self._by_pose(now, _HEMMED_IN)
+        for sensor in self.rangefinders.values():
+            hazards += self._by_range(sensor, _HEMMED_IN)[0]
+        if not hazards or min(room for _, room, _ in hazards) > _HEMMED_IN / 3:
+            return None
+        bearings, rooms = np.array([hazard[:2] for hazard in hazards]).T
+        turns = np.linspace(-math.pi, math.pi, 72, endpoint=False)
+        # The room that is left after a short drive each way, with what is in the way counted most.
+        left = rooms.clip(0) - 0.05 * np.cos(turns[:, None] - bearings)
+        return self._watch.pose[2] + float(turns[(left.min(1) - 0.002 * abs(turns)).argmax()])
+
     def _restrained(self, now: float) -> Verdict:
         limits, watch = self.limits, self._watch
         seconds = 2 * PERIOD + limits.max_speed / (2 * limits.braking)
-        stride = limits.max_speed * seconds
-        # A robot that the operator does not hear stops too, so it cannot stray without bound.
-        since, longest = now - self._heartbeat, OPERATOR_STALE + limits.reaction
-        others = [
-            (x, y, limits.max_speed * min(age + since, longest)) for x, y, age in self._others
-        ]
+        stride, asked = limits.max_speed * seconds, _clamped(limits, self._command)
         travel = self._braked(watch.unseen(now), seconds)
-        noise, reach = 2 * watch.check.noise, stride + sum(travel[:2])
-        hazards = _around(limits, self._room, watch.pose, others, noise, reach)
-        verdict = _slowed(_clamped(limits, self._command), hazards, travel, seconds)
-        for sensor in self._rangefinders.values():
-            # What it let into a blind zone would vanish, so that counts as part of the body.
-            kept = max(limits.radius, sensor.blind) + limits.margin
+        hazards = self._by_pose(now, stride + sum(travel[:2]))
+        verdict = _slowed(asked, hazards, travel, seconds)
+        if abs(verdict.speed) < min(_PROBE, abs(asked.speed)) and watch.may_probe:
+            # The pose may have frozen as a turn ended. Only a short drive can show that it has not.
+            probe = asked._replace(speed=min(max(asked.speed, -_PROBE), _PROBE))
+            recent = self._braked(watch.recent(now), seconds)
+            probe = _slowed(probe, hazards, Travel(*travel[:2], *recent[2:]), seconds)
+            verdict = probe._replace(reason=verdict.reason)
+            watch.probed += abs(verdict.speed) * min(now - self._decided, PERIOD)
+        for sensor in self.rangefinders.values():
             travel = Travel.between(sensor.answered, self._odometer.advance(now))
             travel = self._braked(travel, seconds)
-            near = sensor.echoes[sensor.echoes[:, 1] < kept + stride + sum(travel[:2])]
-            hazards = [(bearing, far - kept, OBSTACLE) for bearing, far in near.tolist()]
+            hazards, anywhere = self._by_range(sensor, stride + sum(travel[:2]))
+            hazards += [(0.0, anywhere, OBSTACLE), (math.pi, anywhere, OBSTACLE)]
             verdict = _slowed(verdict, hazards, travel, seconds)
         return verdict._replace(speed=0.0) if abs(verdict.speed) < CREEP else verdict
+
+    def _by_pose(self, now: float, reach: float) -> list[Hazard]:
+        limits, since = self.limits, now - self._heartbeat
+        others = [
+            (x, y, strayed(limits, age + since) + sum(drift)) for x, y, age, *drift in self._others
+        ]
+        doubt = 2 * self.pose_noise + self.drift
+        return _around(limits, self._room, self._watch.pose, others, doubt, reach)
+
+    def _by_range(self, sensor: Rangefinder, reach: float) -> tuple[list[Hazard], float]:
+        # What it let into a blind zone would vanish, so that counts as part of the body.
+        kept = max(self.limits.radius, sensor.blind) + self.limits.margin
+        clearances, anywhere = sensor.clearances(kept, reach)
+        return [(bearing, room, OBSTACLE) for bearing, room in clearances], anywhere
 
     def _braked(self, travel: Travel, seconds: float) -> Travel:
         """With what the base's momentum adds: until it is at rest, and of turning, in `seconds`."""

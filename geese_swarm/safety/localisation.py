@@ -2,6 +2,8 @@
 
 import math
 from collections import deque
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -9,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from geese_swarm.core.files import read_text, write_atomically
 from geese_swarm.core.payload import Pose2D
 from geese_swarm.safety.member import Member
+from geese_swarm.safety.motion import Drift
+from geese_swarm.safety.orders import PLACE
 
 #: Metres that odometry may move between two readings, beyond what the robot can drive.
 _LEAP = 0.1
@@ -18,7 +22,10 @@ _UNSEEN_SECONDS, _UNSEEN_METRES = 1.0, 0.4
 _UNFIXED = 1.0
 #: Metres and radians by which a robot may miss its start pose, and a pose may differ from the last.
 _PLACED, _JUMP = (0.3, 0.6), (0.5, 1.5)
+#: Metres and radians by which odometry may be out before the robot must be placed again.
+_MOST_DRIFT = 1.0, 0.5
 _MOST_TILT, _MOST_HEIGHT = 0.5, 3.0
+_TALLEST = 0.8  # metres from the floor to a robot's markers
 _UNITS = {"millimetres": 1000, "centimetres": 100, "inches": 39.37, "feet": 3.281}
 _NO_FIX = "no fix from AMCL: give it an initial pose"
 
@@ -59,12 +66,16 @@ class OdometryOrigin(BaseModel):
     anchor: Pose2D | None  # odometry's origin in the arena; None when the robot is lost
     odometry: Pose2D
     unfixed: float = 0.0  # metres driven since AMCL's last fix
+    drift: Drift = Drift()
+    cause: str = "its saved pose does not hold"  # why it is lost, if it is
 
     def resemble(self, other: object) -> bool:
         """Whether only the jitter of a robot at rest tells them apart."""
         return (
             isinstance(other, OdometryOrigin)
-            and self.anchor == other.anchor
+            and bool(self.anchor) == bool(other.anchor)
+            and _near(self.anchor or self.start, other.anchor or other.start, (0.02, 0.01))
+            and abs(self.drift.radians - other.drift.radians) < 0.01
             and math.dist(self.odometry[:2], other.odometry[:2]) < 0.01
         )
 
@@ -85,10 +96,11 @@ def write_origin(path: Path, bearings: OdometryOrigin) -> None:
 class DeadReckoning:
     """Odometry plus a start pose. A robot that has moved is never assumed to be at its start."""
 
-    def __init__(
-        self, start: Pose2D, max_speed: float, saved: OdometryOrigin | None = None
-    ) -> None:
-        self.start, self.max_speed = start, max_speed
+    def __init__(self, member: Member, saved: OdometryOrigin | None = None) -> None:
+        self.start = start = member.start
+        self._profile, limits = member.profile, member.limits
+        # Margins of a sixth of the arena's width leave less than half of its floor.
+        self._most_drift = min(_MOST_DRIFT[0], min(limits.half_width, limits.half_height) / 3)
         self.bearings = saved
         self._heard: float | None = None
         if saved and saved.start != start:
@@ -96,27 +108,42 @@ class DeadReckoning:
 
     @property
     def trouble(self) -> str:
-        lost = self.bearings and self.bearings.anchor is None
-        return "lost: put it on its start pose, then run geese place" if lost else ""
+        if not self.bearings or self.bearings.anchor:
+            return ""
+        return f"lost: {self.bearings.cause}; {PLACE}"
+
+    def lose(self, cause: str) -> None:
+        if self.bearings and self.bearings.anchor:
+            self.bearings = self.bearings.model_copy(update={"anchor": None, "cause": cause})
+
+    def correct(self, anchor: Pose2D) -> None:
+        """The lidar has found where odometry's origin lies."""
+        if self.bearings and self.bearings.anchor:
+            self.bearings = self.bearings.model_copy(update={"anchor": anchor, "drift": Drift()})
 
     def place(self) -> None:
         """The operator says that the robot stands on its start pose."""
         self.bearings = None
 
     def hear_odometry(self, now: float, stamp: float, odometry: Pose2D) -> Pose2D | None:
-        driven = _UNSEEN_METRES
+        seconds, driven, profile = 0.0, _UNSEEN_METRES, self._profile
         if self._heard is not None:
-            driven = self.max_speed * min(now - self._heard, _UNSEEN_SECONDS)
+            seconds = now - self._heard
+            driven = profile.max_speed * min(seconds, _UNSEEN_SECONDS)
         self._heard = now
-        anchor: Pose2D | None
-        if self.bearings is None:
-            anchor = compose(self.start, inverse(odometry))
-        elif _restarted(self.bearings.odometry, odometry, driven):
-            anchor = None
-        else:
-            anchor = self.bearings.anchor
-        self.bearings = OdometryOrigin(start=self.start, anchor=anchor, odometry=odometry)
-        return anchor and compose(anchor, odometry)
+        before = self.bearings or OdometryOrigin(
+            start=self.start, anchor=compose(self.start, inverse(odometry)), odometry=odometry
+        )
+        dx, dy, turn = (new - old for new, old in zip(odometry, before.odometry, strict=True))
+        # Odometry that stands still does not drift.
+        radians = min(profile.turn_drift * seconds, math.hypot(dx, dy, turn))
+        drift = before.drift.after(dx, dy, radians, profile.drift)
+        self.bearings = before.model_copy(update={"odometry": odometry, "drift": drift})
+        if _restarted(before.odometry, odometry, driven):
+            self.lose("its odometry jumped or restarted")
+        elif drift.metres > self._most_drift or drift.radians > _MOST_DRIFT[1]:
+            self.lose("its odometry may have drifted too far, with nothing to correct it")
+        return self.bearings.anchor and compose(self.bearings.anchor, odometry)
 
 
 class _Absolute:
@@ -162,6 +189,20 @@ def _pose_in(bearings: OdometryOrigin) -> Pose2D:
 
 
 class MotionCapture(_Absolute):
+    def __init__(
+        self,
+        member: Member,
+        saved: OdometryOrigin | None,
+        starts: Mapping[str, Pose2D] | None = None,
+    ) -> None:
+        """`starts` are the whole fleet's, by which it tells whose rigid body it has."""
+        super().__init__(member, saved)
+        self._others = {
+            name: compose(member.centre, start)[:2]
+            for name, start in (starts or {}).items()
+            if name != member.name
+        }
+
     def hear(self, now: float, seen: Pose2D, height: float, tilt: float) -> Pose2D | None:
         """`tilt` is the angle between the body's z axis and the tracker's."""
         start, (x, y, _) = self._member.start, seen
@@ -169,7 +210,7 @@ class MotionCapture(_Absolute):
         upright = tilt <= _MOST_TILT and abs(height) <= _MOST_HEIGHT
         # A Y-up body that faces along x does not lean. Its height shows as a step to the left.
         miss = math.dist((x, -height), expected)
-        lifted = y > 0.03 and miss < min(_PLACED[0], math.dist((x, y), expected) - 0.05)
+        lifted = 0.03 < y < _TALLEST and miss < min(_PLACED[0], math.dist((x, y), expected) - 0.05)
         if upright and (self.bearings or not lifted):
             bearings = OdometryOrigin(start=start, anchor=self._into_arena, odometry=seen)
             if pose := self._believe(now, bearings):
@@ -179,8 +220,13 @@ class MotionCapture(_Absolute):
             return math.dist(place, expected) < min(_PLACED[0], math.hypot(*expected) / 2)
 
         units = [name for name, scale in _UNITS.items() if fits(x / scale, y / scale)]
-        y_up = lifted or any(fits(*at) for at in [(x, -height), (x, height), (height, x)])
-        if units or (abs(height) > _MOST_HEIGHT and not y_up):
+        if_y_up = min([(x, -height), (x, height), (height, x)], key=partial(math.dist, expected))
+        y_up = lifted or (-0.03 < y < _TALLEST and fits(*if_y_up))
+        misses = [(math.dist((x, y), place), name) for name, place in self._others.items()]
+        other_miss, other = min(misses, default=(math.inf, ""))
+        if upright and other_miss < (math.dist(if_y_up, expected) if y_up else _PLACED[0]):
+            self.trouble = f"the pose is on {other}'s start: swap the robots, or their rigid bodies"
+        elif units or (abs(height) > _MOST_HEIGHT and not y_up):
             unit = units[0] if units else "millimetres"
             self.trouble = f"the pose seems to be in {unit}: set the tracker to metres"
         elif y_up or not upright:

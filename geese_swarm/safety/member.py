@@ -23,6 +23,7 @@ class Member(Settings):
     centre: Pose2D  # of the arena, in the frame of motion capture or AMCL
     limits: Limits
     driver_domain: int | None = None  # on the robot's loopback; None: the fleet's own
+    mapped: bool = False  # whether the fleet's room is a map of real walls
 
     @property
     def fingerprint(self) -> str:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 DISAGREES = "the pose does not follow the commands"
 
-#: The least and the most of a commanded speed that a sound base makes. One that is told to drive
-#: and to turn at full speed has wheels for only half of each.
+#: The least and the most of a commanded speed that a sound base makes.
 _LEAST_GAIN, _MOST_GAIN = 0.4, 1.5
 #: What a sound pose may show unasked, in a second: metres, and radians from a drifting gyro.
 _DRIFT, _TURN_DRIFT = 0.002, 0.03
@@ -146,6 +145,30 @@ class MotionCheck:
         return "", False
 
 
+class Drift(NamedTuple):
+    """The most that odometry's pose may be out, since something last vouched for it.
+
+    Its errors are mostly of scale and of a gyro's bias, which cancel when a robot drives back.
+    So they are added up as vectors, and only a tenth of the scale's error along the path.
+    """
+
+    radians: float = 0.0
+    scaled: tuple[float, float] = (0.0, 0.0)
+    bent: tuple[float, float] = (0.0, 0.0)
+    wandered: float = 0.0
+
+    @property
+    def metres(self) -> float:
+        return math.hypot(*self.scaled) + math.hypot(*self.bent) + self.wandered
+
+    def after(self, dx: float, dy: float, radians: float, share: float) -> "Drift":
+        """After a step whose length may be out by this share, and its turn by these radians."""
+        radians += self.radians
+        scaled = self.scaled[0] + share * dx, self.scaled[1] + share * dy
+        bent = self.bent[0] + radians * dx, self.bent[1] + radians * dy
+        return Drift(radians, scaled, bent, self.wandered + share / 10 * math.hypot(dx, dy))
+
+
 class Travel(NamedTuple):
     """The most that a robot may have gone and turned since a reading was true."""
 
@@ -171,6 +194,8 @@ class PoseWatch:
         self.fault = ""
         #: Whether it is a tracker's that stands still, and so will be right again once it moves.
         self.frozen = self._heading_froze = False
+        #: Metres that the guard has let the robot drive on trust, since the pose last changed.
+        self.probed = 0.0
         # The pose, and the commands that it had surely answered, when it last moved and turned.
         self._moved: tuple[Sequence[float], Totals]
         self._turned: tuple[Sequence[float], Totals]
@@ -202,8 +227,9 @@ class PoseWatch:
                 self.trust(now)
         elif shift > 0.01 + 5 * self.check.noise:
             self._moved = self._turned = pose, answered
+            self.probed = 0.0
         elif turn > 0.15:
-            self._turned = pose, answered
+            self._turned, self.probed = (pose, answered), 0.0
         if not judged or (gap > self._lag and self._turned[0] is pose):  # by an unknown path
             self.check.forgive()
         fault, turning = self.check.hear(now, odometry or pose)
@@ -214,10 +240,20 @@ class PoseWatch:
             cause = "it stands still; its source has frozen, or the wheels are blocked"
             self.fault = f"{DISAGREES}: {cause if still else fault}"
 
+    @property
+    def may_probe(self) -> bool:
+        """Whether a sound pose might not yet show what has been `probed`."""
+        return self.probed < 0.035 + 5 * self.check.noise
+
+    def recent(self, now: float) -> Travel:
+        """What even a sound pose does not show yet."""
+        totals = self._odometer.advance(now)
+        return Travel.between(self._odometer.since(self.heard - self._lag)[-1], totals)
+
     def unseen(self, now: float) -> Travel:
         """What the pose does not show yet. If it freezes, that grows, and so it cannot mislead."""
         totals = self._odometer.advance(now)
-        recent = Travel.between(self._odometer.since(self.heard - self._lag)[-1], totals)
+        recent = self.recent(now)
         (place, moved), (_, turned) = self._moved, self._turned
         shown = math.dist(place[:2], self.pose[:2])
         forward, back, _, _ = Travel.between(moved, totals)

@@ -17,10 +17,13 @@ WISH, REPORT = "cmd_wish", "guard"
 #: A wish as it reaches the guard, by a local socket. The topic is only a record.
 SPEEDS = struct.Struct("dd")
 HELD = "a stop is held; when the floor is safe, run geese release"
+PLACE = "put it on its start pose, then run geese place"
 RIVALS = "more than one arena is running; end all but one"
+_LOW_BATTERY = 0.2
 
 OrderKind = Literal["arm", "stop", "release", "place"]
 ArmingState = Literal["disarmed", "armed", "stopped"]
+_Size = Annotated[float, Field(ge=0)]
 
 
 class Order(Payload):
@@ -47,8 +50,8 @@ class Heartbeat(Payload):
     rival: bool = False  # whether it hears another arena
     twins: list[str] = []  # the names under which it hears two guards
     settings: str = ""  # the `digest` of those that its robots must share
-    #: Each robot on the floor: x, y, and the seconds since it was there.
-    robots: dict[str, tuple[float, float, Annotated[float, Field(ge=0)]]]
+    #: Each robot on the floor: x, y, the seconds since it was there, and its `drift` if it has any.
+    robots: dict[str, tuple[float, float, _Size] | tuple[float, float, _Size, _Size]]
 
 
 class Report(Payload):
@@ -66,6 +69,13 @@ class Report(Payload):
     clock: float  # for the doctor alone
     instance: str = ""  # which each guard draws as it starts
     battery: float | None = None  # the share of its charge that is left
+    drift: _Size = 0.0  # the most that its pose may be out, in metres
+    way_out: float | None = None  # the heading with most room, if something hems the robot in
+
+    @property
+    def low_battery(self) -> str:
+        low = self.battery is not None and self.battery < _LOW_BATTERY
+        return f"its battery is low, at {self.battery:.0%}" if low else ""
 
 
 def digest(settings: Mapping[str, str]) -> str:

@@ -1,5 +1,6 @@
 """A kind of robot: its size, its limits, and the topics of its driver."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,13 @@ def _topic(name: str) -> str:
     return name
 
 
+def _in_radians(pose: Pose2D) -> Pose2D:
+    if abs(pose[2]) > 6.3:
+        raise ValueError(f"the heading {pose[2]:g} should be in radians, not degrees")
+    return pose
+
+
+Placement = Annotated[Pose2D, AfterValidator(_in_radians)]
 Topic = Annotated[str, Field(max_length=200, pattern="^/?[^/]"), AfterValidator(_topic)]
 
 
@@ -37,7 +45,8 @@ class Sensor(_Driver):
 
 class Ranger(Sensor):
     type: Literal["LaserScan", "Range"] = "LaserScan"
-    at: Pose2D = (0.0, 0.0, 0.0)  # on the robot, from the midpoint of its wheels
+    at: Placement = (0.0, 0.0, 0.0)  # on the robot, from the midpoint of its wheels
+    upside_down: bool = False  # so that its angles run clockwise
     blind: float | None = Field(None, ge=0, le=2)  # None: each message's nearest range
     clear: tuple[float, ...] = Field((), max_length=8)  # ranges that mean "nothing there"
     #: The box (x0, y0, x1, y1) on the robot in which an echo is of the robot itself.
@@ -57,6 +66,9 @@ class Profile(_Driver):
     slip: float = Field(0.0, ge=0, le=0.3)
     pose_noise: float = Field(0.0, ge=0, le=0.03)
     heading_noise: float = Field(0.0, ge=0, le=0.1)
+    #: The most that odometry is out: as a share of the way, and in radians a second.
+    drift: float = Field(0.05, ge=0, le=0.3)
+    turn_drift: float = Field(0.0015, ge=0, le=0.03)
     command_topic: Topic = "cmd_vel"
     command_type: Literal["detect", "Twist", "TwistStamped"] = "detect"
     odometry: Sensor = Sensor(topic="odom")
@@ -69,8 +81,10 @@ class Profile(_Driver):
         return track, self.max_wheel_speed or max(self.max_speed, self.max_turn_rate * track / 2)
 
     @model_validator(mode="after")
-    def _sees_itself_within_its_radius(self) -> "Profile":
+    def _has_its_sensors_within_its_radius(self) -> "Profile":
         for ranger in self.ranging:
+            if math.hypot(*ranger.at[:2]) > 2 * self.radius:
+                raise ValueError(f"the `at` of {ranger.topic} is off the robot; give it in metres")
             x0, y0, x1, y1 = ranger.body or (0, 0, 1e-9, 1e-9)
             if not (-self.radius <= x0 < x1 <= self.radius >= y1 > y0 >= -self.radius):
                 raise ValueError(

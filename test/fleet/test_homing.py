@@ -1,40 +1,13 @@
-import math
-
 import numpy as np
 import pytest
-from guarded import Guarded
+from guarded import Guarded, go_home
 from stand_ins import Floor, make_fleet
 
-from geese_swarm.fleet.homing import Homing
 from geese_swarm.fleet.sketch import sketch
-from geese_swarm.onboard.parking import Parking
-from geese_swarm.safety.guard import OBSTACLE, Verdict
 
 
-def seconds_to_return(fleet, floor, limit=120):
-    """Under real guards, with late and noisy poses."""
-    members, guarded = floor.members, Guarded(floor)
-    homing = Homing(members, fleet.config.make_task())
-    limits = members[0].limits
-    parkings = [Parking(limits.radius, limits.max_speed) for _ in members]
-
-    def decide(rows):
-        poses, wishes = dict(enumerate(rows)), []
-        homing.replan(poses)
-        for robot, (member, guard) in enumerate(zip(members, guarded.guards, strict=True)):
-            reason = guarded.reasons[robot]
-            blocked = guard.blocks(Verdict(*floor.commands[robot], reason))
-            if blocked and reason == OBSTACLE:
-                homing.bump(robot, poses)
-            via = homing.waypoint(robot, rows[robot])
-            wishes.append(parkings[robot].speeds(rows[robot], member.start, via, blocked))
-        return wishes
-
-    for seconds in range(limit):
-        guarded.run(1, decide)
-        if not homing.away(dict(enumerate(floor.poses))):
-            return seconds
-    return math.inf
+def seconds_to_return(fleet, floor):
+    return go_home(fleet, Guarded(floor))
 
 
 def scatter(floor, rng):
@@ -67,6 +40,19 @@ def test_robots_that_stand_on_each_other_s_starts_change_places(tmp_path):
     floor = Floor(fleet.members, **SLUGGISH)
     floor.poses[:] = np.roll(floor.poses, 2, axis=0)
     assert seconds_to_return(fleet, floor) < 97
+
+
+@pytest.mark.parametrize("profile", ["turtlebot3_burger", "create3"])
+@pytest.mark.parametrize("behind", [0.4, 0.9])
+def test_a_robot_goes_round_a_dead_one(tmp_path, profile, behind):
+    robots = [{"name": "live", "start": [-1.2, 0, 0]}, {"name": "dead", "start": [0.2, 0, 0]}]
+    fleet = make_fleet(tmp_path, profile=profile, size=5, robots=robots)
+    floor = Floor(fleet.members, **SLUGGISH)
+    floor.poses[0] = 0.2 + behind, 0, 3
+    run = Guarded(floor)
+    run.dead = {1}
+    assert go_home(fleet, run) < 40
+    assert floor.least_gap > 0
 
 
 DOOR = [{"box": [1, -3, 1.05, 1.9]}, {"box": [1, 2.6, 1.05, 3]}]  # far from the straight way

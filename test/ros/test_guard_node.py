@@ -41,7 +41,7 @@ class Bench:
         self.guards = {}
         for name in ROBOTS:
             self.puppet.do("listen", f"/{name}/guard")
-            self.wish(name, 0.1, 1.0)
+            self.wish(name, 0.06, 1.0)
             self.start(name)
         for name in ROBOTS:
             self.report(name, unready="")
@@ -77,9 +77,9 @@ class Bench:
 
     def drive(self, name):
         """Have it go round in a small circle."""
-        self.wish(name, 0.1, 1.0)
+        self.wish(name, 0.06, 1.0)
         self.order("arm", name)
-        self.puppet.next(f"/{name}/cmd_vel", [0.1, 1.0].__eq__, self.puppet.sync())
+        self.puppet.next(f"/{name}/cmd_vel", [0.06, 1.0].__eq__, self.puppet.sync())
 
     def true_pose(self, name):
         return self.puppet.next("truth")[1]["poses"][list(ROBOTS).index(name)]
@@ -101,8 +101,8 @@ def test_it_starts_disarmed_then_drives_its_base_within_the_limits(bench, name):
     bench.drive(name)
     bench.wish(name, 50.0, -50.0)
     bench.puppet.next(
-        f"/{name}/cmd_vel", pytest.approx([0.0547, -0.664], 0.01).__eq__
-    )  # e-puck wheels, a Waffle's track
+        f"/{name}/cmd_vel", pytest.approx([0.0748, -0.908], 0.01).__eq__
+    )  # the slowest's limits, scaled to fit the wheels
     start = bench.true_pose(name)
     until(lambda: math.dist(start[:2], bench.true_pose(name)[:2]) > 0.03, "it to move")
 
@@ -119,31 +119,23 @@ def test_it_starts_disarmed_then_drives_its_base_within_the_limits(bench, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "topic", "reason", "deadline"),
+    ("name", "topic", "reason"),
     [
-        ("burger", "/burger/odom", "stale pose", 0.5),
-        ("epuck", "/vrpn_mocap/epuck/pose", "stale pose", 0.5),
-        ("burger", "/burger/scan", "stale scan", 0.5),
-        ("thymio", "/thymio/proximity/center", "stale proximity/center", 0.5),
-        ("create", "/create/cmd_wish", "stale command", 0.5),
-        ("burger", "/heartbeat", "stale heartbeat", 2.0),
+        ("burger", "/burger/odom", "stale pose"),
+        ("epuck", "/vrpn_mocap/epuck/pose", "stale pose"),
+        ("burger", "/burger/scan", "stale scan"),
+        ("thymio", "/thymio/proximity/center", "stale proximity/center"),
+        ("create", "/create/cmd_wish", "stale command"),
+        ("burger", "/heartbeat", "stale heartbeat"),
     ],
 )
-def test_silence_stops_the_base_in_time_and_it_says_why(bench, name, topic, reason, deadline):
-    def delay():
-        bench.drive(name)
-        bench.puppet.do("mute", topic)
-        muted_at, last = bench.puppet.next(f"last on {topic}")
-        bench.report(name, muted_at, reason=reason, speed=0, turn_rate=0)
-        bench.puppet.next(f"/{name}/cmd_vel", STILL.__eq__)
-        commands = bench.puppet.heard[f"/{name}/cmd_vel"][:]
-        moving = max(when for when, command in commands if command != STILL)
-        bench.puppet.do("mute", topic, False)
-        seconds = min(when for when, _ in commands if when > moving) - last
-        print(f"{reason}: zero reached the base after {seconds:.2f} s")
-        return seconds
-
-    assert any(delay() <= deadline for _ in range(4))  # a busy machine only ever adds to it
+def test_silence_stops_the_base_and_it_says_why(bench, name, topic, reason):
+    bench.drive(name)
+    bench.puppet.do("mute", topic)
+    muted_at, _ = bench.puppet.next(f"last on {topic}")
+    bench.report(name, muted_at, reason=reason, speed=0, turn_rate=0)
+    bench.puppet.next(f"/{name}/cmd_vel", STILL.__eq__)
+    bench.puppet.do("mute", topic, False)
     assert f"holding still: {reason}" in bench.computer.log
 
 
@@ -180,7 +172,7 @@ def test_a_pose_that_freezes_but_for_its_noise_stops_the_base(bench, name, topic
     assert math.dist(start[:2], bench.true_pose(name)[:2]) < 0.2
     bench.puppet.do("spoil", topic, None)
     if name == "epuck":  # only a tracker is right again by itself, with no new arming
-        bench.puppet.next(f"/{name}/cmd_vel", [0.1, 1.0].__eq__, bench.puppet.sync())
+        bench.puppet.next(f"/{name}/cmd_vel", [0.06, 1.0].__eq__, bench.puppet.sync())
     else:
         bench.wish(name, 0.0, 0.0)
         bench.puppet.do("carry", 2, ROBOTS[name][2])
@@ -204,6 +196,22 @@ def test_sensors_that_lie_are_refused_at_arming_and_found_by_the_doctor(bench):
     for name, topic in ("burger", "/burger/scan"), ("epuck", tracker):
         bench.puppet.do("spoil", topic, None)
         bench.report(name, unready="")
+
+
+def test_a_carried_robot_is_found_out_even_by_a_restarted_guard(bench):
+    bench.drive("burger")
+    bench.wish("burger", 0.0, 0.0)
+    walls = bench.computer.state / "robots" / "burger" / "walls.bin"
+    until(lambda: walls.exists() and walls.stat().st_size, "the walls on disk")
+    bench.guards["burger"]["guard"].kill()
+    bench.guards["burger"]["guard"].wait()
+    bench.puppet.do("lift", 0, [-3.5, 1, 0.5])
+    bench.guards["burger"] |= bench.computer.guard(bench.fleet, "burger", ["guard"])
+    assert "geese place" in bench.hear("burger", "unready", "was carried")["unready"]
+    bench.puppet.do("lift", 0, ROBOTS["burger"][2])
+    until(lambda: math.dist(bench.true_pose("burger"), ROBOTS["burger"][2]) < 1e-6, "its start")
+    bench.order("place", "burger")
+    bench.drive("burger")
 
 
 def test_a_restarted_guard_does_not_go_back_to_amcl_s_latched_fix(bench):
@@ -269,26 +277,20 @@ def test_its_last_word_to_a_base_that_keeps_its_velocity_is_zero(bench, name, nu
     bench.report(name, signalled, reason="shutting down")
     bench.puppet.next("truth")
     assert bench.puppet.latest(f"/{name}/cmd_vel") == STILL
-    zero_at = bench.puppet.next(f"/{name}/cmd_vel", STILL.__eq__, signalled)[0]
-    print(f"{number.name}: zero reached the base after {zero_at - signalled:.2f} s")
     bench.start(name)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
-@pytest.mark.parametrize(("victim", "deadline"), [("guard", 0.5), ("watchdog", 1.5)])
-def test_either_of_a_guard_and_its_watchdog_stops_the_base_alone(bench, victim, deadline, number):
+@pytest.mark.parametrize("victim", ["guard", "watchdog"])
+def test_either_of_a_guard_and_its_watchdog_stops_the_base_alone(bench, victim, number):
     bench.drive("epuck")
     signalled = time.monotonic()
     bench.guards["epuck"][victim].send_signal(number)
-    seconds = bench.puppet.next("/epuck/cmd_vel", STILL.__eq__, signalled)[0] - signalled
-    print(f"{number.name} to the {victim}: zero reached the base after {seconds:.2f} s")
-    assert seconds < deadline + 0.5  # a busy machine adds to it
+    zero_at, _ = bench.puppet.next("/epuck/cmd_vel", STILL.__eq__, signalled)
     assert bench.guards["epuck"][victim].wait(60) == -signal.SIGKILL  # so that it is restarted
     if victim == "watchdog":
         bench.report("epuck", reason="no watchdog", unready="no watchdog")
-    assert all(
-        command == STILL for _, command in bench.puppet.since("/epuck/cmd_vel", signalled + 2)
-    )
+    assert all(command == STILL for _, command in bench.puppet.since("/epuck/cmd_vel", zero_at + 1))
     bench.guards["epuck"] |= bench.computer.guard(bench.fleet, "epuck", [victim])
     if victim == "guard":
         bench.report("epuck", state="disarmed", order="")

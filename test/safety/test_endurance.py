@@ -1,16 +1,14 @@
 """Whole robots, from genome to base, for a long time. GEESE_TEST_FULL=1 runs the full lengths."""
 
 import os
-from itertools import count
 
 import numpy as np
 import pytest
-from guarded import Guarded
+from guarded import Guarded, robots_of
 from stand_ins import NOISY, SLUGGISH, Floor, make_fleet
 from support import ROOT
 
 from geese_swarm.grammar.mapping import Genomes
-from geese_swarm.onboard.controller import Controller
 
 FULL = "GEESE_TEST_FULL" in os.environ
 GENOMES = int(os.environ.get("GEESE_TEST_GENOMES", 1000 if FULL else 12))
@@ -21,20 +19,8 @@ POSTS = [(1.9, 0.3, 0.15), (-1.8, 1.0, 0.1), (0.2, -1.9, 0.2), (-1.3, -1.6, 0.1)
 
 def forage(fleet, floor, programs, ticks_each):
     """Every robot takes the next program after so many ticks. Returns the guards' alarms."""
-    task, run, ticks = fleet.config.make_task(), Guarded(floor), count()
-    arena, waiting = task.arena(1), list(programs)
-    robots = [Controller(task, 1, number) for number in range(task.agents)]
-
-    def decide(poses):
-        tick, answers = next(ticks), []
-        for robot, guard, percept in zip(robots, run.guards, arena.sense(poses), strict=True):
-            if tick % ticks_each == 0 and waiting:
-                robot.run(waiting.pop())
-            robot.detour.blocked = run.blocked.pop(guard, False)
-            answers.append(robot.act(tick, 0, percept))
-        arena.hear(poses, [intent for intent, _ in answers])
-        return [command for _, command in answers]
-
+    task, run = fleet.config.make_task(), Guarded(floor)
+    decide, _ = robots_of(fleet, run, programs, ticks_each)
     seconds = -(-len(programs) // task.agents) * ticks_each * task.settings.period
     run.run(seconds, decide)
     share = floor.driven.mean() / seconds / task.settings.max_speed

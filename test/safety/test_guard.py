@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stand_ins import NOISY, SLUGGISH, Floor, make_fleet
 
-from geese_swarm.safety.guard import PERIOD, Guard, Limits
+from geese_swarm.safety.guard import CREEP, PERIOD, Guard, Limits
 from geese_swarm.safety.profile import Ranger
 from geese_swarm.safety.ranging import Scan
 
@@ -124,3 +124,14 @@ def test_robots_that_charge_each_other_and_the_fence_never_touch(tmp_path, profi
     floor = Floor(members, delay=0.3, **SLUGGISH, **NOISY)
     Guarded(floor, loss).run(15, lambda poses: charge(poses, floor.rng))
     assert 0 < floor.least_gap < 0.15
+
+
+@given(st.floats(-9, 9), st.floats(-9, 9))
+def test_no_command_asks_a_wheel_for_more_than_it_can_do(speed, turn_rate):
+    guard = Guard(LIMITS._replace(track=0.16, max_wheel_speed=0.209), RANGING)
+    guard.arm()
+    fed(guard, 0.0).hear_command(0.0, speed, turn_rate)
+    verdict = guard.verdict(0.0)
+    assert abs(verdict.speed) + abs(verdict.turn_rate) * 0.08 < 0.2091
+    if CREEP * 3 < abs(speed) <= 0.22 and abs(turn_rate) <= 2.84:
+        assert verdict.turn_rate / verdict.speed == pytest.approx(turn_rate / speed)

@@ -1,10 +1,12 @@
 import math
+from itertools import permutations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from stand_ins import make_fleet
 
+from geese_swarm.safety.guard import Limits
 from geese_swarm.safety.localisation import (
     Amcl,
     DeadReckoning,
@@ -14,8 +16,19 @@ from geese_swarm.safety.localisation import (
     read_origin,
     write_origin,
 )
+from geese_swarm.safety.member import Member
+from geese_swarm.safety.profile import load_profile
 
 START = (1.0, 2.0, math.pi / 2)
+ROBOT = Member(
+    name="ada",
+    start=START,
+    profile=load_profile("turtlebot3_burger"),
+    pose="odometry",
+    pose_topic="odom",
+    centre=(0, 0, 0),
+    limits=Limits(0.22, 2.84, 0.124, 6, 6, 0.02, 0.25),
+)
 poses = st.tuples(st.floats(-9, 9), st.floats(-9, 9), st.floats(-3, 3))
 
 
@@ -25,14 +38,14 @@ def test_inverse_undoes_compose(frame, pose):
 
 
 def driven(metres=0.4):
-    reckoning = DeadReckoning(START, 0.22)
+    reckoning = DeadReckoning(ROBOT)
     for share in range(11):
         reckoning.hear_odometry(share * metres / 2, 0.0, (share * metres / 10, 0.0, 0.0))
     return reckoning
 
 
 def test_the_first_reading_is_the_start_wherever_odometry_has_its_origin():
-    reckoning = DeadReckoning(START, 0.22)
+    reckoning = DeadReckoning(ROBOT)
     assert reckoning.hear_odometry(0.0, 0.0, (5.0, 5.0, math.pi)) == pytest.approx(START)
     assert reckoning.hear_odometry(1.0, 0.0, (4.8, 5.0, math.pi)) == pytest.approx(
         (1, 2.2, START[2])
@@ -40,18 +53,18 @@ def test_the_first_reading_is_the_start_wherever_odometry_has_its_origin():
 
 
 def test_a_restarted_guard_knows_where_the_robot_has_got_to():
-    again = DeadReckoning(START, 0.22, driven().bearings)
+    again = DeadReckoning(ROBOT, driven().bearings)
     assert again.hear_odometry(0.0, 0.0, (0.7, 0.0, 0.0)) == pytest.approx((1, 2.7, START[2]))
 
 
 @pytest.mark.parametrize("guard_too", [False, True])
 @pytest.mark.parametrize("reading", [(0.0, 0.0, 0.0), (0.01, 0.0, 0.0), (3.0, 0.0, 0.0)])
 def test_odometry_that_restarts_loses_the_robot_until_it_is_placed(guard_too, reading):
-    reckoning = DeadReckoning(START, 0.22, driven().bearings) if guard_too else driven()
+    reckoning = DeadReckoning(ROBOT, driven().bearings) if guard_too else driven()
     for now in 3.0, 4.0:
         assert reckoning.hear_odometry(now, 0.0, reading) is None
     assert "geese place" in reckoning.trouble
-    assert DeadReckoning(START, 0.22, reckoning.bearings).hear_odometry(5, 0, reading) is None
+    assert DeadReckoning(ROBOT, reckoning.bearings).hear_odometry(5, 0, reading) is None
     reckoning.place()
     assert reckoning.hear_odometry(5.0, 0.0, reading) == pytest.approx(START)
 
@@ -68,11 +81,13 @@ def test_bearings_come_back_from_disk_and_damaged_ones_lose_the_robot(tmp_path):
     write_origin(path, driven().bearings)
     assert read_origin(path, START) == driven().bearings
     path.write_bytes(path.read_bytes()[:20])
-    assert "lost" in DeadReckoning(START, 0.22, read_origin(path, START)).trouble
+    assert "lost" in DeadReckoning(ROBOT, read_origin(path, START)).trouble
 
 
 def test_a_new_start_pose_in_the_fleet_file_needs_placing():
-    reckoning = DeadReckoning((0.0, 0.0, 0.0), 0.22, driven().bearings)
+    reckoning = DeadReckoning(
+        ROBOT.model_copy(update={"start": (0.0, 0.0, 0.0)}), driven().bearings
+    )
     assert reckoning.hear_odometry(0.0, 0.0, (0.4, 0.0, 0.0)) is None
 
 
@@ -177,3 +192,26 @@ def test_a_tracker_that_thaws_may_show_the_turn_that_it_missed(tmp_path, frozen)
     assert tracker.hear(0.0, member.start, 0.1, 0.0)
     tracker.frozen = frozen
     assert bool(tracker.hear(0.05, compose(member.start, (0.1, 0.1, 2.0)), 0.1, 0.0)) == frozen
+
+
+@pytest.mark.parametrize("height", [0.08, 0.2])
+@pytest.mark.parametrize(
+    "starts",
+    [
+        [(0.5, 0.0, 0.0), (0.15, 0.48, 1.26), (-0.4, 0.29, 2.51), (-0.4, -0.29, -2.51)],
+        [(1.0, -0.4, 0.0), (1.0, 0.0, 0.0), (1.0, 0.4, 0.0), (1.0, 0.8, 0.0)],
+    ],
+)
+def test_swapped_rigid_bodies_are_told_from_y_up_axes(starts, height):
+    fleet = {f"r{number}": start for number, start in enumerate(starts)}
+    for name, other in permutations(fleet, 2):
+        robot, (x, y, heading) = (
+            ROBOT.model_copy(update={"name": name, "start": fleet[name]}),
+            fleet[other],
+        )
+        mocap = MotionCapture(robot, None, fleet)
+        assert mocap.hear(0.0, (x + 0.02, y - 0.02, heading), height, 0.01) is None
+        assert f"on {other}'s start" in mocap.trouble
+        x, y, heading = fleet[name]
+        assert mocap.hear(0.1, (x + 0.02, height, 0.0), 0.02 - y, abs(heading)) is None
+        assert "Y-up" in mocap.trouble

@@ -142,7 +142,8 @@ def _located(outcome: str, member: Member, link: OperatorLink) -> str:
     report = link.reports.get(member.name)
     if not report or not report.pose:
         return outcome
-    return f"{outcome} at [{', '.join(f'{value:.2f}' for value in report.pose)}]"
+    located = f"{outcome} at [{', '.join(f'{value:.2f}' for value in report.pose)}]"
+    return f"{located}; {report.low_battery}" if report.low_battery else located
 
 
 def _conclude(

@@ -6,6 +6,7 @@ It imports no Numba, so that it is back quickly after a crash.
 import math
 import secrets
 import time
+from functools import partial
 from pathlib import Path
 
 from geometry_msgs.msg import PoseStamped
@@ -16,7 +17,7 @@ from geese_swarm.core.payload import Pose2D, string_in
 from geese_swarm.rooms import Room
 from geese_swarm.ros.floor.base import Base
 from geese_swarm.ros.floor.partner import Partner
-from geese_swarm.ros.floor.sensors import Locator, listen_to_rangers
+from geese_swarm.ros.floor.sensors import Sensors
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.mailbox import READ_PERIOD, Mailbox
@@ -32,6 +33,7 @@ from geese_swarm.ros.transport.wire import (
 from geese_swarm.ros.transport.world_time import world_time
 from geese_swarm.safety.arming import Arming
 from geese_swarm.safety.guard import FENCE, OBSTACLE, PERIOD, ROBOT, Guard, Verdict
+from geese_swarm.safety.localiser import Localiser
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import (
     HEARTBEAT,
@@ -56,9 +58,10 @@ def start(
     folder: Path,
     member: Json[Member],
     settings: Json[dict[str, str]],
+    starts: Json[dict[str, Pose2D]],
     room: Path | None = None,
 ) -> None:
-    GuardNode(container, member, settings, folder, Room.load(room) if room else None)
+    GuardNode(container, member, settings, starts, folder, Room.load(room) if room else None)
 
 
 class GuardNode:
@@ -67,6 +70,7 @@ class GuardNode:
         container: NodeContainer,
         member: Member,
         settings: dict[str, str],
+        starts: dict[str, Pose2D],
         folder: Path,
         room: Room | None,
     ) -> None:
@@ -79,9 +83,10 @@ class GuardNode:
 
         self._guard = Guard(member.limits, member.profile.ranging, room)
         self._base = Base(node, member)
-        self._locator = Locator(node, network, member, folder, self._guard, self._on_pose, now)
+        localiser = partial(Localiser, member, self._guard, room, starts)
+        self._sensors = Sensors(node, network, member, folder, localiser, self._on_pose, now)
         self._latch = Latch(folder)
-        self._arming = Arming(member, settings, self._guard, self._latch, self._locator.place)
+        self._arming = Arming(member, settings, self._guard, self._latch, self._sensors.place)
         self._verdict = Verdict(0.0, 0.0, "disarmed")
         self._pose: Pose2D | None = None
         self._battery: float | None = None
@@ -92,7 +97,6 @@ class GuardNode:
         self._frame = member.frame
         self._poses = RawPublisher(network, PoseStamped, "pose", RELIABLE)
         self._reports: JsonPublisher[Report] = JsonPublisher(network, REPORT, RELIABLE)
-        listen_to_rangers(node, member, self._guard, now)
         beside_odometry = member.topic(member.profile.odometry.topic).rpartition("/")[0]
         node.create_subscription(
             BatteryState, f"{beside_odometry}/battery_state", self._on_battery, NEWEST
@@ -104,7 +108,8 @@ class GuardNode:
         container.every(PERIOD, self._tick)
         container.every(0.5, self._keep_house)
         container.on_stop.append(self._halt)
-        node.get_logger().info(f"pose from {member.pose}; {member.limits}")
+        most = f"{member.limits.max_speed:g} m/s and {member.limits.max_turn_rate:g} rad/s"
+        node.get_logger().info(f"pose from {member.pose}; at most {most}")
 
     @property
     def _veto(self) -> str:
@@ -192,12 +197,14 @@ class GuardNode:
             clock=time.time(),
             instance=self._instance,
             battery=self._battery,
+            way_out=self._guard.way_out(now),
+            drift=round(self._guard.drift, 3),
         )
         self._reports.send(report)
 
     def _keep_house(self) -> None:
         self._base.look()
-        self._locator.save()
+        self._sensors.save()
 
     def _halt(self) -> None:
         """Also called when a callback has raised."""
@@ -211,5 +218,5 @@ class GuardNode:
         figures = {"state": self._arming.state, "speed": speed, "turn_rate": turn_rate}
         warning = self._unready or ("" if reason in _ROUTINE else reason)
         return Health(
-            figures | {"held_back": reason}, warning, self._latch.fault or self._locator.disk_fault
+            figures | {"held_back": reason}, warning, self._latch.fault or self._sensors.disk_fault
         )

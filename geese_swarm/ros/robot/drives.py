@@ -22,6 +22,8 @@ _STILL_TICKS = 10
 
 class Drive(ABC):
     pose: Pose | None = None
+    #: The heading with most room, if the guard finds the robot hemmed in.
+    way_out: float | None = None
     _blocked = False
 
     @property
@@ -104,6 +106,6 @@ class GuardedDrive(Drive):
             )
 
     def _on_report(self, report: Report) -> None:
-        self._blocked = report.blocked
+        self._blocked, self.way_out = report.blocked, report.way_out
         speed, turn = self._latest = not report.reason, not report.reason or bool(report.turn_rate)
         self._obeyed = self._obeyed[0] and speed, self._obeyed[1] and turn

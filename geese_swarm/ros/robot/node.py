@@ -95,6 +95,7 @@ class RobotNode:
         neighbours = np.array(senses.neighbours) if senses.neighbours else _ALONE
         percept = Percept(pose, neighbours, senses.facts, senses.beacons)
         self._controller.detour.blocked = self._drive.was_blocked()
+        self._controller.detour.way_out = self._drive.way_out
         obeyed = self._drive.was_obeyed()
         intent, command = self._controller.act(senses.tick, senses.episode, percept, obeyed)
         if senses.tick == self._last_tick:

@@ -75,7 +75,8 @@ def robot_processes(
     number, folder = fleet.names.index(name), state / ROBOTS / name
     if team := config.swarm.programs:
         config = config.changed({"swarm.programs": [team[number % len(team)]]})
-    guard = {"folder": folder, "settings": fleet.shared_settings}
+    starts = {other.name: other.start for other in fleet.members}
+    guard = {"folder": folder, "settings": fleet.shared_settings, "starts": starts}
     if fleet.room:  # named for its content, so that a restarted guard never finds another
         guard["room"] = path = folder / f"room-{fleet.room.digest}.npz"
         fleet.room.cropped.save(path)
