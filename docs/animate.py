@@ -26,14 +26,15 @@ DRAW = """async (count) => {
   const [panel, sheet] = [canvas(SIDE, SIDE), canvas(2 * SIDE, TOP + SIDE + BOTTOM)];
   const pen = sheet.getContext("2d");
   const write = (text, x, y, font, textAlign = "left") => {
-    Object.assign(pen, { font: `${font} sans-serif`, textAlign, fillStyle: replay.colours[2] });
+    Object.assign(pen, { font: `${font} sans-serif`, textAlign, fillStyle: replay.colours.ink });
     pen.fillText(text, x, y);
     return pen.measureText(text).width;
   };
   const whole = Math.floor((replay.frames.at(-1).tick + replay.stride) / replay.episode_ticks);
   const episodes = [0, Math.max(whole - 1, 0)];
   const scale = (SIDE - 16) / Math.max(replay.width, replay.height);
-  const legend = [...replay.kinds, ["genome adopted", replay.colours[3]]];
+  const legend = [...replay.kinds.map(({ name, colour }) => [name, colour]),
+    ["genome adopted", replay.colours.exchange]];
 
   return Array.from({ length: count }, (_, step) => {
     pen.fillStyle = "white";

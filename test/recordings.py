@@ -40,7 +40,7 @@ EVENTS = [{"tick": 100, "reality": {"signal_range": 0}}, {"tick": 250, "fail": [
 
 
 def write_swarm(folder, ticks, seed=1, events=(), episodes=()):
-    """After `events`, the robots find that their signals carry nowhere."""
+    """After `events`, the robots believe for a while that their signals carry nowhere."""
     folder.mkdir()
     config = load_config(
         "demo",
@@ -61,7 +61,7 @@ def write_swarm(folder, ticks, seed=1, events=(), episodes=()):
 
     bag = BagWriter(folder / "bag")
     for tick in range(ticks):
-        for topic, payload in _messages(tick, bool(events) and tick >= 140):
+        for topic, payload in _messages(tick, bool(events) and 140 <= tick < 260):
             text = payload.model_dump_json().encode() + b"\0"
             data = b"\0\1\0\0" + struct.pack("<I", len(text)) + text
             bag.write(Channel(topic, "std_msgs/msg/String"), tick, data)

@@ -36,6 +36,7 @@ class Difference(NamedTuple):
     p: float
     corrected_p: float  # by Holm's method, over the pairs of its family
     larger: float | None  # the chance that a run of the first exceeds one of the second (A12)
+    least_p: float  # the corrected p that so many runs would give, if they did not overlap at all
     like_for_like: bool = True
 
 
@@ -54,14 +55,17 @@ def differences(
     if len(samples) > 2:
         varied = len({value for values in samples.values() for value in values}) > 1
         h, p = map(float, kruskal(*samples.values())) if varied else (0.0, 1.0)
-        found.append(Difference("Kruskal-Wallis", tuple(samples), h, p, p, None))
+        ends = np.cumsum([len(values) for values in samples.values()])
+        least_p = float(kruskal(*np.split(np.arange(ends[-1]), ends[:-1])).pvalue)
+        found.append(Difference("Kruskal-Wallis", tuple(samples), h, p, p, None, least_p))
     pairs = list(combinations(samples, 2)) if len(samples) <= MAX_METHODS_IN_PAIRS else []
     for alike in True, False:
         family = [pair for pair in pairs if like_for_like(*pair) == alike]
         tests = [_mann_whitney(samples[first], samples[second]) for first, second in family]
         for pair, (u, p), corrected in zip(family, tests, holm([p for _, p in tests]), strict=True):
-            larger = u / len(samples[pair[0]]) / len(samples[pair[1]])
-            found.append(Difference("Mann-Whitney", pair, u, p, corrected, larger, alike))
+            ours, theirs = (len(samples[name]) for name in pair)
+            larger, least_p = u / ours / theirs, 2 * len(family) / math.comb(ours + theirs, ours)
+            found.append(Difference("Mann-Whitney", pair, u, p, corrected, larger, least_p, alike))
     return found
 
 

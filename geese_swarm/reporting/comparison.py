@@ -8,7 +8,12 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from geese_swarm.config import Config
-from geese_swarm.experiments.statistics import Descriptives, Difference, differences
+from geese_swarm.experiments.statistics import (
+    MAX_METHODS_IN_PAIRS,
+    Descriptives,
+    Difference,
+    differences,
+)
 from geese_swarm.reporting.tables import TextTable, number
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.folder import RunSummary, SwarmSummary
@@ -29,6 +34,7 @@ HEADINGS = {
     "cpu_seconds": "CPU s",
     "peak_memory_mb": "Peak MB",
     "rules": "Rules",
+    "silent_score": "Score without signals and cues",
 }
 
 LEGEND = (
@@ -38,10 +44,12 @@ LEGEND = (
 )
 _LIVE_LEGEND = (
     f" Live is what a swarm scored in its last {LAST_EPISODES} episodes, and predicted is what its "
-    "robots expected of them. Held-out episodes have none of a swarm's events."
+    "robots expected of them. A champion is held out in the world as its run ended."
 )
 
 
+_TOO_FEW = "too few runs to tell"
+_MAX_NAMED, _MAX_OUTCOMES = 3, 4
 _LIMITS = "budget", ".generations"
 _WORLD = "task.", "reality.", "event", "swarm.events"
 
@@ -59,6 +67,7 @@ class Method(NamedTuple):
     hit: float | None = None  # the held-out score that counts as a hit
     published: Mapping[str, float] = {}
     hue: int = 0  # the same in every figure
+    columns: Mapping[str, Any] = {}  # what sets it apart, for CSV
 
     def values(self, measure: str) -> list[float]:
         return [run[measure] for run in self.runs.values() if measure in run]
@@ -178,10 +187,52 @@ def _scores_that_differ(methods: Sequence[Method]) -> Sequence[str]:
 
 def _verdict(difference: Difference, minimised: bool) -> str:
     if difference.corrected_p >= SIGNIFICANCE:
-        return "no significant difference"
+        enough = difference.least_p < SIGNIFICANCE
+        return "no significant difference" if enough else _TOO_FEW
     if difference.larger is None:
         return "they differ"
     return f"{difference.methods[(difference.larger > 0.5) == minimised]} is better"
+
+
+def outcome(methods: Sequence[Method], found: Sequence[Significance]) -> str:
+    """For each world, a sentence on which method scored best and whether that is significant."""
+    worlds = [rivals for rivals in by_world(methods) if len(rivals) > 1]
+    if not worlds:
+        several = sum(bool(method.runs) for method in methods) > 1
+        return "No two of these ran in the same world, so none is tested against another." * several
+    sentences = [_outcome_among(rivals, found) for rivals in worlds[:_MAX_OUTCOMES]]
+    if (more := len(worlds) - _MAX_OUTCOMES) > 0:
+        sentences.append(f"The tests below cover {more} more world{'s' * (more > 1)}.")
+    return " ".join(filter(None, sentences))
+
+
+def _outcome_among(rivals: Sequence[Method], found: Sequence[Significance]) -> str:
+    measure = "live" if all(rival.values("live") for rival in rivals) else "held_out"
+    means = {rival.label: fmean(rival.values(measure)) for rival in rivals if rival.values(measure)}
+    if len(means) < 2:
+        return ""
+    best, *others = sorted(means, key=means.__getitem__, reverse=not rivals[0].minimised)
+    tests = {frozenset(each.difference.methods): each for each in found if each.measure == measure}
+    groups: dict[str, list[str]] = {}
+    for other in others:
+        test = tests.get(frozenset((best, other)))
+        if not test and len(rivals) > MAX_METHODS_IN_PAIRS:
+            clause = "is not tested against"
+        elif not test or test.verdict == _TOO_FEW:
+            clause = "there are too few runs to tell it from"
+        elif test.verdict == f"{best} is better":
+            clause = "is significantly better than"
+        else:
+            clause = "is not significantly better than"
+        budget = ", on another budget" * bool(test and not test.difference.like_for_like)
+        groups.setdefault(clause, []).append(f"{other} ({number(means[other])}{budget})")
+    clauses = [
+        f"{'it ' * clause.startswith('is')}{clause} {', '.join(names[:_MAX_NAMED])}"
+        + f" and {len(names) - _MAX_NAMED} more" * (len(names) > _MAX_NAMED)
+        for clause, names in groups.items()
+    ]
+    score = "live" if measure == "live" else "held-out"
+    return f"{best} has the best mean {score} score, {number(means[best])}; {'; '.join(clauses)}."
 
 
 def results_table(methods: Sequence[Method]) -> TextTable:
@@ -239,16 +290,16 @@ def findings_table(found: Sequence[Significance]) -> TextTable:
     rows = [
         [
             heading(measure),
-            test.test,
+            verdict + " (unequal budgets)" * (not test.like_for_like),
             " vs ".join(test.methods) if len(test.methods) == 2 else _all(test.methods),
+            test.test,
             f"{test.p:.2g}",
             "" if test.larger is None else f"{test.corrected_p:.2g}",
             "" if test.larger is None else f"{test.larger:.2f}",
-            verdict + " (unequal budgets)" * (not test.like_for_like),
         ]
         for measure, test, verdict in found
     ]
-    return TextTable(["Score", "Test", "Methods", "p", "p (Holm)", "A12", "At the 5% level"], rows)
+    return TextTable(["Score", "At the 5% level", "Methods", "Test", "p", "p (Holm)", "A12"], rows)
 
 
 def _all(labels: Sequence[str]) -> str:
@@ -258,14 +309,19 @@ def _all(labels: Sequence[str]) -> str:
 def method_records(methods: Sequence[Method]) -> Iterator[dict[str, Any]]:
     for method in methods:
         published = {f"published_{name}": value for name, value in method.published.items()}
-        own = {"method": method.label, "task": method.config.task.name, "runs": len(method.runs)}
+        own = {
+            "method": method.label,
+            **method.columns,
+            "task": method.config.task.name,
+            "runs": len(method.runs),
+        }
         yield own | method.summary() | published
 
 
 def run_records(methods: Sequence[Method]) -> Iterator[dict[str, Any]]:
     for method in methods:
         for seed, run in method.runs.items():
-            yield {"method": method.label, "seed": seed} | run
+            yield {"method": method.label, **method.columns, "seed": seed} | run
 
 
 def finding_records(found: Sequence[Significance]) -> Iterator[dict[str, Any]]:

@@ -18,7 +18,7 @@ from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.episodes import EpisodeSummary
 from geese_swarm.storage.folder import SwarmSummary
 
-_MOST_PROGRAMS_SHOWN = 3
+_MAX_PROGRAMS_SHOWN = 3
 
 
 class _Console(Console):
@@ -35,7 +35,7 @@ class SwarmDisplay:
         self._episode_ticks = cast(WorldSettings, config.task).ticks
         self._ended = 0  # the tick up to which episodes have been told
         self._model: Model = {}
-        self._told_model = self._model
+        self._reported_model = self._model
         self._best = min if minimised else max
         self._console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._bar = Progress(
@@ -75,8 +75,8 @@ class SwarmDisplay:
         notes = "   ".join(filter(None, [episode.program, self._evolution, faults or ""]))
         score = f"{episode.score:>6.3g}{_beside(episode.predicted)}"
         self._say(f"episode {number + 1:>3}: {score}   {notes}".rstrip())
-        if _has_moved(self._told_model, self._model):
-            self._told_model = self._model
+        if _has_moved(self._reported_model, self._model):
+            self._reported_model = self._model
             self._say(f"  the robots' model: {settings_text(self._model) or 'as they were told'}")
 
     def _tell_events(self, before: int) -> None:
@@ -109,8 +109,8 @@ class SwarmDisplay:
                 f"\nThe champion scores {champion.held_out:.3g} on "
                 f"{champion.held_out_episodes} held-out episodes{calm}{train}:\n"
             )
-            self._say("\n---\n".join(champion.programs[:_MOST_PROGRAMS_SHOWN]))
-            if (more := len(champion.programs) - _MOST_PROGRAMS_SHOWN) > 0:
+            self._say("\n---\n".join(champion.programs[:_MAX_PROGRAMS_SHOWN]))
+            if (more := len(champion.programs) - _MAX_PROGRAMS_SHOWN) > 0:
                 self._say(f"---\n... and {more} more in champion.json")
         else:
             self._say("There is no champion yet: no robot had a program, or no trial counts.")

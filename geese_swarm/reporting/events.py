@@ -12,7 +12,7 @@ _MAX_NAMED, _MAX_NUMBERS = 3, 4
 
 
 def settings_text(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {_shown(value)}" for name, value in values.items())
+    return ", ".join(f"{name} {setting_text(value)}" for name, value in values.items())
 
 
 def tick_marks(config: Config) -> list[tuple[int, str]]:
@@ -51,7 +51,7 @@ def _changes(
             listed = " and ".join(f"{count} {verb}" for verb, count in counts.items() if count)
             yield f"{path}: {listed or 'in another order'}"
         else:
-            yield f"{path} {_shown(new)}"
+            yield f"{path} {setting_text(new)}"
 
 
 def episode_marks(config: Config) -> list[tuple[float, str]]:
@@ -65,12 +65,12 @@ def events_in(config: Config, episode: int) -> list[str]:
     return [text for tick, text in tick_marks(config) if tick // ticks == episode]
 
 
-def _shown(value: Any) -> str:
+def setting_text(value: Any) -> str:
     if value is None:
         return "unlimited"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list):
-        shown = [*map(_shown, value[:_MAX_NUMBERS])] + ["…"] * (len(value) > _MAX_NUMBERS)
+        shown = [*map(setting_text, value[:_MAX_NUMBERS])] + ["…"] * (len(value) > _MAX_NUMBERS)
         return f"[{', '.join(shown)}]"
     return number(value) if isinstance(value, int | float) else PurePath(str(value)).name[:40]

@@ -17,7 +17,7 @@ from geese_swarm.reporting.palette import INK, colour
 
 WIDTH, HEIGHT = 5.2, 3.1  # inches
 _LINES_WIDTH = 4.2
-_MOST_IN_LEGEND, _MOST_MARKS = 12, 12
+_MAX_IN_LEGEND, _MAX_MARKS = 12, 12
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays text, for search and for editing
     "svg.hashsalt": "geese",
@@ -42,6 +42,7 @@ class Line(NamedTuple):
     band: tuple[ArrayLike, ArrayLike] | None = None
     hue: int = 0
     style: str = "-"  # a Matplotlib format string
+    width: float = 1.6
 
     @classmethod
     def through(
@@ -51,10 +52,15 @@ class Line(NamedTuple):
         return cls(label, x, y, None, hue, style)
 
 
-def draw(paint: Callable[[Axes], None], width: float = WIDTH, height: float = HEIGHT) -> str:
+def draw(
+    paint: Callable[[Axes], None],
+    width: float = WIDTH,
+    height: float = HEIGHT,
+    layout: Any = "constrained",
+) -> str:
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the reader's fonts draw the text, not ours
-        figure = Figure(figsize=(width, height), layout="constrained")
+        figure = Figure(figsize=(width, height), layout=layout)
         paint(figure.add_subplot())
         svg = io.StringIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
@@ -71,13 +77,14 @@ def line_plot(
     """`marks` are moments on the x axis, each with its name."""
 
     def paint(axes: Axes) -> None:
-        drawn = []
+        named = []
         for line in lines:
-            style = line.style if np.size(line.x) > 1 else "o"
-            drawn += axes.plot(line.x, line.y, style, color=colour(line.hue), lw=1.6, ms=4)
+            style = line.style if np.size(line.x) > 1 or "-" not in line.style else "o"
+            [drawn] = axes.plot(line.x, line.y, style, color=colour(line.hue), lw=line.width, ms=4)
+            named += [(drawn, wrapped(line.label, 44))] * bool(line.label)
             if line.band:
                 axes.fill_between(line.x, *line.band, color=colour(line.hue), alpha=0.16, lw=0)
-        for x, name in marks[:_MOST_MARKS]:
+        for x, name in marks[:_MAX_MARKS]:
             axes.axvline(x, color=INK, lw=0.8, ls=":")
             place = axes.get_xaxis_transform()
             axes.text(x, 1.01, wrapped(name, 22), transform=place, size=7, ha="center", va="bottom")
@@ -89,8 +96,8 @@ def line_plot(
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if all(np.all(np.mod(line.x, 1) == 0) for line in lines):
             axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
-        if any(line.label for line in lines) and len(lines) <= _MOST_IN_LEGEND:
-            axes.legend(drawn, [wrapped(line.label, 44) for line in lines])
+        if 0 < len(named) <= _MAX_IN_LEGEND:
+            axes.legend(*zip(*named, strict=True))
 
     return draw(paint, _LINES_WIDTH)
 

@@ -1,13 +1,15 @@
 """A study's comparison, as a page, tables and figures."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from geese_swarm.core.files import write_atomically
+from geese_swarm.core.settings import flattened
 from geese_swarm.experiments.studies.cells import Results, earlier_runs, write_cell
 from geese_swarm.experiments.studies.jobs import JobResult, task_of
 from geese_swarm.experiments.studies.plan import Cell, Part, Study
@@ -44,9 +46,11 @@ def write_outcome(
     """`records` has an item for each part, and in it one for each cell."""
     sections, failures = [], []
     hues = list(dict.fromkeys(cell.method for part in study.parts for cell in part.cells))
+    swept = dict.fromkeys(at for part in study.parts for cell in part.cells for at in cell.swept)
     for part, found in zip(study.parts, records, strict=True):
-        labels = distinct([cell.label for cell in part.cells])
-        names = distinct([slug(label) or "cell" for label in labels], "{}-{}")
+        labels = distinct([cell.label_without(_shared(part)) for cell in part.cells])
+        whole = distinct([cell.label for cell in part.cells])
+        names = distinct([slug(label) or "cell" for label in whole], "{}-{}")
         methods, earlier = [], []
         for label, name, cell, runs in zip(labels, names, part.cells, found, strict=True):
             home = folder / "cells" / part.name / name
@@ -54,7 +58,8 @@ def write_outcome(
             if not runs and (stored := earlier_runs(home, cell, outdated)):
                 cell, runs = stored
                 earlier.append(label)
-            methods.append(_method(label, cell, runs, hues.index(cell.method)))
+            method = _method(label, cell, runs, hues.index(cell.method))
+            methods.append(method._replace(columns=_columns(cell, swept)))
             failures += [Failure(part.name, label, s, r.error) for s, r in runs.items() if r.error]
         caveat = f"Run by another version of geese_swarm, with its presets: {'; '.join(earlier)}."
         note = " ".join([part.note.strip(), caveat * bool(earlier)]).strip()
@@ -71,6 +76,22 @@ def write_outcome(
     )
     write_atomically(folder / PAGE, page)
     return failures
+
+
+def _shared(part: Part) -> set[str]:
+    """What the labels of all its rows would repeat."""
+    terms = [set(cell.terms) for cell in part.cells]
+    return set.intersection(*terms) if len(terms) > 1 else set()
+
+
+def _columns(cell: Cell, paths: Iterable[str]) -> dict[str, Any]:
+    """Its algorithm, and its value of each setting that the study sweeps anywhere."""
+    settings = flattened(cell.config.model_dump(mode="json"))
+    values = {path: settings.get(path, cell.swept.get(path)) for path in paths}
+    texts = {at: json.dumps(it) for at, it in values.items() if isinstance(it, list | dict)}
+    return (
+        {"algorithm": "fixed program" if cell.program else cell.config.algorithm} | values | texts
+    )
 
 
 def _method(label: str, cell: Cell, records: Results, hue: int) -> Method:
@@ -97,7 +118,7 @@ def _episodes(part: Part, methods: Sequence[Method], found: Sequence[Results]) -
     for count, rivals in enumerate(comparison.by_world(live), 1):
         lines = [live_line(rival.label, swarms[rival.label], rival.hue) for rival in rivals]
         axis, marks = score_axis(rivals[0].minimised), episode_marks(rivals[0].config)
-        svg = line_plot(_told_apart(lines), "Episode", axis, marks=marks)
+        svg = line_plot(_distinguishable(lines), "Episode", axis, marks=marks)
         yield Plot(f"{part.name}-episodes-{count}", "Live scores: median and quartiles", svg)
 
 
@@ -106,6 +127,7 @@ def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
     measures = ["hit_rate", *comparison.SCORES, *_COSTS_PLOTTED]
     summaries = [method.summary() for method in methods]
     hues: dict[str, int] = {}
+    shared = _shared(part)
     paths = dict.fromkeys(path for cell in part.cells for path in cell.swept)
     for path, measure in product(paths, measures):
         series: dict[str, list[tuple[float, ...]]] = {}
@@ -114,10 +136,11 @@ def _sweeps(part: Part, methods: Sequence[Method]) -> Iterator[Plot]:
             if step is not None and measure in summary:
                 others = {name: value for name, value in cell.swept.items() if name != path}
                 point = step, summary[measure] or 0.0, summary.get(f"{measure}_sd") or 0.0
-                series.setdefault(label := cell._replace(swept=others).label, []).append(point)
+                label = cell._replace(swept=others).label_without(shared)
+                series.setdefault(label, []).append(point)
                 hues[label] = method.hue
         if any(len(points) > 1 for points in series.values()):
-            lines = _told_apart([_line(hues[label], label, series[label]) for label in series])
+            lines = _distinguishable([_line(hues[label], label, series[label]) for label in series])
             caption = f"{heading(measure)} against {path}"
             caption += "" if measure == "hit_rate" else ": mean and standard deviation"
             svg = line_plot(
@@ -133,7 +156,7 @@ def _setting(cell: Cell, path: str) -> float | None:
         return None
 
 
-def _told_apart(lines: Sequence[Line]) -> list[Line]:
+def _distinguishable(lines: Sequence[Line]) -> list[Line]:
     """Lines of one method have its colour, so they differ in their markers and dashes."""
     styles = {line.hue: cycle(("o-", "s--", "^:", "D-.", "v-", "x--")) for line in lines}
     return [line._replace(style=next(styles[line.hue])) for line in lines]
@@ -150,7 +173,10 @@ def _markdown(
     blocks = [f"# {markdown_text(study.title)}", markdown_text(study.note)]
     blocks.append(max((section.legend for section in sections), key=len))
     for section in sections:
-        blocks += [f"## {markdown_text(section.title)}", markdown_text(section.note)]
+        blocks += [
+            f"## {markdown_text(section.title)}",
+            *map(markdown_text, [section.outcome, section.note]),
+        ]
         blocks += [as_markdown(table) for table in (section.results, section.tests) if table.rows]
     if failures:
         rows = [list(map(str, failure)) for failure in failures]

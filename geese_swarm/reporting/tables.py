@@ -24,6 +24,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
 
 
+def name_order(name: str) -> tuple[int, str]:
+    """A key by which `robot_2` comes before `robot_10`."""
+    return len(name), name
+
+
 def as_csv(records: Iterable[Mapping[str, Any]], first: Sequence[str] = ()) -> str:
     """A column for each key, after `first`. A spreadsheet runs no cell of it as a formula."""
     records = list(records)

@@ -4,7 +4,7 @@ from geese_swarm.config import load_config
 from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.display import SwarmDisplay
 from geese_swarm.reporting.events import events_in
-from geese_swarm.reporting.palette import disc_looks
+from geese_swarm.reporting.palette import scenery_looks
 from geese_swarm.storage.episodes import EpisodeSummary
 from geese_swarm.storage.folder import SwarmSummary
 
@@ -36,6 +36,6 @@ def test_each_episode_has_its_prediction_after_its_events_and_before_the_correct
 
 
 def test_zones_whose_names_are_alike_differ_in_colour():
-    looks = disc_looks(["bin", "nib", "ibn", "black", "blue", "nest"])
+    looks = scenery_looks(["bin", "nib", "ibn", "black", "blue", "nest"])
     assert len({look.colour for look in looks.values()}) == 6
-    assert looks["bin"].labelled and not looks["nest"].labelled
+    assert looks["bin"].label and not looks["nest"].label

@@ -8,7 +8,7 @@ from support import geese, rows
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Scene
-from geese_swarm.sim.swarm import Disc
+from geese_swarm.sim.swarm import Box, Disc
 from geese_swarm.storage.bag import read_bag
 
 pytest.importorskip("rclpy")
@@ -54,6 +54,12 @@ def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
     assert places(markers, "exchanges") == [(-3, 0.5), (1, 2)]
     assert max(Counter((marker.ns, marker.id) for marker in markers).values()) == 1
     assert {(m.header.frame_id, m.header.stamp.sec) for m in markers} == {("map", 1)}
+
+    shown = paint([Disc("mud", 1.0, 1.0, 0.2), Box("white", 1.0, 1.0, 0.5, 0.25)])
+    mud, white = (next(m for m in shown if m.ns == kind) for kind in ("mud", "white"))
+    assert (white.type, white.scale.x, white.scale.y, white.color.r) == (Marker.CUBE, 1, 0.5, 1)
+    assert mud.type == Marker.CYLINDER and mud.pose.position.z > white.pose.position.z
+    assert {m.text for m in shown if m.ns == "names"} == {"mud", "white"}
 
     wipe, *rest = paint([Disc("source", 0.0, 0.0, 0.0)])
     assert wipe.action == Marker.DELETEALL

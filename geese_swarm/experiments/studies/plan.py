@@ -1,7 +1,7 @@
 """From a study file to the cells of its tables."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar
@@ -90,7 +90,8 @@ class StudyFile(Group):
 class Cell(NamedTuple):
     """One line of a table: one configuration, run once for each seed."""
 
-    series: str  # the label, without the swept settings
+    title: str  # the row's own label
+    traits: list[str]  # its preset, algorithm and `set`, where they tell it from others
     method: str  # what has one colour throughout the study
     on_ros: bool
     swept: dict[str, Any]
@@ -102,9 +103,16 @@ class Cell(NamedTuple):
     idle: dict[str, str]  # the settings that change nothing here, with the reason
 
     @property
+    def terms(self) -> list[str]:
+        return [*self.traits, *(f"{path}={value}" for path, value in self.swept.items())]
+
+    @property
     def label(self) -> str:
-        swept = (f"{path}={value}" for path, value in self.swept.items())
-        return ", ".join(filter(None, [self.series, *swept])) or self.config.algorithm
+        return self.label_without(())
+
+    def label_without(self, terms: Collection[str]) -> str:
+        kept = (term for term in self.terms if term not in terms)
+        return ", ".join(filter(None, [self.title, *kept])) or self.method or self.config.algorithm
 
 
 class Part(NamedTuple):
@@ -201,11 +209,12 @@ def _cells(
             )
             command = "swarm" if grid.command == "swarm" else "eval" if row.program else "study"
             method = Path(row.program).name if row.program else config.algorithm
-            names = [row.label, preset * name_preset, method * name_algorithm, *own]
+            traits = [preset * name_preset, method * name_algorithm, *own]
             yield (
                 row,
                 Cell(
-                    series=", ".join(filter(None, names)),
+                    title=row.label,
+                    traits=list(filter(None, traits)),
                     method=", ".join(filter(None, [row.label, method * name_algorithm])),
                     on_ros=command == "swarm",
                     swept=swept,

@@ -32,6 +32,7 @@ class ComparisonSection(NamedTuple):
 
     name: str
     title: str
+    outcome: str
     note: str
     results: TextTable
     tests: TextTable
@@ -60,6 +61,7 @@ def compare(
     return ComparisonSection(
         name,
         title,
+        comparison.outcome(methods, found),
         note,
         results,
         tests,
@@ -112,7 +114,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "data_url": _data_url, "csv": as_csv, "stem": stem_of}
+    environment.filters |= {"number": number, "data_url": _data_url, "csv": as_csv}
     environment.globals |= {"version": __version__}
     return environment.get_template(template).render(values)
 

@@ -20,9 +20,11 @@ async function listAdoptions(root) {
   if (rows.length === Number(root.dataset.count)) {
     root.querySelector("a").href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   }
-  filter.append(...[...new Set(rows.map((row) => row[1]))].sort().map((name) => new Option(name)));
+  const robots = [...new Set(rows.map(([, robot]) => robot))];
+  robots.sort(new Intl.Collator("en", { numeric: true }).compare);
+  filter.append(...robots.map((name) => new Option(name)));
   const show = () => {
-    const chosen = rows.filter((row) => !filter.value || row[1] === filter.value);
+    const chosen = rows.filter(([, robot]) => !filter.value || robot === filter.value);
     slider.max = Math.max(Math.ceil(chosen.length / ROWS_A_PAGE) - 1, 0);
     const first = slider.value * ROWS_A_PAGE;
     const shown = chosen.slice(first, first + ROWS_A_PAGE);
@@ -33,8 +35,13 @@ async function listAdoptions(root) {
       line.append(...[tick, robot, donors || "itself", score, program].map((cell) => element("td", cell)));
       return line;
     }));
+    root.querySelector(".tall").scrollTop = 0;
   };
-  filter.onchange = slider.oninput = show;
+  slider.oninput = show;
+  filter.onchange = () => {
+    slider.value = 0;
+    show();
+  };
   show();
 }
 

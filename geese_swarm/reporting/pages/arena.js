@@ -2,7 +2,7 @@
 // Draws one moment of a replay, in the world's own units, with y upwards.
 
 const TAIL_TICKS = 24;
-const MOST_TAIL_POINTS = 20000;
+const MAX_TAIL_POINTS = 20000;
 
 function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, camera = { x: 0, y: 0 }) {
   const pen = canvas.getContext("2d");
@@ -15,7 +15,7 @@ function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, c
   const pixel = 1 / scale;
   const radius = Math.max(replay.robot_radius, 6 * pixel);
   const view = { pen, pixel, radius, replay, index, robots };
-  const discs = discsIn(replay, replay.frames[index]);
+  const discs = discsIn(replay, replay.frames[index]).sort(paintingOrder);
 
   drawFloor(view);
   pen.save();
@@ -33,8 +33,14 @@ function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, c
   drawAdoptions(view, lingering);
   if (chosen && robots.size > 1) {
     circle(pen, chosen, radius + 5 * pixel);
-    stroke(pen, replay.colours[2], 1.5 * pixel);
+    stroke(pen, replay.colours.ink, 1.5 * pixel);
   }
+}
+
+/** What is opaque lies lowest among its size, and what is large lies under what is small. */
+function paintingOrder(one, other) {
+  const area = ({ radius, halfHeight }) => radius * (halfHeight ?? radius);
+  return area(other) - area(one) || other.opacity - one.opacity;
 }
 
 function circle(pen, { x, y }, radius) {
@@ -66,7 +72,7 @@ function dart(pen, { x, y }, heading, size) {
 }
 
 function drawFloor({ pen, pixel, replay }) {
-  const [floor, grid] = replay.colours;
+  const { floor, grid } = replay.colours;
   const [right, top] = [replay.width / 2, replay.height / 2];
   const pitch = replay.cells ? 1 : 10 ** Math.floor(Math.log10(Math.max(right, top) / 1.5));
   const first = (edge) => (replay.cells ? -edge : Math.ceil(-edge / pitch) * pitch);
@@ -91,7 +97,7 @@ function drawWalls({ pen, pixel, replay, index }) {
   pen.beginPath(); // all beyond the map is wall
   pen.rect(-far, -far, 2 * far, 2 * far);
   pen.rect(pixel, pixel, width - 2 * pixel, height - 2 * pixel);
-  Object.assign(pen, { fillStyle: replay.colours[4], globalAlpha: 1 }).fill("evenodd");
+  Object.assign(pen, { fillStyle: replay.colours.wall, globalAlpha: 1 }).fill("evenodd");
   pen.imageSmoothingEnabled = width / image.width < pixel; // or a thin wall could vanish
   pen.drawImage(image, 0, 0, width, height);
   pen.restore();
@@ -108,18 +114,18 @@ function drawDisc({ pen, pixel, replay }, disc) {
   if (disc.halfHeight === null) circle(pen, disc, radius);
   else pen.rect(x - radius, y - disc.halfHeight, 2 * radius, 2 * disc.halfHeight);
   fill(pen, disc.colour, disc.opacity);
-  stroke(pen, disc.colour, pixel, Math.min(3 * disc.opacity, 1));
-  if (!disc.labelled || radius < 14 * pixel) return;
+  stroke(pen, disc.outline, pixel, Math.min(3 * disc.opacity, 1));
+  if (!disc.label || radius < 14 * pixel) return;
   pen.save();
   pen.transform(pixel, 0, 0, -pixel, x, y);
-  Object.assign(pen, { font: "600 11px sans-serif", textAlign: "center", fillStyle: replay.colours[2], globalAlpha: 0.8 });
+  Object.assign(pen, { font: "600 11px sans-serif", textAlign: "center", fillStyle: disc.label, globalAlpha: 0.8 });
   pen.fillText(disc.name, 0, 4);
   pen.restore();
 }
 
 function drawTails({ pen, pixel, replay, index, robots }) {
   const wanted = replay.cells ? index : Math.ceil(TAIL_TICKS / replay.stride);
-  const length = Math.min(wanted, index, MOST_TAIL_POINTS / robots.size);
+  const length = Math.min(wanted, index, MAX_TAIL_POINTS / robots.size);
   let later = robots;
   for (let back = 0; back <= length; back++) {
     const frame = replay.frames[index - back];
@@ -159,7 +165,7 @@ function drawLoad({ pen, pixel, radius, replay, robots }, disc) {
   const { x, y, heading } = carrier;
   circle(pen, { x: x + radius * Math.cos(heading), y: y + radius * Math.sin(heading) }, 0.55 * radius);
   fill(pen, disc.colour);
-  stroke(pen, replay.colours[2], pixel, 0.7);
+  stroke(pen, replay.colours.ink, pixel, 0.7);
 }
 
 function drawAnnouncements({ pen, pixel, replay, index, robots }, ticks) {
@@ -172,13 +178,13 @@ function drawAnnouncements({ pen, pixel, replay, index, robots }, ticks) {
         if (near) segment(pen, sender, other);
       }
     }
-    stroke(pen, "#9aa5b4", pixel, 0.4 * (1 - (now - replay.frames[at].tick) / ticks));
+    stroke(pen, replay.colours.heard, pixel, 0.4 * (1 - (now - replay.frames[at].tick) / ticks));
   }
 }
 
 function drawAdoptions({ pen, pixel, radius, replay, index, robots }, ticks) {
   const now = replay.frames[index].tick;
-  const colour = replay.colours[3];
+  const colour = replay.colours.exchange;
   for (let at = lastBy(replay.changes, now); at >= 0 && now - replay.changes[at].tick < ticks; at--) {
     const { tick, robot, donors } = replay.changes[at];
     const taker = robots.get(robot);
@@ -215,5 +221,5 @@ function drawStrip(canvas, { frames, events, colours }) {
     const x = (Math.max(lastBy(frames, tick), 0) / (frames.length - 1 || 1)) * canvas.width;
     segment(pen, { x, y: 0 }, { x, y: canvas.height });
   }
-  stroke(pen, colours[2], 1.5 * devicePixelRatio);
+  stroke(pen, colours.ink, 1.5 * devicePixelRatio);
 }

@@ -41,9 +41,8 @@ function robotsIn(replay, frame) {
 function discsIn(replay, frame) {
   const discs = [];
   for (let at = 0; at < frame.discs.length; at += 4) {
-    const [name, colour, opacity, labelled] = replay.kinds[frame.discs[at]];
     const [x, y, size, halfHeight] = frame.discs.slice(at + 1, at + 5).map((each) => each * replay.unit);
-    discs.push({ name, colour, opacity, labelled, x, y, radius: Math.abs(size), halfHeight: size < 0 ? halfHeight : null });
+    discs.push({ ...replay.kinds[frame.discs[at]], x, y, radius: Math.abs(size), halfHeight: size < 0 ? halfHeight : null });
     if (size < 0) at++;
   }
   return discs;
@@ -160,7 +159,7 @@ class Player {
     if (!robot) return;
     this.robot.value = robot.id;
     this.follow();
-    this.program.scrollIntoView({ block: "nearest" });
+    for (const part of [this.program, this.origin]) part.scrollIntoView({ block: "nearest" });
   }
 
   follow() {
@@ -238,9 +237,16 @@ class Player {
     this.legend.replaceChildren(...(byProgram
       ? [entry("programs", "conic-gradient(#2d85be, #be2d55, #55be2d, #2d85be)", programs)]
       : replay.states.map(([name, colour], state) => entry(name, colour, inState(state)))));
-    const things = replay.kinds.map(([name, colour]) => entry(name, colour, null, "square"));
-    if (replay.genome_range) things.push(entry("genome heard", "#9aa5b4", null, "line"));
-    if (replay.genome_range) things.push(entry("genome adopted", replay.colours[3], null, "line"));
+    const { floor, wall, heard, exchange } = replay.colours;
+    const things = replay.kinds.map(({ name, colour, opacity, outline, box }) => {
+      const onFloor = (ink, share) => `color-mix(in srgb, ${ink} ${100 * share}%, ${floor})`;
+      const item = entry(name, onFloor(colour, opacity), null, box || name === "cue" ? "square" : "");
+      item.firstChild.style.border = `1px solid ${onFloor(outline, Math.min(3 * opacity, 1))}`;
+      return item;
+    });
+    if (replay.walls.some(([, image]) => image)) things.push(entry("wall", wall, null, "square"));
+    if (replay.genome_range) things.push(entry("genome heard", heard, null, "line"));
+    if (replay.genome_range) things.push(entry("genome adopted", exchange, null, "line"));
     this.things.replaceChildren(...things);
   }
 

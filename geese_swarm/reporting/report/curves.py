@@ -22,8 +22,8 @@ from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import RunSummary, SwarmSummary
 
 _STEPS, _GREY = 120, 7
-_MOST_ROBOTS_SCORED = 12
-_MOST_AGENT_TICKS = 30_000_000  # simulated for a swarm's held-out curve: a few seconds
+_MAX_ROBOTS_SCORED = 12
+_MAX_AGENT_TICKS = 30_000_000  # simulated for a swarm's held-out curve: a few seconds
 _DIVERSITY = "Distinct programs, as a share"
 
 
@@ -118,14 +118,14 @@ def swarm_curves(
         return Curves([], {})
     teams = {tick: _teams(task, statuses, team) for tick, statuses in moments.items()}
     different = {programs for found in teams.values() for programs in found}
-    affordable = _MOST_AGENT_TICKS // (max(len(different), 1) * task.agents * task.settings.ticks)
+    affordable = _MAX_AGENT_TICKS // (max(len(different), 1) * task.agents * task.settings.ticks)
     count = min(max(affordable, 1), CURVE_EPISODES)
     unseen = episodes_for(task, Use.HELD_OUT, config.seed, count)
     reality, held_out = Reality(config, task), {}
     score = cache(lambda world, programs: float(play(world, programs, unseen).score.mean()))
     for tick, found in teams.items():  # each in the world as it then was
         reality.reach(tick)
-        held_out[tick] = [score(reality.task, programs) for programs in found]
+        held_out[tick] = [score(reality.task_with_failures, programs) for programs in found]
     diversity = {
         tick: [len({status.program for status in statuses.values()}) / len(statuses)]
         for tick, statuses in moments.items()
@@ -138,8 +138,8 @@ def swarm_curves(
     caption = "The team that the robots ran"
     if not team:
         caption = "Each robot's program, run by a whole swarm: median and quartiles of the robots"
-        if task.agents > _MOST_ROBOTS_SCORED:
-            caption += f" (held out: of {_MOST_ROBOTS_SCORED})"
+        if task.agents > _MAX_ROBOTS_SCORED:
+            caption += f" (held out: of {_MAX_ROBOTS_SCORED})"
     scores = line_plot(lines, "Tick", score_axis(task.minimised), marks=tick_marks(config))
     variety = line_plot([spread_line("", diversity, 2)], "Tick", _DIVERSITY, (0, 1))
     records = [
@@ -157,7 +157,7 @@ def _teams(task: Task, statuses: Statuses, team: Sequence[str] | None) -> list[t
     programs = [text for text in texts if text and _runs(task, text)]
     if team:
         return [tuple(programs)] if len(programs) == len(team) else []
-    return [(text,) for text in programs[:_MOST_ROBOTS_SCORED]]
+    return [(text,) for text in programs[:_MAX_ROBOTS_SCORED]]
 
 
 def _runs(task: Task, text: str) -> bool:

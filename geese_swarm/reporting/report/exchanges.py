@@ -13,7 +13,7 @@ from geese_swarm.reporting.pages import Plot
 from geese_swarm.reporting.palette import EXCHANGE, INK, colour
 from geese_swarm.reporting.report.recording import AdoptionRow, Recording
 
-_MOST_NAMED, _MOST_COUNTED = 24, 16  # robots, beyond which labels would overlap
+_MAX_NAMED, _MAX_COUNTED = 24, 16  # robots, beyond which labels would overlap
 _HEIGHT = 3.7
 
 
@@ -68,7 +68,7 @@ def _matrix(gifts: Counter[tuple[str, str]], robots: Sequence[str]) -> str:
         axes.set(xlabel="Donor", ylabel="Taker")
         axes.set_yticks(*_labels(robots))
         axes.set_xticks(*_labels(robots), rotation=90)
-        for taker, donor in np.argwhere(counts) if len(robots) <= _MOST_COUNTED else []:
+        for taker, donor in np.argwhere(counts) if len(robots) <= _MAX_COUNTED else []:
             count = counts[taker, donor]
             ink = "white" if count > most / 2 else INK
             axes.text(donor, taker, count, ha="center", va="center", size=7, color=ink)
@@ -77,5 +77,5 @@ def _matrix(gifts: Counter[tuple[str, str]], robots: Sequence[str]) -> str:
 
 
 def _labels(robots: Sequence[str]) -> tuple[range, list[str]]:
-    rows = range(0, len(robots), -(-len(robots) // _MOST_NAMED))
+    rows = range(0, len(robots), -(-len(robots) // _MAX_NAMED))
     return rows, [wrapped(robots[row], 20) for row in rows]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Task
+from geese_swarm.experiments.reality import Reality
+from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.reporting.comparison import (
     Figures,
     Method,
@@ -16,6 +18,7 @@ from geese_swarm.reporting.comparison import (
     settings_of,
     swarm_figures,
 )
+from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.champion import Champion, read_champion, read_team
 from geese_swarm.storage.folder import (
     CHAMPION,
@@ -49,7 +52,18 @@ class Folder(NamedTuple):
 
     @property
     def real_task(self) -> Task:
+        """The world in which the champion was scored."""
+        if self.champion and self.champion.world_tick and isinstance(self.task, SwarmTask):
+            return Reality(self.config, self.task, self.champion.world_tick).task_with_failures
         return self.config.real_task(self.task)
+
+    @property
+    def model_task(self) -> Task:
+        """The world in which programs were judged: the task, with what its robots corrected."""
+        if isinstance(self.summary, SwarmSummary) and isinstance(self.task, SwarmTask):
+            working = (robot for robot in self.summary.robots if not robot.failed)
+            return self.task.changed(common_model(robot.model for robot in working))
+        return self.task
 
     def runs(self) -> dict[int, Figures]:
         """By seed. A swarm is one run."""
@@ -115,4 +129,11 @@ def method_of(pool: Sequence[Folder], hue: int = 0) -> Method:
     more = f" and {len(pool) - 1} more" if len(pool) > 1 else ""
     runs = {seed: run for folder in pool for seed, run in folder.runs().items()}
     label = f"{first.name}{more} ({first.algorithm})"
-    return Method(label, first.config, first.task.minimised, runs, hue=hue)
+    return Method(
+        label,
+        first.config,
+        first.task.minimised,
+        runs,
+        hue=hue,
+        columns={"algorithm": first.algorithm},
+    )

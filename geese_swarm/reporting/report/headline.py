@@ -1,22 +1,21 @@
 """The top of a report: whether the run learned, against what, and its main figures."""
 
+import math
+from collections.abc import Callable
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
-from geese_swarm.core.arrays import Floats
-from geese_swarm.core.streams import Use
-from geese_swarm.core.task import Task
-from geese_swarm.experiments.champions import episodes_for
-from geese_swarm.grammar import Genomes
 from geese_swarm.reporting.comparison import LAST_EPISODES, Figures, heading
+from geese_swarm.reporting.events import tick_marks
+from geese_swarm.reporting.report.baseline import Baseline
 from geese_swarm.reporting.report.folders import Folder
 from geese_swarm.reporting.tables import number
-from geese_swarm.storage.episodes import EpisodeSummary
-from geese_swarm.storage.folder import SwarmSummary
+from geese_swarm.storage.champion import Champion
+from geese_swarm.storage.folder import EvolveSummary, SwarmSummary
 
-_RANDOM_PROGRAMS, _MOST_EPISODES = 30, 24
-_MOST_AGENT_TICKS = 10_000_000  # a second or so
+_MAX_EVENTS = 3
+
+FindBaseline = Callable[[], Baseline | None]
 
 
 class Tile(NamedTuple):
@@ -29,80 +28,110 @@ class Headline(NamedTuple):
     tiles: list[Tile]
 
 
-def headline(folder: Folder, figures: Figures) -> Headline:
-    """`figures` are those of the champion's run."""
-    task, champion = folder.real_task, folder.champion
-    unit = f" {task.unit}".rstrip()
+def headline(folder: Folder, figures: Figures, spent: int, find_baseline: FindBaseline) -> Headline:
+    """`figures` are those of the champion's run, and `spent` the simulations of all the runs."""
+    task, champion, summary = folder.task, folder.champion, folder.summary
     direction = f"{'Lower' if task.minimised else 'Higher'} is better."
-    tiles, verdict = [], ["The run ended before it had a champion."]
-    if champion:
-        score, count = champion.held_out, champion.held_out_episodes
-        spread = f" ± {number(champion.held_out_sd)}" * (count > 1)
-        name = f"Champion, on {count:,} held-out episodes" if count > 1 else "Champion"
-        tiles.append(Tile(number(score) + spread, name))
-        verdict = [f"The champion scores {number(score)}{unit}."]
-        if len(chance := random_scores(task, champion.seed)):
-            tiles.append(Tile(number(chance.mean()), f"{len(chance)} random programs"))
-            error = champion.held_out_sd / count**0.5
-            verdict = [_against_chance(folder, score, error, chance, unit)]
-    episodes = folder.summary.episodes if isinstance(folder.summary, SwarmSummary) else []
+    episodes = summary.episodes if isinstance(summary, SwarmSummary) else []
     if len(on_trial := {episode.program for episode in episodes} - {None}) > 1:
         return Headline(f"{len(on_trial)} programs took turns. {direction}", [])
-    if counted := [episode for episode in episodes if episode.counts]:
-        verdict.append(_live(counted, figures))
-        tiles[:0] = [
-            Tile(number(figures[name]), heading(name))
-            for name in ("live", "predicted")
-            if name in figures
-        ]
-    verdict.append(direction)
+    own = Headline("The run ended before it had a champion.", [])
     if champion:
+        own = _champion(folder, champion, spent, find_baseline)
         others = ["train"] * task.episodes_differ + [*champion.details, "rules", "simulations"]
-        tiles += [Tile(number(figures[name]), heading(name)) for name in others if name in figures]
-    return Headline(" ".join(verdict), tiles)
+        own.tiles.extend(_tiles(figures, *others))
+    scores = {place: episode.score for place, episode in enumerate(episodes) if episode.counts}
+    live = _recovery(folder, scores) or _live(scores, figures)
+    verdict = " ".join(filter(None, [own.verdict, live.verdict, direction]))
+    return Headline(verdict, live.tiles + own.tiles)
 
 
-def random_scores(task: Task, seed: int) -> Floats:
-    """What programs from random genomes score, on the champion's first held-out episodes."""
-    codons = np.random.default_rng(seed).integers(0, 1 << 30, (20 * _RANDOM_PROGRAMS, 100))
-    used = task.grammar.map(Genomes.of(codons.tolist()), wraps=10).used
-    valid = codons[np.flatnonzero(used)[:_RANDOM_PROGRAMS]]
-    if not len(valid):
-        return np.zeros(0)
-    cost = len(valid) * task.agents * getattr(task.settings, "ticks", 1)
-    count = min(max(_MOST_AGENT_TICKS // cost, 1), _MOST_EPISODES)
-    programs = task.grammar.map(Genomes.of(valid.tolist()), wraps=10)
-    scores, fitnesses = task.evaluate(programs, episodes_for(task, Use.HELD_OUT, seed, count))
-    means: Floats = scores[np.isfinite(fitnesses).all(axis=1)].mean(axis=1)
-    return means
+def _tiles(figures: Figures, *names: str) -> list[Tile]:
+    return [Tile(number(figures[name]), heading(name)) for name in names if name in figures]
 
 
-def _against_chance(folder: Folder, score: float, error: float, chance: Floats, unit: str) -> str:
-    sign = -1 if folder.task.minimised else 1
-    best = sign * (sign * chance).max()
-    surely = sign * score - 2 * error
+def _champion(
+    folder: Folder, champion: Champion, spent: int, find_baseline: FindBaseline
+) -> Headline:
+    count, config, summary = champion.held_out_episodes, folder.config, folder.summary
+    spread = f" ± {number(champion.held_out_sd)}" * (count > 1)
+    name = f"Champion, on {count:,} held-out episodes" if count > 1 else "Champion"
+    tiles = [Tile(number(champion.held_out) + spread, name)]
+    scores = f"scores {number(champion.held_out)} {folder.task.unit}".rstrip()
+    if isinstance(summary, SwarmSummary) and any(
+        e.tick < summary.ticks for e in config.swarm.events
+    ):
+        scores += f" in the world {'as it ended' if champion.world_tick else 'before the events'}"
+
     if folder.fixed:
-        opening = "Nothing evolved: the robots' fixed program"
-    elif surely > sign * best:
-        opening = "It learned: the champion"
-    elif surely > sign * chance.mean():
-        opening = "It learned no more than a lucky guess: the champion"
+        return Headline(f"Nothing evolved: the robots' fixed program {scores}.", tiles)
+    if config.algorithm == "random":
+        return Headline(f"Nothing evolved: the best program of random search {scores}.", tiles)
+    if isinstance(summary, EvolveSummary) and all(run.generations < 2 for run in summary.runs):
+        return Headline(f"The run ended with its first generation, whose best {scores}.", tiles)
+    if not (baseline := find_baseline()):
+        return Headline(f"The champion {scores}.", tiles)
+
+    rival, alike = baseline.champion, baseline.simulations == spent
+    lead = (champion.held_out - rival.held_out) * (-1 if folder.task.minimised else 1)
+    if lead <= 2 * math.hypot(champion.held_out_sd, rival.held_out_sd) / math.sqrt(count):
+        opening = "It did no better than random search: the champion"
     else:
-        opening = "It did not learn: the champion"
-    unit += " in the world before the events" * bool(folder.config.swarm.events and folder.is_swarm)
-    return (
-        f"{opening} scores {number(score)}{unit}, where {len(chance)} random programs average "
-        f"{number(chance.mean())} and the best of them scores {number(best)}."
+        opening = "It learned: the champion" if alike else "The champion"
+    who = (
+        f"the best of {baseline.searches} random searches"
+        if baseline.searches > 1
+        else "random search"
+    )
+    cost = (
+        "as many simulations"
+        if alike
+        else f"only {baseline.simulations:,} of its {spent:,} simulations"
+    )
+    tiles.append(Tile(number(rival.held_out), "Random search"))
+    return Headline(
+        f"{opening} {scores}, where {who} with {cost} finds {number(rival.held_out)}.", tiles
     )
 
 
-def _live(episodes: list[EpisodeSummary], figures: Figures) -> str:
-    last = min(len(episodes), LAST_EPISODES)
+def _live(scores: dict[int, float], figures: Figures) -> Headline:
+    if not scores:
+        return Headline("", [])
+    last = min(len(scores), LAST_EPISODES)
     when = f"its last {last} episodes" if last > 1 else "its one episode"
     sentence = f"Live, the swarm scored {number(figures['live'])} in {when}"
     if "predicted" in figures:
         sentence += f" ({number(figures['predicted'])} predicted)"
-    then, since = episodes[0], "its first"
-    if changed := [episode for episode in episodes if episode.events]:
-        then, since = changed[-1], f"that of the last event ({'; '.join(changed[-1].events)})"
-    return sentence + f", and {number(then.score)} in {since}" * (last > 1) + "."
+    sentence += f", and {number(scores[min(scores)])} in its first" * (last > 1)
+    return Headline(f"{sentence}.", _tiles(figures, "live", "predicted"))
+
+
+def _recovery(folder: Folder, scores: dict[int, float]) -> Headline | None:
+    """The live score before the events, at its worst since the first, and at the end."""
+    ticks, end = getattr(folder.task.settings, "ticks", 1), max(scores, default=-1)
+    marks = [mark for mark in tick_marks(folder.config) if mark[0] // ticks <= end]
+    if not marks:
+        return None
+    first, last = marks[0][0] // ticks, marks[-1][0] // ticks
+    before = [place for place in scores if place < first][-LAST_EPISODES:]
+    since = [place for place in scores if place >= first]
+    minimised = folder.task.minimised
+    worst = (max if minimised else min)(since, key=scores.__getitem__)
+    ending = [place for place in since if place > worst and place >= last][-LAST_EPISODES:] or [end]
+    stages = {
+        "before": before,
+        f"at its {'worst' if minimised else 'lowest'}": [worst],
+        "at the end": ending,
+    }
+    tiles, clauses = [], []
+    for name, places in stages.items():
+        if places:
+            mean = number(fmean(scores[place] for place in places))
+            span = f"s {places[0] + 1} to {places[-1] + 1}" if places[1:] else f" {places[0] + 1}"
+            tiles.append(Tile(mean, f"Live, {name}"))
+            clauses.append(f"{mean} {name} (episode{span})")
+    course = f"{', '.join(clauses[:-1])} and {clauses[-1]}"
+    events = [f"At tick {tick:,}: {text}." for tick, text in marks]
+    if len(events) > _MAX_EVENTS:
+        events[1:-1] = [f"{len(events) - 2} more events followed."]
+    return Headline(" ".join([*events, f"Live, the swarm scored {course}."]), tiles)

@@ -1,50 +1,87 @@
 """Writing the report, and its figures and data as files beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
-from geese_swarm.reporting.comparison import Method, by_world
+from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.reporting.comparison import Method, by_world, distinct
 from geese_swarm.reporting.figures import line_plot
-from geese_swarm.reporting.pages import ComparisonSection, Plot, compare, render, slug, write_files
+from geese_swarm.reporting.pages import (
+    ComparisonSection,
+    Plot,
+    compare,
+    render,
+    slug,
+    stem_of,
+    write_files,
+)
+from geese_swarm.reporting.report.baseline import random_search
 from geese_swarm.reporting.report.curves import over_runs, score_axis
 from geese_swarm.reporting.report.folders import Folder, method_of, open_folders, pools_of
+from geese_swarm.reporting.report.headline import Headline
 from geese_swarm.reporting.report.section import RunSection
 from geese_swarm.storage.folder import EvolveSummary, RunSummary
 
 REPORT, EXPORTS = "report.html", "report"
 #: Later folders are compared, but get no replay and no section.
-MOST_SECTIONS = 8
+MAX_SECTIONS = 8
 
 
-def write_report(paths: Sequence[Path]) -> Path:
-    """Into the first folder. Returns the page's path."""
-    folders = open_folders(paths)
+ShowProgress = Callable[[str, float], None]
+"""Is given the present step, and the share of the whole that is done."""
+
+
+def write_report(
+    paths: Sequence[Path],
+    baseline: int | None = None,
+    workers: Workers = ONE_THREAD,
+    show: ShowProgress = lambda step, share: None,
+) -> Path:
+    """Into the first folder. Returns the page's path. `baseline` limits its random searches."""
+    folders, home = open_folders(paths), paths[0]
+    shown = folders[:MAX_SECTIONS]
+    sections, headlines = [], []
     try:
-        _write(folders, paths[0])
+        for place, folder in enumerate(shown):
+
+            def advance(step: str, share: float, place: int = place) -> None:
+                show(step, (place + share) / len(shown))
+
+            advance("replays and figures", 0)
+            exports = home / EXPORTS / (f"{place + 1}-{slug(folder.name)}" if place else "")
+            sections.append(section := _section(folder, 1 / len(shown), exports))
+            searching = partial(advance, "random search, for a baseline")
+            search = partial(
+                random_search, folder, section.simulations, baseline, workers, searching
+            )
+            headlines.append(section.headline(search))
+        _write_page(folders, sections, headlines, home)
     except OSError as error:
-        raise UserError(f"{error.filename or paths[0]}: {error.strerror}") from None
-    return paths[0].resolve() / REPORT
+        raise UserError(f"{error.filename or home}: {error.strerror}") from None
+    return home.resolve() / REPORT
 
 
-def _write(folders: Sequence[Folder], home: Path) -> None:
-    shown = folders[:MOST_SECTIONS]
-    sections = []
-    for place, folder in enumerate(shown, 1):
-        exports = home / EXPORTS / (f"{place}-{slug(folder.name)}" if place > 1 else "")
-        exports.mkdir(parents=True, exist_ok=True)
-        sections.append(section := RunSection(folder, 1 / len(shown), exports))
-        write_files(exports, section.plots, section.data)
-        if section.trials:
-            write_files(exports / "trials", section.trials.plots, section.trials.data)
+def _section(folder: Folder, share: float, exports: Path) -> RunSection:
+    exports.mkdir(parents=True, exist_ok=True)
+    section = RunSection(folder, share, exports)
+    write_files(exports, section.plots, section.data)
+    if section.trials:
+        write_files(exports / "trials", section.trials.plots, section.trials.data)
+    return section
+
+
+def _write_page(
+    folders: Sequence[Folder], sections: Sequence[RunSection], headlines: list[Headline], home: Path
+) -> None:
     comparison = _compare(folders, sections) if len(folders) > 1 else None
     if comparison:
         write_files(home / EXPORTS / "comparison", comparison.plots, comparison.data)
-    page = render(
-        "report.html", folders=folders, sections=sections, home=home, comparison=comparison
-    )
-    write_atomically(home / REPORT, page)
+    stems = distinct([stem_of(section.folder.path) for section in sections], "{}-{}")
+    parts = {"sections": sections, "headlines": headlines, "stems": stems, "comparison": comparison}
+    write_atomically(home / REPORT, render("report.html", folders=folders, home=home, **parts))
 
 
 def _compare(folders: Sequence[Folder], sections: Sequence[RunSection]) -> ComparisonSection:

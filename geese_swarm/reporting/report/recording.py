@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from geese_swarm.core.payload import string_in
+from geese_swarm.onboard.calibration.evidence import Model
 from geese_swarm.onboard.messages import Announcement, Learning, Scene, Status
 from geese_swarm.reporting.tables import csv_file
 from geese_swarm.storage.bag import read_bag
 
-MOST_MOMENTS, ADOPTIONS_KEPT = 40, 600
+MAX_MOMENTS, ADOPTIONS_KEPT = 40, 600
+_MAX_REFINEMENTS = 20_000
 ADOPTIONS = "adoptions.csv"
 _TICK = re.compile(rb'"tick": ?(\d{1,19})')
 
@@ -25,6 +27,16 @@ class AdoptionRow(NamedTuple):
     donors: Sequence[str]  # none where it bred the genome alone, or a learner gave it
     train: float | None
     program: str
+
+
+class Correction(NamedTuple):
+    """A change in one robot's model."""
+
+    tick: int
+    robot: str
+    setting: str
+    value: float | None
+    change: Literal["corrected", "refined", "undone"]
 
 
 class SceneSink(Protocol):
@@ -43,12 +55,12 @@ class History:
     """Every robot's status at even steps, which widen as the run goes on."""
 
     def __init__(self) -> None:
-        self._width, self._last_tick = 1, 0
+        self._width, self.last_tick = 1, 0
         self._steps: dict[int, Statuses] = {}
 
     def add(self, robot: str, status: Status) -> None:
-        self._last_tick = max(self._last_tick, status.tick)
-        while self._last_tick > MOST_MOMENTS * self._width:
+        self.last_tick = max(self.last_tick, status.tick)
+        while self.last_tick > MAX_MOMENTS * self._width:
             self._width *= 2
             narrow, self._steps = self._steps, {}
             for step in sorted(narrow):
@@ -59,7 +71,7 @@ class History:
         statuses: Statuses = {}
         for step in sorted(self._steps):
             statuses = statuses | self._steps[step]
-            yield min(step * self._width, self._last_tick), statuses
+            yield min(step * self._width, self.last_tick), statuses
 
 
 class Recording:
@@ -78,6 +90,7 @@ class Recording:
         self.stride = 1
         self.adoptions = 0
         self.gifts: Counter[tuple[str, str]] = Counter()  # by donor and taker
+        self.corrections: list[Correction] = []
         self.learner_simulations = 0
         self._lockstep, self._on_adoption = lockstep, on_adoption
         self._statuses: Statuses = {}
@@ -103,6 +116,7 @@ class Recording:
     def _follow(self, replay: SceneSink, robot: str, status: Status) -> None:
         before, self._statuses[robot] = self._statuses.get(robot), status
         self.history.add(robot, status)
+        self._note_corrections(robot, before.model if before else {}, status)
         adopted = before is not None and status.adoptions > before.adoptions
         if not status.program or (before and before.program == status.program and not adopted):
             return
@@ -119,6 +133,16 @@ class Recording:
             self.adoptions += 1
             self.gifts.update((donor, robot) for donor in donors or [robot])
             self._on_adoption(adoption)
+
+    def _note_corrections(self, robot: str, before: Model, status: Status) -> None:
+        for name in before | status.model:
+            now = Correction(status.tick, robot, name, status.model.get(name), "corrected")
+            if name not in before:
+                self.corrections.append(now)
+            elif name not in status.model:
+                self.corrections.append(now._replace(change="undone"))
+            elif now.value != before[name] and len(self.corrections) < _MAX_REFINEMENTS:
+                self.corrections.append(now._replace(change="refined"))
 
 
 def _is_wanted(topic: str) -> bool:

@@ -13,7 +13,7 @@ from geese_swarm.sim.rehearsal import Moment, rehearse
 from geese_swarm.sim.swarm import SwarmTask
 
 #: Rehearsals run in Python. These bound the wait, in agent-ticks.
-_ENOUGH, _MOST = 60_000, 500_000
+_ENOUGH_WORK, _MAX_WORK = 60_000, 500_000
 
 
 class Rehearsal(NamedTuple):
@@ -27,22 +27,22 @@ def stage_of(task: SwarmTask, genome_range: float = 0) -> Stage:
     sizes = right - left, top - bottom, float(task.body.radius)
     stage = Stage(*sizes, world.period, world.ticks, task.states, genome_range)
     centre = (left + right) / 2, (bottom + top) / 2
-    return stage._replace(centre=centre, walls=[(0, walls_of(task))])
+    return stage._replace(centre=centre, walls=[(0, wall_image(task))])
 
 
-def walls_of(task: SwarmTask) -> WallImage | None:
+def wall_image(task: SwarmTask) -> WallImage | None:
     return WallImage.of(task.room.cropped) if task.room else None
 
 
 def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: float) -> Rehearsal:
     names = [f"agent {agent}" for agent in range(task.agents)]
-    ticks = min(task.settings.ticks, max(_MOST // task.agents, 1))
+    ticks = min(task.settings.ticks, max(_MAX_WORK // task.agents, 1))
     cut = f" (first {ticks:,} ticks)" if ticks < task.settings.ticks else ""
     replay = Replay(f"{title}: the champion, on a held-out episode{cut}", stage_of(task), share)
     for agent, name in enumerate(names):
         replay.change(0, name, team[agent % len(team)])
 
-    count = max(_ENOUGH // (ticks * task.agents), 1) if len(task.states) > 1 else 1
+    count = max(_ENOUGH_WORK // (ticks * task.agents), 1) if len(task.states) > 1 else 1
     codes = [task.compile(text) for text in team]
     transitions: Transitions = Counter()
     for round_, episode in enumerate(episodes(Use.HELD_OUT, seed, count).tolist()):

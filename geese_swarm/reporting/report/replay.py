@@ -18,6 +18,7 @@ from geese_swarm.rooms.room import FREE, Room
 MEMORY, PAGE_BYTES = 32 << 20, 7_500_000
 _STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
 _OVERHEAD = 130  # of a Python object in a dictionary
+_COLOURS = "floor", "grid", "ink", "exchange", "heard", "wall"
 
 Key = TypeVar("Key", str, bytes)
 
@@ -73,6 +74,7 @@ class Replay:
         self._robots: dict[str, int] = {}
         self._states = {name: index for index, name in enumerate(stage.states)}
         self._kinds: dict[str, int] = {}
+        self._boxes: set[str] = set()  # the kinds that have been drawn as one
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -93,6 +95,7 @@ class Replay:
         for kind, x, y, *sizes in scene.discs:
             if len(sizes) == 2:  # a box, which a negative size marks
                 sizes[0] = -max(sizes[0], unit)
+                self._boxes.add(kind)
             shape = x - left, y - up, *sizes
             discs += _number(self._kinds, kind), *(round(each / unit) for each in shape)
         speakers = sorted(self._robots[name] for name in announcers if name in self._robots)
@@ -148,15 +151,18 @@ class Replay:
             for (robot, _), (tick, text, names) in in_order
             if robot in robots
         ]
-        looks = palette.disc_looks(self._kinds)
+        looks = palette.scenery_looks(self._kinds)
         head = self.stage._asdict() | {
             "title": self.title,
             "unit": self._unit,
             "stride": self.stride,
             "robots": list(robots),
             "states": [[name, palette.colour(index)] for name, index in self._states.items()],
-            "kinds": [[name, *looks[name]] for name in self._kinds],
-            "colours": [palette.FLOOR, palette.GRID, palette.INK, palette.EXCHANGE, palette.WALL],
+            "kinds": [
+                {"name": name, "box": name in self._boxes} | looks[name]._asdict()
+                for name in self._kinds
+            ],
+            "colours": {name: getattr(palette, name.upper()) for name in _COLOURS},
             "changes": changes,
         }
         yield f"[{_json(head)}"

@@ -12,14 +12,14 @@ from geese_swarm.reporting.comparison import heading, run_records
 from geese_swarm.reporting.events import settings_text, tick_marks
 from geese_swarm.reporting.pages import ComparisonSection, Plot, Records
 from geese_swarm.reporting.report.board import follow
-from geese_swarm.reporting.report.calibration import model_curves
+from geese_swarm.reporting.report.calibration import Models
 from geese_swarm.reporting.report.curves import Curves, episode_curves, evolve_curves, swarm_curves
 from geese_swarm.reporting.report.diagram import state_diagram
 from geese_swarm.reporting.report.exchanges import exchange_plots
 from geese_swarm.reporting.report.folders import Folder, method_of
-from geese_swarm.reporting.report.headline import headline
+from geese_swarm.reporting.report.headline import FindBaseline, Headline, headline
 from geese_swarm.reporting.report.recording import ADOPTIONS, Recording, adoptions_file
-from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, walls_of, watch
+from geese_swarm.reporting.report.rehearsal import Rehearsal, stage_of, wall_image, watch
 from geese_swarm.reporting.report.replay import Replay
 from geese_swarm.reporting.report.trials import compare_trials
 from geese_swarm.reporting.tables import TextTable, number
@@ -28,7 +28,7 @@ from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.storage.folder import BAG, EvolveSummary, SwarmSummary
 
 _BAG_SHARE = 0.8  # of a folder's room for replays; its champion's replay has the rest
-_MOST_ROWS = 200
+_MAX_ROWS = 200
 _ADOPTIONS_BYTES, _ADOPTIONS_PACKED = 40 << 20, 2_000_000
 
 
@@ -46,6 +46,7 @@ class RunSection:
         self.replays: list[str] = []  # packed
         self.curves: list[Plot] = []
         self.models: list[Plot] = []
+        self.corrections = TextTable([], [])
         self.trials: ComparisonSection | None = None
         self.diagram: Plot | None = None
         self.exchanges: list[Plot] = []
@@ -67,8 +68,15 @@ class RunSection:
             self._replay_bag(folder.summary, share * _BAG_SHARE)
         self.table = _table(rows)
         self._replay_champion(share * (1 - _BAG_SHARE) if self.replays else share)
-        seed = folder.champion.seed if folder.champion else folder.config.seed
-        self.headline = headline(folder, self.runs.get(seed, {}))
+
+    @property
+    def simulations(self) -> int:
+        return round(sum(run.get("simulations", 0) for run in self.runs.values()))
+
+    def headline(self, find_baseline: FindBaseline) -> Headline:
+        folder = self.folder
+        figures = self.runs.get(folder.champion.seed if folder.champion else folder.config.seed, {})
+        return headline(folder, figures, self.simulations, find_baseline)
 
     @property
     def plots(self) -> list[Plot]:
@@ -108,7 +116,7 @@ class RunSection:
         for event in config.swarm.events:
             reality.reach(event.tick)
             if event.reality.keys() & {"map", "obstacles"}:
-                walls.append((event.tick, walls_of(reality.task)))
+                walls.append((event.tick, wall_image(reality.task)))
         predicted = [episode.predicted for episode in summary.episodes]
         stage = stage._replace(walls=walls, predicted=predicted, events=tick_marks(config))
         replay = Replay(f"{self.folder.name}: the run, from its bag", stage, share)
@@ -123,9 +131,11 @@ class RunSection:
                 config.real_task(task), recording.history, config, None if on_board else robots
             )
         )
-        simulated = not (self.folder.path / MEMBERS).exists()
-        self.models, data = model_curves(config, recording.history, simulated)
-        self.data |= data
+        models = Models(config, recording.corrections, recording.history.last_tick)
+        self.models = models.plots(simulated=not (self.folder.path / MEMBERS).exists())
+        self.corrections = models.table()
+        if models.corrections:
+            self.data["models"] = [each._asdict() for each in models.corrections]
         if on_board and recording.adoptions:
             self.exchanges = exchange_plots(recording, robots)
             self.adoptions = _packed(self.exports / ADOPTIONS, share)
@@ -148,7 +158,9 @@ class RunSection:
         if len(states) > 1 and transitions:
             where = f"an episode (the mean of {episodes})" if episodes > 1 else "one episode"
             caption = f"The share of time in each state, and how often each change fires in {where}"
-            self.diagram = Plot("states", caption, state_diagram(states, transitions, episodes))
+            english = getattr(self.folder.task, "state_names", {})
+            names = [english.get(state, state) for state in states]
+            self.diagram = Plot("states", caption, state_diagram(names, transitions, episodes))
             self.data["transitions"] = [
                 {"from": states[start], "to": states[end], "per_episode": count / episodes}
                 for (start, end), count in sorted(transitions.items())
@@ -167,8 +179,10 @@ def _packed(file: Path, share: float) -> str:
 
 
 def _table(records: Records) -> TextTable:
-    names = [name for name in next(iter(records), {}) if name not in ("method", "program")]
-    rows = [[_cell(name, record.get(name)) for name in names] for record in records[:_MOST_ROWS]]
+    names = [
+        name for name in next(iter(records), {}) if name not in ("method", "algorithm", "program")
+    ]
+    rows = [[_cell(name, record.get(name)) for name in names] for record in records[:_MAX_ROWS]]
     return TextTable(list(map(heading, names)), rows)
 
 

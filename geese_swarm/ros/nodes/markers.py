@@ -32,7 +32,6 @@ _UNUSED = {
     **dict.fromkeys(["texture_resource", "mesh_resource"], ""),
     **dict.fromkeys(["colors", "uv_coordinates"], ()),
 }
-_LAYERS = "cue", "signal", "nest"  # from the floor up; every other disc lies above them
 
 Marker = _MSG.Marker
 
@@ -62,7 +61,7 @@ class MarkerBuilder:
         """A serialised MarkerArray. `adoptions` are pairs of a donor and an adopter."""
         wipe = _marker("", 0, _rgba("#000000", 0), (0, 0, 0))
         wipe.action = Marker.DELETEALL
-        markers = [wipe, *self._arena(scene), *self._discs(scene.discs), *self._robots(scene)]
+        markers = [wipe, *self._arena(scene), *self._scenery(scene.discs), *self._robots(scene)]
         array = _MSG.MarkerArray([*markers, *self._exchanges(scene, adoptions)])
         for marker in array.markers:
             marker.header = _header(scene.tick * self._period_ns, self._frame)
@@ -77,30 +76,43 @@ class MarkerBuilder:
         scale, place = (size / 3, 0, size), ((x0 + x1) / 2, y1 + size, 0)  # x: the width of a space
         yield _marker("score", Marker.TEXT_VIEW_FACING, ink, scale, place, text=text)
 
-    def _discs(self, discs: Scenery) -> Iterator[Any]:
+    def _scenery(self, scenery: Scenery) -> Iterator[Any]:
+        """Each kind is a namespace, and a thin layer. Those with the largest things lie lowest."""
         kinds: dict[str, list[Disc | Box]] = defaultdict(list)
-        for disc in discs:
+        for disc in sorted(scenery, key=lambda disc: -math.prod(_size(disc))):
             if min(_size(disc)) > 0:
                 kinds[disc.kind].append(disc)
         thickness = self._radius / 16
-        looks = palette.disc_looks(kinds)
-        for kind, alike in kinds.items():
-            look, width = looks[kind][:2], max(_size(alike[0]))
-            z = thickness * (2 * (_LAYERS.index(kind) if kind in _LAYERS else len(_LAYERS)) - 8)
+        looks = palette.scenery_looks(kinds)
+        for layer, (kind, alike) in enumerate(kinds.items()):
+            look, width, z = looks[kind], max(_size(alike[0])), 2 * thickness * (layer - len(kinds))
+            paint = look.colour, look.opacity
             if kind == "load":
                 spots = [(disc.x, disc.y, 2.4 * self._radius) for disc in alike]
-                yield self._list(kind, Marker.SPHERE_LIST, spots, width, *look)
+                yield self._list(kind, Marker.SPHERE_LIST, spots, width, *paint)
             elif kind == "cue":
                 spots = [(disc.x, disc.y, z) for disc in alike]
-                tiles = self._list(kind, Marker.CUBE_LIST, spots, 0.92 * width, *look)
+                tiles = self._list(kind, Marker.CUBE_LIST, spots, 0.92 * width, *paint)
                 tiles.scale.z = thickness
                 yield tiles
             else:
-                for number, disc in enumerate(alike):
-                    form = Marker.CUBE if isinstance(disc, Box) else Marker.CYLINDER
-                    scale = *_size(disc), thickness
-                    place = self._rounded((disc.x, disc.y, z))
-                    yield _marker(kind, form, _rgba(*look), scale, place, number=number)
+                yield from self._slabs(kind, alike, _rgba(*paint), z, thickness)
+            if look.outline != look.colour:  # or a white zone would vanish on the floor
+                name, ink = f"outlines/{kind}", _rgba(look.outline, 1)
+                yield from self._slabs(name, alike, ink, z, thickness / 2, self._span / 250)
+            if look.label:  # on its largest
+                ink, place = _rgba(look.label, 1), self._rounded((alike[0].x, alike[0].y, 0.0))
+                scale, form = (self._span / 150, 0, self._span / 50), Marker.TEXT_VIEW_FACING
+                yield _marker("names", form, ink, scale, place, number=layer, text=kind)
+
+    def _slabs(
+        self, name: str, alike: Scenery, colour: Any, z: float, thickness: float, rim: float = 0
+    ) -> Iterator[Any]:
+        for number, disc in enumerate(alike):
+            form = Marker.CUBE if isinstance(disc, Box) else Marker.CYLINDER
+            (wide, high), place = _size(disc), self._rounded((disc.x, disc.y, z))
+            scale = wide + rim, high + rim, thickness
+            yield _marker(name, form, colour, scale, place, number=number)
 
     def _robots(self, scene: Scene) -> Iterator[Any]:
         radius, nose = self._radius, 1.8 * self._radius

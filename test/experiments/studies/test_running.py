@@ -107,7 +107,7 @@ def test_a_cell_is_what_geese_evolve_gives(undisturbed, tmp_path):
     )
     assert [run["seed"] for run in ours][:3] == [3, 10, 20]
     assert ours == theirs
-    assert "Mann-Whitney | ge vs geese" in (undisturbed / "comparison.md").read_text()
+    assert "ge vs geese | Mann-Whitney" in (undisturbed / "comparison.md").read_text()
 
 
 def test_killed_workers_and_a_killed_study_lose_and_repeat_nothing(study, undisturbed, tmp_path):

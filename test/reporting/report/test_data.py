@@ -1,5 +1,6 @@
 """The tables beside a report, and the folders that it refuses."""
 
+import re
 import shutil
 
 import pytest
@@ -20,6 +21,31 @@ def test_programs_on_trial_are_compared_without_the_trials_that_began_astray(tmp
     assert "episode 11 (robot_1 was not on its start pose)" in write_report([folder]).read_text()
     (test,) = rows(folder / "report/trials/tests.csv")
     assert (test["verdict"], float(test["p"])) == ("new is better", pytest.approx(2 / 252))
+
+
+def test_three_runs_against_three_are_too_few_to_tell(tmp_path):
+    episodes = [{"score": 10 * (n % 2) + n, "program": ["old", "new"][n % 2]} for n in range(6)]
+    folder = write_swarm(tmp_path / "run", 1, episodes=episodes)
+    outcome = (
+        "new has the best mean live score, 13; there are too few runs to tell it from old (2)."
+    )
+    assert outcome in write_report([folder]).read_text()
+    assert rows(folder / "report/trials/tests.csv")[0]["verdict"] == "too few runs to tell"
+
+
+def test_a_cheaper_baseline_does_not_show_that_a_run_learned(tmp_path):
+    folder = write_swarm(tmp_path / "run", 1, seed=50)  # whose champion is said to score 50
+    assert "It learned: the champion scores 50" in write_report([folder]).read_text()
+    page = write_report([folder], baseline=5).read_text()
+    assert "with only 5 of its 30 simulations" in page and "It learned" not in page
+
+
+def test_folders_of_one_name_download_under_different_names(tmp_path):
+    for side in "ab":
+        (tmp_path / side / "runs").mkdir(parents=True)
+    folders = [write_swarm(tmp_path / side / "runs" / "same", 100) for side in "ab"]
+    names = re.findall('download="(.*?)"', write_report(folders, baseline=0).read_text())
+    assert len(set(names)) == len(names) > 10
 
 
 def test_the_data_says_what_happened(swarm):

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 from base64 import b64decode
+from collections import Counter
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -16,8 +18,10 @@ from support import ROOT, rows
 
 from geese_swarm.config import load_config
 from geese_swarm.experiments.evolve import evolve
+from geese_swarm.reporting.report.diagram import state_diagram
 from geese_swarm.reporting.report.page import write_report
 
+SIDES = ("left", "right"), ("top", "bottom")
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -155,7 +159,9 @@ def test_on_a_small_screen_play_the_slider_and_a_clicked_program_are_in_sight(
     assert part(page, "slider").bounding_box()["width"] >= 200
     part(page, "canvas").click(position=on_canvas(page, *place_at(1, 0)[:2]))
     assert part(page, "program").text_content() == program_at(1, 0)
-    assert in_sight("program", 80) and in_sight("canvas", 150)
+    assert in_sight("program", 80) and in_sight("canvas", 150) and in_sight("origin", 18)
+    if height < 500:  # a phone shows no scroll bar
+        assert page.locator(".panel").evaluate("it => it.scrollHeight <= it.clientHeight")
 
 
 def test_a_zoom_follows_the_chosen_robot_until_the_view_is_dragged(visit, swarm):
@@ -181,7 +187,10 @@ def test_every_adoption_can_be_seen_and_downloaded_under_the_runs_name(visit, tm
     cells = page.locator(".adoptions tbody td")
     cells.first.wait_for()
     assert cells.all_text_contents()[5:10] == ["20", "robot_1", "robot_0", "21", program_at(1, 20)]
+    listing = page.locator(".adoptions .tall")
+    listing.evaluate("it => { it.scrollTop = 500 }")
     page.get_by_label("Page").press("End")
+    assert listing.evaluate("it => it.scrollTop") == 0
     assert page.locator(".adoptions output").inner_text() == "301 to 357 of 357"
     assert cells.last.text_content() == table[-1]["program"]
     with page.expect_download() as download:
@@ -200,7 +209,8 @@ def test_predictions_events_and_corrections_stand_beside_the_live_score(visit, t
     folder = write_swarm(tmp_path / "run", 300, events=EVENTS, episodes=episodes)
     page = visit(write_report([folder]))
     assert (
-        "scored 19 in its last 3 episodes (29 predicted), and 2 in that of the last event"
+        "At tick 100: signal_range 0. At tick 250: robot_1 fails. Live, the swarm scored 30 before "
+        "(episode 1), 2 at its lowest (episode 2) and 25 at the end (episode 3)."
         in page.locator(".verdict").inner_text()
     )
     part(page, "slider").fill("120")
@@ -213,8 +223,12 @@ def test_predictions_events_and_corrections_stand_beside_the_live_score(visit, t
         assert {"signal_range 0", "robot_1 fails"} <= words
         assert words & {"Predicted", "The simulation"}
     corrected = rows(folder / "report/models.csv")
-    assert list(corrected[0].values()) == ["144", "robot_0", "signal_range", "0"]
-    assert max(int(row["tick"]) for row in corrected if row["robot"] == "robot_1") <= 250
+    assert [list(row.values()) for row in corrected if row["robot"] == "robot_0"] == [
+        ["140", "robot_0", "signal_range", "0", "corrected"],
+        ["260", "robot_0", "signal_range", str(load_config("demo").task.signal_range), "undone"],
+    ]
+    assert [row["change"] for row in corrected if row["robot"] == "robot_1"] == ["corrected"]
+    assert "robot_0\t140\t260" in page.locator(".models table").inner_text()
 
 
 def test_a_turned_map_far_from_the_origin_is_drawn_under_the_right_places(visit, tmp_path):
@@ -237,19 +251,30 @@ def test_a_turned_map_far_from_the_origin_is_drawn_under_the_right_places(visit,
             picture.getpixel((across / 2 + (x - 23) * scale, down / 2 - (y - 13) * scale))[:3]
             for x, y in [(22.5, 11.2), (21.2, 12.3), (24.1, 11.1)]
         )
+    assert "wall" in part(page, "things").inner_text()
     assert (wall, free) == ((0x6B, 0x76, 0x86), (0xFB, 0xFC, 0xFD))
     assert source == pytest.approx((0xF4, 0xC8, 0x43), abs=8)
 
 
 def test_the_headline_says_whether_it_learned_and_against_what(visit, evolved):
     page = visit(evolved / "strong" / "report.html")
-    strong, weak, flock = page.locator(".verdict").all_inner_texts()
+    outcome, strong, weak, flock = page.locator(".verdict").all_inner_texts()
     assert re.fullmatch(
-        r"It learned: the champion scores \d+ units of food, where 30 random programs average "
-        r"[\d.]+ and the best of them scores \d+\. Higher is better\.",
+        r"strong \(ge\) has the best mean held-out score, [\d.]+; it is significantly better than "
+        r"weak \(random\) \([\d.]+, on another budget\)\.",
+        outcome,
+    )
+    assert re.fullmatch(
+        r"It (learned|did no better than random search): the champion scores \d+ units of food, "
+        r"where the best of \d random searches with as many simulations finds \d+\. "
+        r"Higher is better\.",
         strong,
     )
-    assert weak.startswith("It ") and flock.endswith("Lower is better.")
+    ours, theirs = map(int, re.findall(r"(?:scores|finds) (\d+)", strong))
+    assert strong.startswith("It learned") == (ours > theirs)
+    assert weak.startswith("Nothing evolved: the best program of random search")
+    assert flock.startswith("The run ended with its first generation")
+    assert flock.endswith("Lower is better.")
 
 
 def test_without_a_bag_the_champion_is_replayed(visit, evolved):
@@ -274,6 +299,21 @@ def test_folders_are_tested_against_those_of_their_own_world(visit, evolved):
     with page.expect_download() as download:
         page.get_by_role("link", name="comparison.csv").click()
     assert rows(download.value.path()) == budgets
+
+
+def test_the_state_diagram_s_labels_do_not_overlap(browser):
+    states = [f"moving away from the zone number {number}" for number in range(9)]
+    moves = Counter({(a, b): 1 + 97 * a * b for a in range(9) for b in range(9) if (a + b) % 3})
+    page = browser.new_page()
+    page.set_content(state_diagram(states, moves, 1))
+    boxes = page.locator("g:has(> text)").evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    )
+    page.close()
+    assert len(boxes) == len(states) + sum(a != b for a, b in moves)
+    for a, b in combinations(boxes, 2):
+        gaps = (max(a[low], b[low]) - min(a[high], b[high]) for low, high in SIDES)
+        assert max(gaps) >= 0
 
 
 def test_a_run_that_was_cut_off_is_shown_as_far_as_it_got(visit, tmp_path):

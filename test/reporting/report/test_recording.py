@@ -5,7 +5,7 @@ from recordings import GENERATION, ROBOTS, place_at, program_at, unpacked, write
 from support import peak_memory
 
 from geese_swarm.onboard.messages import Status
-from geese_swarm.reporting.report.recording import MOST_MOMENTS, History, Recording
+from geese_swarm.reporting.report.recording import MAX_MOMENTS, History, Recording
 from geese_swarm.reporting.report.replay import PAGE_BYTES, Replay, Stage
 
 SHARE = 0.0015  # so small that a short bag fills it as a long one fills a whole page
@@ -60,7 +60,7 @@ def test_the_history_shows_each_robots_latest_status_at_each_step(reports):
     for robot, tick in reports:
         history.add(robot, Status(format=1, tick=tick, grammar="g", program=None))
     moments = list(history)
-    assert len(moments) <= MOST_MOMENTS + 1
+    assert len(moments) <= MAX_MOMENTS + 1
     assert moments[-1][0] == max(tick for _, tick in reports)
     for now, standings in moments:
         expected = {robot: tick for robot, tick in reports if tick <= now}
