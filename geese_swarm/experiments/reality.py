@@ -4,10 +4,18 @@ import numpy as np
 
 from geese_swarm.config import Config
 from geese_swarm.core.errors import UserError, unknown
+from geese_swarm.core.task import Task
 from geese_swarm.sim.swarm import SwarmTask
 
 #: What the robots and their world must agree on, to take turns at all.
 _SHARED = "agents", "ticks", "period"
+
+
+def scoring_task(config: Config, task: Task, tick: int) -> Task:
+    """The world in which a champion is held out: for a swarm's, as the events left it at `tick`."""
+    if tick and isinstance(task, SwarmTask):
+        return Reality(config, task, tick).task_with_failures
+    return config.real_task(task)
 
 
 class Reality:

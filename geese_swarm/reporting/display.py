@@ -104,10 +104,12 @@ class SwarmDisplay:
             self._say(f"The robots corrected: {settings_text(model)}")
         if champion:
             train = "" if champion.train is None else f" ({champion.train:.3g} in training)"
-            calm = ", without the events" * any(episode.events for episode in summary.episodes)
+            world = ", in the world as it ended" * any(
+                episode.events for episode in summary.episodes
+            )
             self._say(
                 f"\nThe champion scores {champion.held_out:.3g} on "
-                f"{champion.held_out_episodes} held-out episodes{calm}{train}:\n"
+                f"{champion.held_out_episodes} held-out episodes{world}{train}:\n"
             )
             self._say("\n---\n".join(champion.programs[:_MAX_PROGRAMS_SHOWN]))
             if (more := len(champion.programs) - _MAX_PROGRAMS_SHOWN) > 0:

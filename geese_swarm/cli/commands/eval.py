@@ -9,6 +9,7 @@ from geese_swarm.cli.options import Changes, ConfigName, Seed, configure
 from geese_swarm.config import parse_changes
 from geese_swarm.config.reads import refuse_idle
 from geese_swarm.experiments.champions import held_out_figures
+from geese_swarm.experiments.reality import scoring_task
 from geese_swarm.storage.champion import read_champion, read_team
 
 
@@ -28,15 +29,16 @@ def command(
     refuse_idle(config, "eval", given := parse_changes(changes or []))
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # KeyboardInterrupt can crash Numba's dispatcher
     task = config.make_task()
-    team = read_team(file, task)
+    team, tick = read_team(file, task), 0
     if file.suffix.lower() == ".json":  # unless told otherwise, the episodes of its stored figure
         champion = read_champion(file)
+        tick = champion.world_tick
         if seed is None and "seed" not in given:
             config = config.model_copy(update={"seed": champion.seed})
         if "held_out" not in given:
             episodes = episodes or champion.held_out_episodes
     figures = held_out_figures(
-        config.real_task(task), team, config.seed, episodes or config.held_out
+        scoring_task(config, task, tick), team, config.seed, episodes or config.held_out
     )
     if as_json:
         print(json.dumps(figures))

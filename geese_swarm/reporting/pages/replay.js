@@ -5,6 +5,8 @@ const MARGIN = 10; // pixels round the arena
 const SPEEDS = [0.5, 1, 2, 4, 8, 16, 32, 64, 128];
 const ZOOMS = [1, 2, 4, 8, 16, 32, 64];
 const SECONDS_AN_EPISODE = 20; // at the speed that a replay starts with
+const ROBOT_FIELDS = 5; // in a frame: its number, x, y, heading and state
+const HEADING_STEPS = 20; // in a radian
 
 function inflated(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -24,6 +26,10 @@ async function unpack(text) {
     walls[0] = Object.assign(new Image(), { src: walls[0] });
     await walls[0].decode();
   }
+  replay.statesSeen = new Set();
+  for (const frame of replay.frames) {
+    for (let at = ROBOT_FIELDS - 1; at < frame.robots.length; at += ROBOT_FIELDS) replay.statesSeen.add(frame.robots[at]);
+  }
   replay.histories = replay.robots.map(() => []);
   for (const change of replay.changes) replay.histories[change.robot].push(change);
   return replay;
@@ -31,9 +37,9 @@ async function unpack(text) {
 
 function robotsIn(replay, frame) {
   const robots = new Map();
-  for (let at = 0; at < frame.robots.length; at += 5) {
-    const [id, x, y, heading, state] = frame.robots.slice(at, at + 5);
-    robots.set(id, { id, x: x * replay.unit, y: y * replay.unit, heading: heading / 20, state });
+  for (let at = 0; at < frame.robots.length; at += ROBOT_FIELDS) {
+    const [id, x, y, heading, state] = frame.robots.slice(at, at + ROBOT_FIELDS);
+    robots.set(id, { id, x: x * replay.unit, y: y * replay.unit, heading: heading / HEADING_STEPS, state });
   }
   return robots;
 }
@@ -236,7 +242,8 @@ class Player {
     const programs = new Set(robots.map((robot) => robot.colour)).size;
     this.legend.replaceChildren(...(byProgram
       ? [entry("programs", "conic-gradient(#2d85be, #be2d55, #55be2d, #2d85be)", programs)]
-      : replay.states.map(([name, colour], state) => entry(name, colour, inState(state)))));
+      : replay.states.flatMap(([name, colour], state) => (
+        replay.statesSeen.has(state) ? [entry(name, colour, inState(state))] : []))));
     const { floor, wall, heard, exchange } = replay.colours;
     const things = replay.kinds.map(({ name, colour, opacity, outline, box }) => {
       const onFloor = (ink, share) => `color-mix(in srgb, ${ink} ${100 * share}%, ${floor})`;

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.task import Task
-from geese_swarm.experiments.reality import Reality
+from geese_swarm.experiments.reality import scoring_task
 from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.reporting.comparison import (
     Figures,
@@ -53,9 +53,9 @@ class Folder(NamedTuple):
     @property
     def real_task(self) -> Task:
         """The world in which the champion was scored."""
-        if self.champion and self.champion.world_tick and isinstance(self.task, SwarmTask):
-            return Reality(self.config, self.task, self.champion.world_tick).task_with_failures
-        return self.config.real_task(self.task)
+        return scoring_task(
+            self.config, self.task, self.champion.world_tick if self.champion else 0
+        )
 
     @property
     def model_task(self) -> Task:

@@ -75,11 +75,11 @@ def _champion(
     rival, alike = baseline.champion, baseline.simulations == spent
     lead = (champion.held_out - rival.held_out) * (-1 if folder.task.minimised else 1)
     if lead <= 2 * math.hypot(champion.held_out_sd, rival.held_out_sd) / math.sqrt(count):
-        opening = "It did no better than random search: the champion"
+        opening = "It did not clearly beat random search: the champion"
     else:
         opening = "It learned: the champion" if alike else "The champion"
     who = (
-        f"the best of {baseline.searches} random searches"
+        f"the best of {baseline.searches} random searches, each"
         if baseline.searches > 1
         else "random search"
     )
@@ -90,7 +90,8 @@ def _champion(
     )
     tiles.append(Tile(number(rival.held_out), "Random search"))
     return Headline(
-        f"{opening} {scores}, where {who} with {cost} finds {number(rival.held_out)}.", tiles
+        f"{opening} {scores}, where {who} with {cost}{',' * (baseline.searches > 1)} finds {number(rival.held_out)}.",
+        tiles,
     )
 
 

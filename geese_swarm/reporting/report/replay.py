@@ -17,6 +17,7 @@ from geese_swarm.rooms.room import FREE, Room
 #: The most that the replays of one report hold in memory, and take in its page, in bytes.
 MEMORY, PAGE_BYTES = 32 << 20, 7_500_000
 _STEPS_ACROSS = 4000  # places are whole numbers, this many to the longer side
+_HEADING_STEPS = 20  # in a radian
 _OVERHEAD = 130  # of a Python object in a dictionary
 _COLOURS = "floor", "grid", "ink", "exchange", "heard", "wall"
 
@@ -89,7 +90,11 @@ class Replay:
         for name, (x, y, heading), state in zip(
             scene.robots, scene.poses, scene.states, strict=False
         ):
-            place = round((x - left) / unit), round((y - up) / unit), round(heading * 20)
+            place = (
+                round((x - left) / unit),
+                round((y - up) / unit),
+                round(heading * _HEADING_STEPS),
+            )
             robots += _number(self._robots, name), *place, _number(self._states, state)
         discs: list[int] = []
         for kind, x, y, *sizes in scene.discs:

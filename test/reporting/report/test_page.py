@@ -265,8 +265,8 @@ def test_the_headline_says_whether_it_learned_and_against_what(visit, evolved):
         outcome,
     )
     assert re.fullmatch(
-        r"It (learned|did no better than random search): the champion scores \d+ units of food, "
-        r"where the best of \d random searches with as many simulations finds \d+\. "
+        r"It (learned|did not clearly beat random search): the champion scores \d+ units of food, "
+        r"where the best of \d random searches, each with as many simulations, finds \d+\. "
         r"Higher is better\.",
         strong,
     )
