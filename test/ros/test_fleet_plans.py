@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from geese_swarm.fleet.file import load_fleet
 from geese_swarm.ros.bringup.plans import laptop, preparation, real_robot, simulated_swarm
 from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
 from geese_swarm.ros.gazebo import simulated, write_world
+from geese_swarm.ros.run import Run
 
 pytestmark = pytest.mark.ros
 
@@ -168,3 +170,31 @@ def test_a_folder_stays_locked_until_the_last_of_its_run_s_processes_has_ended(
         os.kill(node, signal.SIGKILL)
     monkeypatch.undo()
     assert preparation.prepare(load_config("demo"), "", tmp_path, resume=True)
+
+
+def test_a_resumed_arena_keeps_its_map_programs_and_length_and_refuses_others(tmp_path):
+    room = str(ROOT / "config" / "maps" / "furnished.yaml")
+    sites = {"task": {"nest": [0, 0], "nest_radius": 0.5, "source_distance": 1.8}}
+    path, other = write_fleet(tmp_path, arena={"map": room}, settings=sites), tmp_path / "other.txt"
+    other.write_text("in randwalk do 1.0 tonest;")
+    first, copies = tmp_path / "run", (tmp_path / f"copy{number}" for number in range(9))
+    fleet, schedule = laptop.with_trials(load_fleet(path), [PROGRAM, other], 2, None)
+    laptop.arena_plan(fleet, "", first, schedule)
+
+    def resume(programs=(), episodes=None, **changes):
+        out = shutil.copytree(first, next(copies))  # since this process holds the first one's lock
+        fleet, schedule = laptop.with_trials(
+            load_fleet(path, changes), programs, episodes, None, out
+        )
+        assert laptop.arena_plan(fleet, "", out, schedule, resume=True)
+        return Run.open(out)
+
+    assert (resume().episodes, resume().schedule) == (4, schedule)
+    assert resume([PROGRAM, other], 3).episodes == 6
+    for mistake, words in [
+        ({"programs": [other]}, "started with other programs"),
+        ({"episodes": 1}, "ask for more"),
+        ({"seed": 7}, "started with another seed"),
+    ]:
+        with pytest.raises(UserError, match=words):
+            resume(**mistake)

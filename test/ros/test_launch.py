@@ -14,6 +14,7 @@ from support import ROOT
 from swarms import BRISK, ENDLESS, Swarm
 
 from geese_swarm.fleet.file import load_fleet
+from geese_swarm.ros.transport.mailbox import Mailbox
 
 
 def is_built():
@@ -158,3 +159,10 @@ def test_launch_runs_a_robot_restarts_its_guard_and_leaves_it_still(computer):
     arena.wait(PATIENCE)
     assert json.loads((computer.folder / "run" / "summary.json").read_text())["ticks"] > 0
     assert (computer.folder / "run" / "bag" / "metadata.yaml").exists()
+
+
+def test_a_node_that_cannot_start_is_not_started_again(computer):
+    path = write_fleet(computer.folder)
+    _taken = Mailbox("r0", "watchdog")  # as if one were left from another launch
+    assert launch(computer, "robot.launch.py", f"fleet:={path}", "name:=r0").wait(PATIENCE)
+    assert computer.log.count("watchdog is already running") == 1
