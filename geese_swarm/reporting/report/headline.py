@@ -78,21 +78,12 @@ def _champion(
         opening = "It did not clearly beat random search: the champion"
     else:
         opening = "It learned: the champion" if alike else "The champion"
-    who = (
-        f"the best of {baseline.searches} random searches, each"
-        if baseline.searches > 1
-        else "random search"
-    )
-    cost = (
-        "as many simulations"
-        if alike
-        else f"only {baseline.simulations:,} of its {spent:,} simulations"
-    )
-    tiles.append(Tile(number(rival.held_out), "Random search"))
-    return Headline(
-        f"{opening} {scores}, where {who} with {cost}{',' * (baseline.searches > 1)} finds {number(rival.held_out)}.",
-        tiles,
-    )
+    cost = f"only {baseline.simulations:,} of its {spent:,}" if not alike else "as many"
+    who = f"random search with {cost} simulations"
+    if baseline.searches > 1:
+        who = f"the best of {baseline.searches} random searches, each with {cost} simulations,"
+    tiles.append(Tile(found := number(rival.held_out), "Random search"))
+    return Headline(f"{opening} {scores}, where {who} finds {found}.", tiles)
 
 
 def _live(scores: dict[int, float], figures: Figures) -> Headline:
