@@ -49,7 +49,7 @@ def test_the_guard_and_its_watchdog_start_on_the_driver_s_middleware_and_domain(
     moved = {each.kind: each.environment for each in processes if each.environment}
     assert list(moved) == ["guard", "watchdog"]
     assert moved["guard"]["RMW_IMPLEMENTATION"] == "rmw_fastrtps_cpp"
-    assert moved["guard"]["ROS_DOMAIN_ID"] == "101"
+    assert moved["guard"]["GEESE_DRIVER_DOMAIN"] == "101"
 
 
 @pytest.mark.parametrize(

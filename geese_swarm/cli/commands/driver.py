@@ -6,7 +6,7 @@ import typer
 from geese_swarm.cli.options import FleetName
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import load_fleet
-from geese_swarm.ros.transport.network import driver_environment
+from geese_swarm.ros.transport.network import loopback_environment
 
 
 def command(
@@ -18,6 +18,8 @@ def command(
     if domain is None:
         raise UserError(f"{fleet_name} has no driver_domain; add one, such as `driver_domain: 101`")
     try:
-        os.execvpe(words[0], words, os.environ | driver_environment(domain))
+        os.execvpe(
+            words[0], words, os.environ | loopback_environment() | {"ROS_DOMAIN_ID": str(domain)}
+        )
     except OSError as error:
         raise UserError(f"{words[0]}: {error.strerror}") from None

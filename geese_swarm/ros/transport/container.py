@@ -21,7 +21,7 @@ from rclpy.task import Future
 from geese_swarm.core.errors import RunError
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.transport.handshake import join_fleet
-from geese_swarm.ros.transport.network import split_namespace
+from geese_swarm.ros.transport.network import DRIVER_DOMAIN, split_namespace
 from geese_swarm.ros.transport.parameters import Parameters
 from geese_swarm.ros.transport.wire import GOSSIP, Network
 from geese_swarm.safety.key import fleet_key
@@ -80,7 +80,8 @@ class NodeContainer:
         self._root, arguments = split_namespace()
         if not _can_log():  # or ROS would not start
             arguments += "--ros-args", "--disable-external-lib-logs"
-        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+        domain = int(os.environ[DRIVER_DOMAIN]) if DRIVER_DOMAIN in os.environ else None
+        rclpy.init(args=arguments, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
         self._executor = EventsExecutor()
         self._watched_at = time.monotonic()
         self._suspended = 0.0  # seconds

@@ -11,6 +11,9 @@ from pathlib import Path
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import shipped
 
+#: Moves a process's nodes to its driver's domain. ROS_DOMAIN_ID stays: it names the mailboxes.
+DRIVER_DOMAIN = "GEESE_DRIVER_DOMAIN"
+
 _DOMAINS = range(102)  # higher ones can collide with Linux's ephemeral ports
 _PROFILES = "FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"
 
@@ -36,11 +39,6 @@ def floor_environment() -> dict[str, str]:
     if given("ROS_DISCOVERY_SERVER"):  # or a node is told only of topics that it already uses
         defaults["ROS_SUPER_CLIENT"] = "TRUE"
     return {name: given(name) or value for name, value in defaults.items()}
-
-
-def driver_environment(domain: int) -> dict[str, str]:
-    """For a driver that only its own computer can reach, and for whatever talks to it."""
-    return loopback_environment() | {"ROS_DOMAIN_ID": str(domain)}
 
 
 def loopback_environment() -> dict[str, str]:

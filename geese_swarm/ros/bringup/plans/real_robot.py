@@ -13,9 +13,10 @@ from geese_swarm.ros.bringup.plan import Plan, Process, node_process
 from geese_swarm.ros.run import check_programs, swarm_task
 from geese_swarm.ros.transport.mailbox import Mailbox
 from geese_swarm.ros.transport.network import (
+    DRIVER_DOMAIN,
     domain_id,
-    driver_environment,
     floor_environment,
+    loopback_environment,
     require_ros,
 )
 from geese_swarm.safety.key import fleet_key
@@ -91,7 +92,7 @@ def robot_processes(
         process.arguments.extend(["--ros-args", "--disable-external-lib-logs"])
     if member.driver_domain is not None:
         # Not in the process itself: ROS picks its middleware as rclpy is imported.
-        driver = driver_environment(member.driver_domain)
+        driver = loopback_environment() | {DRIVER_DOMAIN: str(member.driver_domain)}
         processes = [
             it if it.kind == "gateway" else it._replace(environment=driver) for it in processes
         ]
