@@ -13,7 +13,6 @@ from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.safety.profile import load_profile
-from geese_swarm.tasks.foraging.language import VOCABULARY
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from plain_foraging import World
@@ -42,7 +41,8 @@ print(500 * task.agents * task.settings.ticks / min(turns))
 
 
 def plain() -> Work:
-    world, rules = load_config("paper/foraging").task, VOCABULARY.parse(HAND_CODED)
+    task = load_config("paper/foraging").make_task()
+    world, rules = task.settings, task.program(HAND_CODED).rules
 
     def work() -> int:
         for seed in range(20):

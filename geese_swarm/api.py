@@ -5,8 +5,10 @@ from pathlib import Path
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.arrays import Code, Floats
-from geese_swarm.core.compiled import inlined, kernel
+from geese_swarm.core.compiled import checked_inlined as inlined
+from geese_swarm.core.compiled import checked_kernel as kernel
 from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.settings import Settings
 from geese_swarm.core.streams import Episodes, draw, uniform
 from geese_swarm.core.task import Outcome, Task, TaskSettings
 from geese_swarm.core.words import ProgramError, Words
@@ -17,22 +19,23 @@ from geese_swarm.experiments.run import Progress
 from geese_swarm.grammar import Genomes, Grammar
 from geese_swarm.sim.body import huddled_start
 from geese_swarm.sim.crowd import new_crowd
-from geese_swarm.sim.parts import neighbours, scattered
+from geese_swarm.sim.linker import checked_step as step
+from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit
 from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.steering import advance
-from geese_swarm.sim.steps import StepTask
-from geese_swarm.sim.swarm import Arena, Fit, Intent, Percept, SwarmTask
-from geese_swarm.sim.tick import Steps
+from geese_swarm.sim.steps import Steps, StepTask, neighbours, scattered
+from geese_swarm.sim.swarm import Arena, Box, Disc, Fit, Intent, Percept, SwarmTask
 from geese_swarm.storage.champion import Champion, read_champion
 from geese_swarm.storage.folder import RunSummary
 
 __all__ = [
-    "Agent", "Arena", "Champion", "Code", "Config", "Episodes", "Fit", "Floats", "Genomes",
-    "Grammar", "Intent", "Outcome", "Percept", "ProgramError", "Progress", "RunError", "RunSummary",
-    "StepTask", "Steps", "SwarmTask", "Task", "TaskSettings", "UserError", "Words", "WorldSettings",
-    "advance", "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "neighbours",
-    "new_crowd", "read_champion", "rehearse", "scattered", "score", "uniform",
+    "Agent", "Arena", "Behaviour", "Box", "Champion", "Code", "Condition", "Config", "Disc",
+    "Episodes", "Fit", "Floats", "Genomes", "Grammar", "Intent", "Outcome", "Part", "Percept",
+    "ProgramError", "Progress", "RunError", "RunSummary", "Settings", "StepTask", "Steps",
+    "SwarmTask", "Task", "TaskSettings", "Term", "UserError", "Words", "WorldSettings", "advance",
+    "credit", "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "neighbours",
+    "new_crowd", "read_champion", "rehearse", "scattered", "score", "step", "uniform",
 ]  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 import csv
 import fcntl
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,17 @@ def geese(*arguments, timeout=300, **options):
     """Run the command as a user does."""
     command = [*GEESE, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+
+
+def install_entry_points(project, site):
+    """Record them as pip would, in a folder to put on the path. Returns that folder."""
+    group, entry = re.search(
+        r'entry-points\."(.*)"\]\n(.*)', (project / "pyproject.toml").read_text()
+    ).groups()
+    (record := site / f"geese_{project.name}-0.1.0.dist-info").mkdir(parents=True)
+    (record / "METADATA").write_text(f"Name: geese-{project.name}\nVersion: 0.1.0\n")
+    (record / "entry_points.txt").write_text(f"[{group}]\n{entry}\n".replace('"', ""))
+    return site
 
 
 def refusal(result):

@@ -1,12 +1,12 @@
 """The worked example of docs/tasks.md, found as an installed package is: by its entry point."""
 
+import importlib
 import json
 import os
-import re
 
 import numpy as np
 import pytest
-from support import GEESE, ROOT, geese
+from support import GEESE, ROOT, geese, install_entry_points
 from ticks import assert_a_ros_swarm_ticks_as_a_batch
 
 from geese_swarm import api
@@ -18,13 +18,7 @@ WANDERING, GATHERING = "if 0 near do 1.0 wander;", "if 1 near do 0.5 approach;"
 
 @pytest.fixture(autouse=True)
 def installed(tmp_path, monkeypatch):
-    project = (EXAMPLE / "pyproject.toml").read_text()
-    group, entry = re.search(r'entry-points\."(.*)"\]\n(.*)', project).groups()
-    record = tmp_path / "site/geese_aggregation-0.1.0.dist-info"
-    record.mkdir(parents=True)
-    (record / "METADATA").write_text("Name: geese-aggregation\nVersion: 0.1.0\n")
-    (record / "entry_points.txt").write_text(f"[{group}]\n{entry}\n".replace('"', ""))
-    for folder in record.parent, EXAMPLE:
+    for folder in install_entry_points(EXAMPLE, tmp_path / "site"), EXAMPLE:
         monkeypatch.syspath_prepend(folder)
         monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
@@ -75,3 +69,15 @@ def test_an_absent_robot_has_no_part_in_the_live_score(computer, tmp_path):
         _, scene = puppet.next("/scene", lambda scene, n=robots: len(scene["robots"]) == n)
         assert scene["score"] == pytest.approx(score)
     assert "episode 1: r0 did not get back to the start" in computer.log  # in time
+
+
+@pytest.mark.parametrize("slip", ["agents.facts[1, 0] = 1", "agents.memory[0, 0] = 1"])
+def test_a_step_that_writes_past_its_arrays_is_refused(tmp_path, monkeypatch, slip):
+    source = (EXAMPLE / "aggregation/task.py").read_text()
+    source = source.replace("    for me in range", f"    {slip}\n    for me in range")
+    (tmp_path / "slipping.py").write_text(source.replace("minimised = True", "fact_count = 1"))
+    monkeypatch.syspath_prepend(tmp_path)
+    kind = importlib.import_module("slipping").Aggregation
+    task = kind(kind.Settings(name="aggregation"))
+    with pytest.raises(api.UserError, match="past the end of an array"):
+        task.play([task.compile(WANDERING)], np.arange(1))

@@ -11,11 +11,12 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from llvmlite import binding as llvm
-from numba import njit
+from numba import njit, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher, cpu_target
+from numba.extending import intrinsic
 
 from geese_swarm.core.fingerprint import fingerprint
 
@@ -46,6 +47,36 @@ def subroutine(function: Function) -> Function:
     return _fragment(function)
 
 
+def checked_kernel(function: Function) -> Function:
+    """`kernel` for a user's code: an index past the end of an array raises IndexError."""
+    return _compile(function, boundscheck=True)
+
+
+def checked_inlined(function: Function) -> Function:
+    """`inlined` for a user's code. It checks its indices, and it may make arrays."""
+    return _fragment(function, forceinline=True, boundscheck=True, _nrt=True)
+
+
+def address_of(dispatcher: Any) -> int:
+    """Of a kernel that takes one integer. Compiled code can `call` it for as long as it lives."""
+    dispatcher.compile((types.int64,))
+    compiled = dispatcher.overloads[types.int64,]
+    return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+@intrinsic
+def call(typing: Any, address: Any, argument: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        convention, given = context.call_conv, [types.int64]
+        shape = convention.get_function_type(types.none, given)
+        function = builder.inttoptr(values[0], shape.as_pointer())
+        status, _ = convention.call_function(builder, function, types.none, given, values[1:])
+        with builder.if_then(status.is_error, likely=False):
+            convention.return_status_propagate(builder, status)
+
+    return types.none(types.int64, types.int64), emit
+
+
 def start_numba() -> None:
     """Do what Numba does on a first call, less the import of SciPy's BLAS, which no kernel uses.
 
@@ -60,14 +91,15 @@ def start_numba() -> None:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = njit(**_OPTIONS, **options)(function)
+    # Left unsaid, `_nrt` would be that of whichever caller has it compiled.
+    dispatcher = njit(**_OPTIONS | {"_nrt": True} | options)(function)
     with suppress(RuntimeError):  # no folder can hold a cache, which costs only time
         dispatcher._cache = _Cache(function, dispatcher)
     return cast(Function, dispatcher)
 
 
 def _fragment(function: Function, **options: bool) -> Function:
-    options |= _OPTIONS | {"nopython": True, "_nrt": False, "no_cpython_wrapper": True}
+    options = _OPTIONS | {"nopython": True, "_nrt": False, "no_cpython_wrapper": True} | options
     return cast(Function, _Fragment(function, {}, options, pipeline_class=_FragmentCompiler))
 
 
@@ -79,7 +111,7 @@ class _Fragment(CPUDispatcher):
 
     @cached_property
     def _for_python(self) -> Any:
-        return _compile(self.py_func, _nrt=False)
+        return _compile(self.py_func, _nrt=self.targetoptions["_nrt"])
 
     def __call__(self, *arguments: Any) -> Any:
         return self._for_python(*arguments)

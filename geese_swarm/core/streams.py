@@ -1,5 +1,6 @@
 """Random numbers without hidden state: every draw is a function of a seed and a count."""
 
+import zlib
 from enum import IntEnum
 
 import numpy as np
@@ -31,6 +32,11 @@ def episodes(use: Use, seed: int, count: int, first: int = 0) -> Episodes:
 def training_episodes(rng: np.random.Generator, count: int) -> Episodes:
     """New training episodes."""
     return rng.integers(1 << _USE_SHIFT, size=count)
+
+
+def stream(name: str) -> int:
+    """The first count of the draws for one purpose, far from those of any other."""
+    return zlib.crc32(name.encode()) >> 4
 
 
 @inlined

@@ -58,7 +58,7 @@ class Reality:
             event = self._events.pop(0)
             self.failed.update(map(self._names.index, event.fail))
             if event.reality:
-                self.task = self.task.changed(event.reality)
+                self.task = self.task.in_reality(event.reality, self._swarm.calibrate)
             failed = min(self.task.settings.failed + len(self.failed), self.task.agents - 1)
             self.task_with_failures = self.task.changed({"failed": failed})
         generation = tick // self._swarm.generation_ticks

@@ -9,8 +9,8 @@ from geese_swarm.core.task import Task
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.grammar.checks import check_sentences
 from geese_swarm.onboard.calibration.motion import fit_motion
+from geese_swarm.sim.part_task import PartTask
 from geese_swarm.sim.rehearsal import rehearse
-from geese_swarm.sim.steps import StepTask
 from geese_swarm.sim.swarm import SwarmTask
 
 _SMALL = {
@@ -29,7 +29,7 @@ def warm_control(task: SwarmTask) -> None:
 
 def _warm_calibration(task: SwarmTask) -> None:
     fit_motion(task.settings, task.settings, np.zeros((3, 2)), np.zeros((3, 3)), np.ones((3, 2)))
-    if isinstance(task, StepTask) and task.fitted:
+    if isinstance(task, PartTask) and task.fitted:
         task.retrace(np.zeros((1, 1, 4)))
 
 

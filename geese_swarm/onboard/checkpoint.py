@@ -17,7 +17,8 @@ class Checkpoint(Payload):
     codons: Codons | None = None  # of a robot that has evolved
     generations: Count = 0
     adoptions: Count = 0
-    scout: Codons | None = None
+    archive: list[Codons] = []
+    scout: Codons | None = None  # an earlier release kept it apart from the archive
     model: Model = {}
     told: Model = {}  # the nominal values that the model has corrected
 

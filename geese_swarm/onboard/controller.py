@@ -49,10 +49,10 @@ class Controller:
         expected = self._steering.predicted(task, percept)
         seed = agent_seed(self._stream, tick % task.settings.ticks, self._number)
         intent = task.decide(self._code, self._memory, expected, seed)
-        wish = self.detour.steer(intent, expected.pose.heading)
+        desired = self.detour.steer(intent, expected.pose.heading)
         if command := self.detour.escape(intent, percept.pose, task.settings):
             self._steering = Steering()  # which no longer knows what the wheels were told
         else:
-            command = self.calibrator.probing(self._steering.command(task, percept, wish))
+            command = self.calibrator.probing(self._steering.command(task, percept, desired))
         self.calibrator.note(tick, episode, percept, intent, command, obeyed)
         return intent, command

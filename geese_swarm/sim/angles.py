@@ -4,7 +4,7 @@ import math
 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.sim.body import F
-from geese_swarm.sim.simd import Lanes, fused, least, magnitude, most, signed, spread, where
+from geese_swarm.sim.simd import Lanes, broadcast, fused, magnitude, maximum, minimum, signed, where
 
 # Power series in the argument's square, highest power first.
 _SINE = tuple(F((-1) ** n / math.factorial(2 * n + 1)) for n in (3, 2, 1, 0))
@@ -17,9 +17,9 @@ _ARCTANGENT = tuple(  # Abramowitz and Stegun, 4.4.49
 
 @inlined
 def _series(terms: tuple[F, ...], square: Lanes) -> Lanes:
-    total = spread(terms[0])
+    total = broadcast(terms[0])
     for term in terms[1:]:
-        total = fused(total, square, spread(term))
+        total = fused(total, square, broadcast(term))
     return total
 
 
@@ -30,7 +30,7 @@ def turned(hx: Lanes, hy: Lanes, angle: Lanes) -> tuple[Lanes, Lanes]:
     square = quarter * quarter
     sine, cosine = quarter * _series(_SINE, square), _series(_COSINE, square)
     for _ in range(2):
-        sine, cosine = (sine + sine) * cosine, fused(sine * F(-2), sine, spread(F(1)))
+        sine, cosine = (sine + sine) * cosine, fused(sine * F(-2), sine, broadcast(F(1)))
     length = fused(hx, hx, hy * hy) * F(-0.5) + F(1.5)  # keeps rounding from adding up
     hx, hy = hx * length, hy * length
     return fused(hx, cosine, hy * F(-1) * sine), fused(hy, cosine, hx * sine)
@@ -41,7 +41,7 @@ def angle_between(hx: Lanes, hy: Lanes, dx: Lanes, dy: Lanes) -> Lanes:
     """The turn from one direction to another, of any lengths. It is 0 if either has none."""
     along, across = fused(hx, dx, hy * dy), hx * dy - hy * dx
     x, y = magnitude(along), magnitude(across)
-    ratio = least(x, y) / most(most(x, y), spread(F(1e-20)))
+    ratio = minimum(x, y) / maximum(maximum(x, y), broadcast(F(1e-20)))
     angle = ratio * _series(_ARCTANGENT, ratio * ratio)
     angle = where(y > x, F(math.pi / 2) - angle, angle)
     return signed(where(along < F(0), F(math.pi) - angle, angle), across)

@@ -42,6 +42,7 @@ class Body(NamedTuple):
 
     edge: int
     free: bool  # a point without any of the flaws below
+    has_pose: bool  # without one it cannot steer round things, and it bumps into them
     failed: int  # how many of the swarm stand still
     half_width: Real
     half_height: Real
@@ -61,6 +62,7 @@ class Body(NamedTuple):
     acceleration: Real
     turn_acceleration: Real
     slip: Real
+    wheel_noise: Real
     pose_noise: Real
     heading_noise: Real
     walls: Walls
@@ -94,12 +96,14 @@ class Body(NamedTuple):
         if room and world.map:  # out of the way
             halves = (max(map(abs, room.bounds)) + 2 * sight,) * 2
         sizes = *halves, radius, step, turn, world.track / 2, wheel_step, gap, sight
-        flaws = world.slip, world.pose_noise, world.heading_noise
+        flaws = world.slip, world.wheel_noise, world.pose_noise, world.heading_noise
         lag = lead * step, *gains, reserve, delay, acceleration, turn_acceleration
         reals = map(F, (*sizes, *lag, *flaws))
         free = world.edge != "wall" and not any((world.failed, delay, *limits, *flaws))
         walls = walls_of(room, radius, tuple(places))
-        return cls._make([EDGES.index(world.edge), free, world.failed, *reals, walls])
+        return cls._make(
+            [EDGES.index(world.edge), free, world.has_pose, world.failed, *reals, walls]
+        )
 
 
 def huddle_width(count: int, radius: float, step: float) -> float:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import WALL, Body, F, Reals
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
-from geese_swarm.sim.simd import WIDTH, Real, aligned, spread, store
+from geese_swarm.sim.simd import WIDTH, Real, aligned, broadcast, store
 
 U = np.uint32
 _SURVEY_TICKS = 6
@@ -51,7 +51,7 @@ def find_neighbours(body: Body, contacts: Contacts, poses: Reals, agents: int) -
         a, b = near[U(pairs), 0], near[U(pairs), 1] = possible[pair, 0], possible[pair, 1]
         pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < body.sight**2
     for at in range(0, agents, WIDTH):
-        store(seen, at, spread(0))
+        store(seen, at, broadcast(0))
     for pair in range(pairs):
         for side in range(2):
             a, b = near[pair, side], near[pair, 1 - side]
@@ -64,7 +64,7 @@ def find_neighbours(body: Body, contacts: Contacts, poses: Reals, agents: int) -
 @inlined
 def _horizon(body: Body) -> Real:
     """Robots farther apart than this cannot see each other before the next survey."""
-    fastest = body.step * (F(1) + F(2) * body.slip)
+    fastest = body.step * (F(1) + F(2) * (body.slip + body.wheel_noise))
     return body.sight + F(2 * (_SURVEY_TICKS - 1)) * fastest + F(6) * body.pose_noise
 
 

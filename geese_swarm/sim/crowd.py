@@ -1,5 +1,6 @@
 """Many bodies as one table, with a row for each quantity and a column for each agent."""
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +14,29 @@ from geese_swarm.sim.contacts import Contacts, new_contacts
 from geese_swarm.sim.settings import MAX_DELAY_TICKS
 from geese_swarm.sim.simd import Lanes, aligned, load, store
 
-#: Four rows each (x, y, hx, hy): where an agent is, where its tracker says that it is, and where
-#: it expects to be when its next command takes effect.
-TRUE, MEASURED, PREDICTED = 0, 4, 8
-#: Two rows: the direction that it wishes to go.
-WISH = 12
-#: Two rows each, a distance and a turn: its command, and its wheels' slip, as unit normals.
-COMMAND, SLIP = 14, 16
-#: The farthest that it wishes to go, and how far it has yet to go.
-REACH, PENDING = 18, 19
-#: Its distance from the nearest wall of a room.
-CLEARANCE = 20
-#: The rest last from tick to tick: the turn that steering has decided on and not yet made; and, in
-#: pairs like COMMAND, the wheels' speeds, and what they made of each of the latest commands.
-OWED, WHEELS, MOVES = 21, 22, 24
-ROWS = MOVES + 2 * (MAX_DELAY_TICKS + 2)
+
+def _rows(*sizes: int) -> list[int]:
+    """The first row of each quantity, and then the number of rows."""
+    return [0, *accumulate(sizes)]
+
+
+(
+    TRUE,  # (x, y, hx, hy): where an agent is,
+    MEASURED,  # where its tracker says that it is,
+    PREDICTED,  # and where it expects to be when its next command takes effect
+    DESIRED,  # (dx, dy): the direction in which it wants to go
+    REACH,  # the farthest that it wants to go
+    BRAKE,  # the share of its speed that the world takes from it
+    COMMAND,  # (distance, turn)
+    SLIP,  # (left, right): its wheels' slip, as unit normals
+    PENDING,  # how far it has yet to go
+    CLEARANCE,  # its distance from the nearest wall of a room
+    # The rest last from tick to tick.
+    OWED,  # the turn that steering has decided on and not yet made
+    WHEELS,  # (distance, turn): the wheels' speeds
+    MOVES,  # (distance, turn): what they made of each of the latest commands
+    ROWS,
+) = _rows(4, 4, 4, 2, 1, 1, 2, 2, 1, 1, 1, 2, 2 * (MAX_DELAY_TICKS + 2))
 
 U = np.uint32
 
@@ -42,7 +51,7 @@ class Poses(NamedTuple):
 
 
 class Crowd(NamedTuple):
-    """Write each agent's wish into `dx`, `dy` and `reach`, then call `advance`."""
+    """Write each agent's desired velocity into `dx`, `dy` and `reach`, then call `advance`."""
 
     x: Reals
     y: Reals
@@ -63,14 +72,20 @@ def new_crowd(body: Body, start: Floats, seed: int = 0) -> Crowd:
     """`seed` fixes the slip, the noise, and which agents have failed."""
     count = len(start)
     rows, noise = aligned(ROWS, count), aligned(3, count).reshape(-1)
-    for first in TRUE, MEASURED, PREDICTED:
-        place(poses_in(rows, first, count), start)
-    for wheel in range(2):
-        fill_with_normals(rows[SLIP + wheel], draw(~seed, -3 - wheel))
+    place_bodies(rows, start, seed)
     x, y, hx, hy = poses_in(rows, TRUE, count)
-    dx, dy, reach = rows[WISH, :count], rows[WISH + 1, :count], rows[REACH, :count]
+    dx, dy, reach = rows[DESIRED, :count], rows[DESIRED + 1, :count], rows[REACH, :count]
     contacts, moves = new_contacts(body, count), np.zeros(1, np.int64)
     return Crowd(x, y, hx, hy, dx, dy, reach, rows, noise, contacts, np.int64(seed), moves)  # type: ignore[arg-type]
+
+
+@inlined
+def place_bodies(rows: Reals, start: Floats, seed: int) -> None:
+    """Begin an episode, in a table of zeros."""
+    for first in TRUE, MEASURED, PREDICTED:
+        place(Poses(rows[first], rows[first + 1], rows[first + 2], rows[first + 3]), start)
+    for wheel in range(2):
+        fill_with_normals(rows[SLIP + wheel], draw(~seed, -3 - wheel))
 
 
 @kernel
@@ -79,7 +94,7 @@ def poses_in(rows: Reals, first: int, count: int) -> Poses:
     return Poses(x, y, rows[first + 2, :count], rows[first + 3, :count])
 
 
-@kernel
+@inlined
 def place(poses: Poses, given: Floats) -> None:
     """From rows (x, y, heading)."""
     for agent in range(len(given)):

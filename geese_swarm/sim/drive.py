@@ -8,7 +8,9 @@ import numpy as np
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
 from geese_swarm.sim.body import WALL, Body, Reals
+from geese_swarm.sim.collisions import collide
 from geese_swarm.sim.crowd import (
+    BRAKE,
     COMMAND,
     MEASURED,
     OWED,
@@ -38,14 +40,17 @@ class Steering:
 
     def predicted(self, task: SwarmTask, percept: Percept) -> Percept:
         """With the pose that the robot will have when its next command takes effect."""
-        if not (task.settings.delay or task.settings.max_turn_acceleration):
+        world = task.settings
+        if not (world.has_pose and (world.delay or world.max_turn_acceleration)):
             return percept
         return percept._replace(pose=Pose(*_predicted(task.body, self._wheels, *percept.pose)))
 
     def command(self, task: SwarmTask, percept: Percept, intent: Intent) -> Command:
         """Call once a tick, with the percept as it was measured."""
-        wish = float(intent.dx), float(intent.dy), float(intent.reach)
-        distance, turn = _steered(task.body, self._wheels, *percept.pose, percept.neighbours, *wish)
+        desired = float(intent.dx), float(intent.dy), float(intent.reach), float(intent.brake)
+        distance, turn = _steered(
+            task.body, self._wheels, *percept.pose, percept.neighbours, *desired
+        )
         return Command(distance / task.settings.period, turn / task.settings.period)
 
 
@@ -83,9 +88,10 @@ def _steered(
     dx: float,
     dy: float,
     reach: float,
+    brake: float,
 ) -> tuple[float, float]:
     crowd = _around(body, wheels, x, y, heading, near)
-    crowd.dx[0], crowd.dy[0], crowd.reach[0] = dx, dy, reach
+    crowd.dx[0], crowd.dy[0], crowd.reach[0], crowd.rows[BRAKE, 0] = dx, dy, reach, brake
     steer(body, crowd)
     respond(body, crowd.rows, 0)
     for row in range(len(wheels)):
@@ -106,5 +112,7 @@ class Bodies:
         rows, count = self._crowd.rows, len(commands)
         rows[COMMAND : COMMAND + 2, :count] = commands.T * task.settings.period
         move(task.body, self._crowd)
+        if not task.body.has_pose:
+            collide(task.body, self._crowd)
         self.poses = with_angles(poses_in(rows, TRUE, count))
         self.measured = with_angles(poses_in(rows, MEASURED, count))

@@ -1,6 +1,7 @@
 """The floor that robots can get to, and random places on it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,19 @@ from geese_swarm.core.settings import SettingError
 from geese_swarm.core.streams import uniform
 from geese_swarm.sim.body import WALL, Body, F, Reals
 from geese_swarm.sim.simd import Real
-from geese_swarm.sim.walls import approachable, clearance
+from geese_swarm.sim.walls import Walls, approachable, clearance
 
 Bounds = tuple[float, float, float, float]  # the least x and y, and the greatest
 EVERYWHERE = -math.inf, -math.inf, math.inf, math.inf
 TRIES = 10_000
 _DENSEST = 0.35  # of the floor. Discs that are dropped at random jam at 0.55.
+
+
+class Floor(NamedTuple):
+    """Where an episode is laid out. What robots expect to reach counts, even if sealed off."""
+
+    body: Body
+    expected: Walls  # in the robots' model
 
 
 @inlined
@@ -26,18 +34,20 @@ def standing_room(body: Body) -> Real:
 
 
 @subroutine
-def is_floor(body: Body, x: Real, y: Real, margin: Real) -> bool:
+def is_floor(floor: Floor, x: Real, y: Real, margin: Real) -> bool:
     """Whether robots can get to a place, and it is so far from every wall."""
+    body = floor.body
+    reached = approachable(body.walls, x, y) or approachable(floor.expected, x, y)
     inside = abs(x) <= body.half_width - margin and abs(y) <= body.half_height - margin
-    return inside and clearance(body.walls, x, y) >= margin and approachable(body.walls, x, y)
+    return inside and clearance(body.walls, x, y) >= margin and reached
 
 
 @kernel
-def are_floor(body: Body, points: Reals, margin: Real) -> NDArray[np.bool_]:
+def are_floor(floor: Floor, points: Reals, margin: Real) -> NDArray[np.bool_]:
     """`points` is a row of x and a row of y."""
     found = np.empty(points.shape[1], np.bool_)
     for at in range(len(found)):
-        found[at] = is_floor(body, points[0, at], points[1, at], margin)
+        found[at] = is_floor(floor, points[0, at], points[1, at], margin)
     return found
 
 
@@ -64,33 +74,41 @@ def _point(bounds: Bounds, seed: int, count: int) -> tuple[float, float]:
 
 
 @subroutine
-def random_place(body: Body, margin: Real, within: Bounds, seed: int) -> tuple[Real, Real]:
+def random_place(floor: Floor, margin: Real, within: Bounds, seed: int) -> tuple[Real, Real]:
     """Where a robot can stand, at least `margin` from a wall. If there is none, a robot's home."""
+    body = floor.body
     margin = max(margin, standing_room(body))
     bounds = _bounds(body, margin, within)
     for attempt in range(TRIES):
         x, y = _point(bounds, seed, 2 * attempt)
-        if is_floor(body, F(x), F(y), margin):
+        if is_floor(floor, F(x), F(y), margin):
             return F(x), F(y)
     return body.walls.home_x, body.walls.home_y
 
 
 @kernel
 def random_start(body: Body, count: int, episode: int) -> Floats:
+    poses = np.empty((count, 3))
+    scatter(Floor(body, body.walls), poses, episode)
+    return poses
+
+
+@subroutine
+def scatter(floor: Floor, poses: Floats, episode: int) -> None:
     """Uniform places and headings. Robots stand clear of the walls and of each other."""
-    poses, margin, draws = np.empty((count, 3)), standing_room(body), 0
+    body = floor.body
+    margin, draws = standing_room(body), 0
     bounds, apart = _bounds(body, margin, EVERYWHERE), 2 * body.radius + body.gap
-    for agent in range(count):
+    for agent in range(len(poses)):
         for _ in range(TRIES):
             x, y = _point(bounds, episode, draws)
             poses[agent, 0], poses[agent, 1] = x, y
             poses[agent, 2], draws = (uniform(episode, draws + 2) - 0.5) * 2 * np.pi, draws + 3
-            free = is_floor(body, F(x), F(y), margin)
+            free = is_floor(floor, F(x), F(y), margin)
             for other in range(agent if body.edge == WALL else 0):
                 free &= (poses[other, 0] - x) ** 2 + (poses[other, 1] - y) ** 2 > apart**2
             if free:
                 break
-    return poses
 
 
 def lattice(bounds: Bounds, count: float) -> Reals:
@@ -104,19 +122,19 @@ def lattice(bounds: Bounds, count: float) -> Reals:
     return np.array(np.meshgrid(*axes), F).reshape(2, -1)
 
 
-def floor_points(body: Body, count: int, margin: float = 0) -> tuple[Reals, float]:
+def floor_points(floor: Floor, count: int, margin: float = 0) -> tuple[Reals, float]:
     """About so many points, evenly over the floor that lies so far from walls; and its area."""
-    x0, y0, x1, y1 = bounds = _bounds(body, F(margin), EVERYWHERE)
-    share = float(are_floor(body, lattice(bounds, 10_000), F(margin)).mean())
+    x0, y0, x1, y1 = bounds = _bounds(floor.body, F(margin), EVERYWHERE)
+    share = float(are_floor(floor, lattice(bounds, 10_000), F(margin)).mean())
     points = lattice(bounds, count / max(share, 0.01))
-    points = np.ascontiguousarray(points[:, are_floor(body, points, F(margin))])
+    points = np.ascontiguousarray(points[:, are_floor(floor, points, F(margin))])
     return points, share * abs((x1 - x0) * (y1 - y0))
 
 
 def check_room_to_start(body: Body, count: int) -> None:
     """Refuse a swarm for which `random_start` might run out of places."""
     if body.edge == WALL:
-        area = floor_points(body, 1, standing_room(body))[1]
+        area = floor_points(Floor(body, body.walls), 1, standing_room(body))[1]
         each = math.pi * (body.radius + body.gap / 2) ** 2
         if count > (most := math.ceil(_DENSEST * area / each)):
             reason = f"{count} robots do not fit on the floor, which holds {most}"

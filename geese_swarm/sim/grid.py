@@ -61,4 +61,4 @@ def empty_around(grid: Grid, point: int) -> None:
 @inlined
 def first_entry(grid: Grid, x: float, y: float) -> int:
     """Follow `links` from here until NOBODY to meet every point in reach, and some beyond."""
-    return grid.heads[cell_of(grid, x, y, F(0))]  # type: ignore[no-any-return]
+    return grid.heads[cell_of(grid, x, y, F(0))]

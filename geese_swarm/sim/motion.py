@@ -25,15 +25,17 @@ from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
     Real,
+    broadcast,
+    clamp,
     fused,
     load,
     magnitude,
-    most,
+    maximum,
     signed,
-    spread,
     where,
-    within,
 )
+
+_WHEEL_DRAWS = 1 << 40  # far from the draws of the start, in the same stream
 
 
 @inlined
@@ -43,10 +45,19 @@ def move(body: Body, crowd: Crowd) -> None:
     for number in range(body.failed):
         agent = failed_agent(body, count, crowd.seed, number)
         rows[COMMAND, agent] = rows[COMMAND + 1, agent] = 0
+    if body.wheel_noise:
+        fill_with_normals(crowd.noise, draw(~crowd.seed, crowd.moves[0] + _WHEEL_DRAWS))
     for at in range(0, count, WIDTH):
         distance, turn = respond(body, rows, at)
         if body.slip:
-            distance, turn = _slipped(body, rows, at, distance, turn)
+            left, right = load_pair(rows, SLIP, at)
+            half_track = body.radius or body.step
+            distance, turn = _slipped(left, right, body.slip, half_track, distance, turn)
+        if body.wheel_noise:
+            left, right = load(crowd.noise, at), load(crowd.noise, rows.shape[1] + at)
+            distance, turn = _slipped(
+                left, right, body.wheel_noise, body.half_track, distance, turn
+            )
         hx, hy = load_pair(rows, TRUE + 2, at)
         go(body, rows, at, distance, *turned(hx, hy, turn))
         for part in 0, 2:
@@ -77,7 +88,7 @@ def failed_agent(body: Body, count: int, seed: int, number: int) -> int:
 def respond(body: Body, rows: Reals, at: int) -> tuple[Lanes, Lanes]:
     """Give 16 agents' wheels their commands. Returns the distance and the turn that are due now."""
     (distance, turn), (speed, spin) = load_pair(rows, COMMAND, at), load_pair(rows, WHEELS, at)
-    distance, turn = within(distance, body.step), within(turn, body.turn)
+    distance, turn = clamp(distance, body.step), clamp(turn, body.turn)
     if body.wheel_step:
         scale = wheel_scale(body, distance, turn)
         distance, turn = distance * scale, turn * scale
@@ -91,15 +102,15 @@ def respond(body: Body, rows: Reals, at: int) -> tuple[Lanes, Lanes]:
         store_pair(rows, MOVES + 2 * age + 2, at, *load_pair(rows, MOVES + 2 * age, at))
     store_pair(rows, MOVES, at, distance, turn)
     new, old = load_pair(rows, MOVES + 2 * whole, at), load_pair(rows, MOVES + 2 * whole + 2, at)
-    part = spread(body.delay - F(whole))
+    part = broadcast(body.delay - F(whole))
     return fused(part, old[0] - new[0], new[0]), fused(part, old[1] - new[1], new[1])
 
 
 @inlined
 def wheel_scale(body: Body, distance: Lanes, turn: Lanes) -> Lanes:
     """The factor on both that keeps the outer wheel within its limit, and the arc the same."""
-    limit = spread(body.wheel_step)
-    return limit / most(magnitude(distance) + magnitude(turn) * body.half_track, limit)
+    limit = broadcast(body.wheel_step)
+    return limit / maximum(magnitude(distance) + magnitude(turn) * body.half_track, limit)
 
 
 @inlined
@@ -107,15 +118,16 @@ def ramp(speed: Lanes, wanted: Lanes, acceleration: Real) -> tuple[Lanes, Lanes]
     """The speed after a tick of closing in on the wanted one, and the mean speed in that tick."""
     if acceleration == INSTANT:
         return wanted, wanted
-    change = within(wanted - speed, acceleration)
+    change = clamp(wanted - speed, acceleration)
     return speed + change, speed + change - change * magnitude(change) * (F(0.5) / acceleration)
 
 
 @inlined
-def _slipped(body: Body, rows: Reals, at: int, distance: Lanes, turn: Lanes) -> tuple[Lanes, Lanes]:
-    left, right = load_pair(rows, SLIP, at)
-    gain, skew = (left + right) * (body.slip / F(2)) + F(1), (right - left) * (body.slip / F(2))
-    half_track = body.radius or body.step
+def _slipped(
+    left: Lanes, right: Lanes, sd: Real, half_track: Real, distance: Lanes, turn: Lanes
+) -> tuple[Lanes, Lanes]:
+    """The move when each wheel's gain is off by so many standard deviations."""
+    gain, skew = (left + right) * (sd / F(2)) + F(1), (right - left) * (sd / F(2))
     return gain * distance + skew * half_track * turn, gain * turn + skew / half_track * distance
 
 
@@ -123,8 +135,8 @@ def _slipped(body: Body, rows: Reals, at: int, distance: Lanes, turn: Lanes) -> 
 def _bounded(body: Body, half: Real, place: Lanes, heading: Lanes) -> tuple[Lanes, Lanes]:
     """Along one axis: a robot slides along a wall, and a point bounces or wraps."""
     if body.edge == WALL:
-        return within(place, half - body.radius), heading
-    outside, span = magnitude(place) > half, signed(spread(F(2) * half), place)
+        return clamp(place, half - body.radius), heading
+    outside, span = magnitude(place) > half, signed(broadcast(F(2) * half), place)
     if body.edge == WRAP:
         return where(outside, place - span, place), heading
     return where(outside, span - place, place), where(outside, F(0) - heading, heading)

@@ -6,7 +6,7 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.sim.body import Body, F, Reals
-from geese_swarm.sim.crowd import CLEARANCE, PREDICTED, REACH, WISH, load_pair
+from geese_swarm.sim.crowd import CLEARANCE, DESIRED, PREDICTED, REACH, load_pair
 from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
@@ -14,17 +14,17 @@ from geese_swarm.sim.simd import (
     as_integers,
     as_reals,
     bits_of,
+    broadcast,
+    clamp,
     fused,
     gather,
-    least,
     load,
-    most,
+    maximum,
+    minimum,
     positive,
     root,
-    spread,
     store,
     where,
-    within,
 )
 from geese_swarm.sim.walls import (
     COMPASS_POINTS,
@@ -36,7 +36,7 @@ from geese_swarm.sim.walls import (
     region_at,
 )
 
-#: A wish that reaches less far than this names a place. One that reaches farther, a direction.
+#: A `reach` that is shorter than this names a place. A longer one names only a direction.
 _PLACE = F(1e6)
 #: How much less, and more, those who meet in a door swerve.
 _HOLDING, _YIELDING = F(-0.25), F(-2.3)
@@ -47,7 +47,7 @@ _COMPASS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(F)
 
 @inlined
 def _clamped(place: Lanes, last: Real) -> Lanes:
-    return least(most(place, spread(F(0))), spread(F(last)))
+    return minimum(maximum(place, broadcast(F(0))), broadcast(F(last)))
 
 
 @inlined
@@ -67,13 +67,13 @@ def _nearest_wall(walls: Walls, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes, Lanes
 
 @inlined
 def find_ways(walls: Walls, rows: Reals, at: int) -> None:
-    """Turn each wish for a place along the route there, until there is room to go straight."""
+    """Point robots that are bound for a place along their routes, until they can go straight."""
     for robot in range(at, at + WIDTH):
         if F(0) < rows[REACH, robot] < _PLACE:
             x, y = rows[PREDICTED, robot], rows[PREDICTED + 1, robot]
-            dx, dy = rows[WISH, robot], rows[WISH + 1, robot]
+            dx, dy = rows[DESIRED, robot], rows[DESIRED + 1, robot]
             dx, dy = _routed(walls, x, y, dx, dy, rows[REACH, robot])
-            rows[WISH, robot], rows[WISH + 1, robot] = dx, dy
+            rows[DESIRED, robot], rows[DESIRED + 1, robot] = dx, dy
 
 
 @inlined
@@ -101,8 +101,8 @@ def off_the_walls(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> tup
     dx, dy = _giving_way(body.walls, rows, at, dx, dy, distance)
     depth = (body.walls.keep - distance) * (F(0.5) / body.step) + F(1)
     inward = F(0) - fused(dx, away_x, dy * away_y)
-    slide = least(depth * F(1.5), spread(F(1))) * positive(inward + depth * F(0.25))
-    bounce = positive(inward + most(inward, spread(F(0.3))))
+    slide = minimum(depth * F(1.5), broadcast(F(1))) * positive(inward + depth * F(0.25))
+    bounce = positive(inward + maximum(inward, broadcast(F(0.3))))
     push = where(depth > F(0), where(load(rows[REACH], at) < _PLACE, slide, bounce), F(0))
     return fused(push, away_x, dx), fused(push, away_y, dy)
 
@@ -114,11 +114,11 @@ def _giving_way(
     """Two who meet in a door would both hold their ground. So near walls, the one that is bound
     roughly east swerves less, and the other more, until it backs out.
     """
-    wish_x, wish_y = load_pair(rows, WISH, at)
+    desired_x, desired_y = load_pair(rows, DESIRED, at)
     tight = _clamped(F(3) - distance * (F(1) / walls.keep), F(1))
-    rank = within(wish_x * F(3.7) + wish_y * F(1.5), F(1))
+    rank = clamp(desired_x * F(3.7) + desired_y * F(1.5), F(1))
     more = tight * rank * where(rank > F(0), _HOLDING, _YIELDING)
-    return fused(more, dx - wish_x, dx), fused(more, dy - wish_y, dy)
+    return fused(more, dx - desired_x, dx), fused(more, dy - desired_y, dy)
 
 
 @inlined
@@ -127,10 +127,10 @@ def way_to_wall(body: Body, rows: Reals, at: int) -> Lanes:
     (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
     walls, here = body.walls, load(rows[CLEARANCE], at)
     stopping = body.step * max(F(1.01) + body.step / (F(2) * body.acceleration), body.reserve)
-    ahead = least(spread(stopping), here + body.radius)  # so that no wall can lie between
+    ahead = minimum(broadcast(stopping), here + body.radius)  # so that no wall can lie between
     there = _nearest_wall(walls, fused(ahead, hx, x), fused(ahead, hy, y))[0]
     nearest = body.radius + F(0.8) * (walls.keep - body.radius)  # a planned way has room to spare
-    blocked = there < least(here, spread(nearest))
+    blocked = there < minimum(here, broadcast(nearest))
     return where(blocked, ahead * (here - nearest) / (here - there), ahead)
 
 

@@ -22,14 +22,15 @@ class Moment(NamedTuple):
 def rehearse(task: SwarmTask, team: Sequence[Code], episode: int) -> Iterator[Moment]:
     arena = task.arena(episode)
     bodies = Bodies(task, arena.start, episode)
-    robots = [(task.blank_memory(), Steering()) for _ in arena.start]
+    model = task.model
+    robots = [(model.blank_memory(), Steering()) for _ in arena.start]
     for tick in range(task.settings.ticks):
         intents, commands = [], []
-        for agent, percept in enumerate(arena.sense(bodies.measured)):
+        for agent, percept in enumerate(arena.observe(bodies.poses, bodies.measured)):
             (memory, steering), seed = robots[agent], agent_seed(episode, tick, agent)
-            expected = steering.predicted(task, percept)
-            intents.append(task.decide(team[agent % len(team)], memory, expected, seed))
-            commands.append(steering.command(task, percept, intents[-1]))
-        arena.hear(bodies.measured, intents)
+            expected = steering.predicted(model, percept)
+            intents.append(model.decide(team[agent % len(team)], memory, expected, seed))
+            commands.append(steering.command(model, percept, intents[-1]))
+        arena.hear(bodies.poses, intents)
         bodies.move(task, np.array(commands))
         yield Moment(bodies.poses, intents, arena)

@@ -1,15 +1,16 @@
 """The settings that every swarm task has."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from geese_swarm.core.settings import Reads, reads
+from geese_swarm.core.settings import Needs
 from geese_swarm.core.task import TaskSettings
 from geese_swarm.rooms import Obstacle
 
 MAX_AGENTS = 10_000
 MAX_DELAY_TICKS = 10
+_WITHOUT_A_MAP = Needs("a world without a map", lambda config: not config.task.map)
 
 
 class WorldSettings(TaskSettings):
@@ -20,8 +21,8 @@ class WorldSettings(TaskSettings):
     agents: int = Field(12, ge=1, le=MAX_AGENTS)
     ticks: int = Field(600, ge=1, le=10_000_000)  # in an episode
     period: float = Field(0.2, ge=0.001, le=3600)  # seconds in a tick
-    width: float = Field(6.0, gt=0, le=1e6)
-    height: float = Field(6.0, gt=0, le=1e6)
+    width: Annotated[float, _WITHOUT_A_MAP] = Field(6.0, gt=0, le=1e6)
+    height: Annotated[float, _WITHOUT_A_MAP] = Field(6.0, gt=0, le=1e6)
     edge: Literal["wall", "reflect", "wrap"] = "wall"
     map: str | None = None  # a Nav2 map, in place of the rectangle
     obstacles: tuple[Obstacle, ...] = Field((), max_length=1000)
@@ -34,13 +35,16 @@ class WorldSettings(TaskSettings):
     max_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
     max_turn_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
     slip: float = Field(0.0, ge=0, le=0.3)  # sd of each wheel's gain, for each robot and episode
+    wheel_noise: float = Field(0.0, ge=0, le=0.3)  # likewise, for each robot and tick
     pose_noise: float = Field(0.0, ge=0, le=1e6)  # sd
     heading_noise: float = Field(0.0, ge=0, le=1)
     guard_reaction: float = Field(0.0, ge=0, le=5)  # steering stays within such a guard; 0: none
     failed: int = Field(0, ge=0)  # agents that stand still and silent, others in each episode
 
-    def reads(self) -> Reads:
-        return reads("width height", not self.map, "a world without a map")
+    @property
+    def has_pose(self) -> bool:
+        """Whether robots know where they are."""
+        return True
 
     @model_validator(mode="after")
     def _can_be_simulated(self) -> "WorldSettings":

@@ -19,6 +19,8 @@ from geese_swarm.core.compiled import inlined, kernel
 WIDTH = 16
 Lanes = Any
 Real = Any  # float32 in compiled code, where it mixes freely with float
+#: For an index that is never negative: Numba then adds no code to count from the end.
+index: Any = np.uint32
 
 _INDEX = ir.IntType(32)
 # A harmless flag keeps Numba from adding its own, which would let rounding vary from loop to loop.
@@ -48,9 +50,12 @@ def _kind(*operands: Any) -> _LanesType:
     return next((kind for kind in operands if isinstance(kind, _LanesType)), plain)
 
 
-def _spread(context: Any, builder: Any, value: Any, given: Any, kind: _LanesType) -> Any:
+def _as_lanes(context: Any, builder: Any, value: Any, given: Any, kind: _LanesType) -> Any:
     if given == kind:
         return value
+    if isinstance(given, _LanesType):  # a mask counts as 0 and 1
+        value = builder.zext(value, _INTEGERS.machine) if given == _MASK else value
+        return builder.sitofp(value, kind.machine) if kind == _REALS else value
     number = context.cast(builder, value, given, kind.element)
     single = builder.insert_element(kind.machine(None), number, _INDEX(0))
     return builder.shuffle_vector(single, single, _INTEGERS.machine([0] * WIDTH))
@@ -69,7 +74,7 @@ def _define(operation: Any, emit: Callable[..., Any], result: _LanesType | None 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = _kind(*signature.args)
         pairs = zip(values, signature.args, strict=True)
-        return emit(builder, kind, *(_spread(context, builder, *pair, kind) for pair in pairs))
+        return emit(builder, kind, *(_as_lanes(context, builder, *pair, kind) for pair in pairs))
 
     type_callable(operation)(lambda context: typer)
     for pair in (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType):
@@ -96,17 +101,24 @@ _define(operator.mul, _arithmetic("mul"))
 _define(operator.truediv, _arithmetic("div"))
 _define(operator.lt, _comparison("<"), _MASK)
 _define(operator.gt, _comparison(">"), _MASK)
+_define(operator.le, _comparison("<="), _MASK)
+_define(operator.ge, _comparison(">="), _MASK)
 _define(operator.ne, _comparison("!="), _MASK)
 _define(operator.eq, _comparison("=="), _MASK)
 _define(operator.or_, lambda builder, kind, left, right: builder.or_(left, right))
 _define(operator.and_, lambda builder, kind, left, right: builder.and_(left, right))
+_define(operator.xor, lambda builder, kind, left, right: builder.xor(left, right))
+_define(operator.lshift, lambda builder, kind, left, right: builder.shl(left, right))
+_define(operator.rshift, lambda builder, kind, left, right: builder.lshr(left, right))
+type_callable(operator.invert)(lambda context: lambda mask: mask if mask == _MASK else None)
+lower_builtin(operator.invert, _LanesType)(lambda context, builder, _, mask: builder.not_(*mask))
 
 
 @intrinsic
-def spread(typing: Any, number: Any) -> Any:
+def broadcast(typing: Any, number: Any) -> Any:
     """The number in every lane."""
     kind = _kind(number)
-    return kind(number), lambda context, builder, _, values: _spread(
+    return kind(number), lambda context, builder, _, values: _as_lanes(
         context, builder, values[0], number, kind
     )
 
@@ -117,7 +129,7 @@ def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values[1:], (chosen, other), strict=True)
-        return builder.select(values[0], *(_spread(context, builder, *p, kind) for p in pairs))
+        return builder.select(values[0], *(_as_lanes(context, builder, *p, kind) for p in pairs))
 
     return kind(mask, chosen, other), emit
 
@@ -241,19 +253,105 @@ def as_reals(typing: Any, lanes: Any) -> Any:
     )
 
 
+class _GroupType(types.Type):
+    """Up to 16 robots in a row. `array[group]` reads their lanes, and writes only theirs."""
+
+    machine = ir.LiteralStructType([ir.IntType(64), _MASK.machine])
+
+
+@register_model(_GroupType)
+class _GroupModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _GroupType) -> None:
+        super().__init__(manager, kind, kind.machine)
+
+
+_GROUP = _GroupType("Group")
+
+
+@intrinsic
+def group(typing: Any, first: Any, mask: Any) -> Any:
+    """Robot `first + k`, for each lane k of the mask."""
+    return _GROUP(types.int64, _MASK), lambda context, builder, _, values: builder.insert_value(
+        builder.insert_value(_GROUP.machine(None), values[0], 0), values[1], 1
+    )
+
+
+@intrinsic
+def first_of(typing: Any, robots: Any) -> Any:
+    return types.int64(_GROUP), lambda context, builder, _, values: builder.extract_value(
+        *values, 0
+    )
+
+
+@intrinsic
+def subset(typing: Any, robots: Any, mask: Any) -> Any:
+    """Those of a group for which the mask holds."""
+    return _GROUP(_GROUP, _MASK), lambda context, builder, _, values: builder.insert_value(
+        values[0], builder.and_(builder.extract_value(values[0], 1), values[1]), 1
+    )
+
+
+def _group_address(context: Any, builder: Any, array: Any, values: Any) -> Any:
+    first = builder.extract_value(values[1], 0)
+    return _address(context, builder, array, values[0], first, _kind(array.dtype).machine)
+
+
+@type_callable(operator.getitem)
+def _group_item(context: Any) -> Any:
+    return lambda array, index: _kind(array.dtype) if index == _GROUP else None
+
+
+@lower_builtin(operator.getitem, types.Array, _GroupType)
+def _read_group(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_group_address(context, builder, signature.args[0], values), align=4)
+
+
+@type_callable(operator.setitem)
+def _set_group_item(context: Any) -> Any:
+    return lambda array, index, value: types.none if index == _GROUP else None
+
+
+@lower_builtin(operator.setitem, types.Array, _GroupType, types.Any)
+def _write_group(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    array, _, given = signature.args
+    address = _group_address(context, builder, array, values)
+    new = _as_lanes(context, builder, values[2], given, _kind(array.dtype))
+    mask, old = builder.extract_value(values[1], 1), builder.load(address, align=4)
+    builder.store(builder.select(mask, new, old), address, align=4)
+
+
 @inlined
-def least(first: Lanes, second: Lanes) -> Lanes:
+def uniform_lanes(seeds: Lanes, count: int) -> Lanes:
+    """Draw number `count` of each lane's stream, in [0, 1)."""
+    bits = seeds + count * 0x1E3779B9
+    bits = (bits ^ bits >> 16) * 0x21F0AAAD
+    bits = (bits ^ bits >> 15) * 0x735A2D97
+    return as_reals(bits >> 8) * 2.0**-24
+
+
+@inlined
+def minimum(first: Lanes, second: Lanes) -> Lanes:
     return where(first < second, first, second)
 
 
 @inlined
-def most(first: Lanes, second: Lanes) -> Lanes:
+def maximum(first: Lanes, second: Lanes) -> Lanes:
     return where(first > second, first, second)
 
 
 @inlined
-def within(lanes: Lanes, limit: Any) -> Lanes:
-    return least(most(lanes, spread(-limit)), spread(limit))
+def clamp(lanes: Lanes, limit: Any) -> Lanes:
+    return minimum(maximum(lanes, broadcast(-limit)), broadcast(limit))
+
+
+@inlined
+def exp(power: Lanes) -> Lanes:
+    """Good to a thousandth, for powers up to 7."""
+    small = clamp(power, np.float32(30)) * (1 / 256)
+    result = 1 + small + small * small * 0.5
+    for _ in range(8):
+        result = result * result
+    return result
 
 
 @inlined

@@ -1,8 +1,8 @@
-"""The `steer` step: from wishes to commands that keep clear of walls and of other robots.
+"""The `steer` step: from desired velocities to commands that keep clear of walls and robots.
 
 A late base is steered from where it will be when the command takes effect (a Smith predictor), and
 a heavy one is never asked for a speed from which it could not stop in time. A heavy one also owes
-the rest of each turn that a light one would have made, so that a wish which lasts one tick counts.
+the rest of each turn that a light one would have made, so that a one-tick state counts.
 """
 
 import math
@@ -12,7 +12,9 @@ from geese_swarm.sim.angles import angle_between, turned
 from geese_swarm.sim.body import INSTANT, WALL, Body, F, Reals
 from geese_swarm.sim.contacts import Contacts, find_neighbours
 from geese_swarm.sim.crowd import (
+    BRAKE,
     COMMAND,
+    DESIRED,
     MEASURED,
     MOVES,
     OWED,
@@ -20,7 +22,6 @@ from geese_swarm.sim.crowd import (
     PREDICTED,
     REACH,
     WHEELS,
-    WISH,
     Crowd,
     load_pair,
     store_pair,
@@ -32,29 +33,29 @@ from geese_swarm.sim.simd import (
     Lanes,
     Real,
     bits_of,
+    broadcast,
+    clamp,
     fused,
-    least,
     load,
     magnitude,
-    most,
+    maximum,
+    minimum,
     positive,
     root,
     signed,
-    spread,
     store,
     where,
-    within,
 )
 
 
 @inlined
 def advance(body: Body, crowd: Crowd) -> None:
-    """One tick of all the bodies, once their wishes are written."""
-    if body.free:  # its new heading is its wish, with no need to go by way of an angle
+    """One tick of all the bodies, once their desired velocities are written."""
+    if body.free:  # a point faces at once where it wants to go
         rows = crowd.rows
         for at in range(0, len(crowd.x), WIDTH):
-            distance = least(load(rows[REACH], at), spread(body.step))
-            go(body, rows, at, distance, *load_pair(rows, WISH, at))
+            distance = minimum(load(rows[REACH], at), broadcast(body.step))
+            go(body, rows, at, distance, *load_pair(rows, DESIRED, at))
     else:
         steer(body, crowd)
         move(body, crowd)
@@ -73,7 +74,7 @@ def predict(body: Body, rows: Reals) -> None:
             for age in range(whole):
                 more = load_pair(rows, MOVES + 2 * age, at)
                 distance, turn = distance + more[0], turn + more[1]
-            hx, hy = turned(hx, hy, within(turn, F(math.tau)))
+            hx, hy = turned(hx, hy, clamp(turn, F(math.tau)))
             x, y = fused(distance, hx, x), fused(distance, hy, y)
             store(rows[PENDING], at, distance)
         if body.turn_acceleration != INSTANT:
@@ -85,11 +86,17 @@ def predict(body: Body, rows: Reals) -> None:
 @inlined
 def steer(body: Body, crowd: Crowd) -> None:
     rows, count = crowd.rows, len(crowd.x)
+    if not body.has_pose:
+        for at in range(0, count, WIDTH):
+            _follow(body, rows, at)
+        return
     if body.edge != WALL:
         for at in range(0, count, WIDTH):
-            dx, dy = load_pair(rows, WISH, at)
-            turn, _ = _turn_towards(body, rows, at, dx, dy, spread(F(0)))
-            store_pair(rows, COMMAND, at, least(load(rows[REACH], at), spread(body.step)), turn)
+            dx, dy = load_pair(rows, DESIRED, at)
+            turn, _ = _turn_towards(body, rows, at, dx, dy, broadcast(F(0)))
+            store_pair(
+                rows, COMMAND, at, minimum(load(rows[REACH], at), broadcast(body.step)), turn
+            )
         return
 
     if body.walls.present:
@@ -101,11 +108,22 @@ def steer(body: Body, crowd: Crowd) -> None:
 
 
 @inlined
+def _follow(body: Body, rows: Reals, at: int) -> None:
+    """Without a pose, the direction is in the robot's own frame. The outer wheel runs at full
+    speed, and the inner one at the cosine of the direction's angle.
+    """
+    dx, dy = load_pair(rows, DESIRED, at)
+    distance = minimum(load(rows[REACH], at), (dx + 1) * (F(0.5) * body.step))
+    turn = signed((1 - dx) * (F(0.5) * body.turn), dy)
+    store_pair(rows, COMMAND, at, distance * (1 - load(rows[BRAKE], at)), turn)
+
+
+@inlined
 def _steer_among(body: Body, rows: Reals, at: int, contacts: Contacts) -> None:
     """16 robots at once: each against its first neighbour, then its second, and so on."""
-    (x, y), (dx, dy) = load_pair(rows, MEASURED, at), load_pair(rows, WISH, at)
+    (x, y), (dx, dy) = load_pair(rows, MEASURED, at), load_pair(rows, DESIRED, at)
     seen, rounds = load(contacts.seen, at), 0
-    push_x = push_y = spread(F(0))
+    push_x = push_y = broadcast(F(0))
     while bits_of(seen > rounds):
         other, there = contacts.neighbours[rounds], seen > rounds
         (ox, oy), (hx, hy) = load_pair(other, 0, at), load_pair(other, 2, at)
@@ -113,16 +131,16 @@ def _steer_among(body: Body, rows: Reals, at: int, contacts: Contacts) -> None:
         push_x, push_y = push_x + where(there, push[0], F(0)), push_y + where(there, push[1], F(0))
         rounds += 1
     _choose_turn(body, rows, at, dx + push_x, dy + push_y)
-    (hx, hy), clear = load_pair(rows, PREDICTED + 2, at), spread(body.sight)
+    (hx, hy), clear = load_pair(rows, PREDICTED + 2, at), broadcast(body.sight)
     for place in range(rounds):
         ox, oy = load_pair(contacts.neighbours[place], 0, at)
-        clear = where(seen > place, least(clear, _room(body, hx, hy, ox - x, oy - y)), clear)
+        clear = where(seen > place, minimum(clear, _room(body, hx, hy, ox - x, oy - y)), clear)
     _choose_distance(body, rows, at, clear)
 
 
 @inlined
 def _swerve(body: Body, dx: Lanes, dy: Lanes, ox: Lanes, oy: Lanes) -> tuple[Lanes, Lanes]:
-    """What a neighbour at (ox, oy) adds to a wish. All pass on one side, so that none dance."""
+    """What a neighbour at (ox, oy) adds to a direction. All pass on the same side."""
     apart = root(ox * ox + oy * oy + F(1e-12))
     ox, oy = ox * (F(1) / apart), oy * (F(1) / apart)
     reach = body.sight - body.lead
@@ -134,28 +152,30 @@ def _swerve(body: Body, dx: Lanes, dy: Lanes, ox: Lanes, oy: Lanes) -> tuple[Lan
 
 @inlined
 def _choose_turn(body: Body, rows: Reals, at: int, dx: Lanes, dy: Lanes) -> None:
-    """It leaves the heading that the turn will give, and as much speed as then serves the wish."""
+    """Store the turn, the heading after it, and the speed, which falls with the angle left."""
     (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
     if body.walls.present:
         dx, dy = off_the_walls(body, rows, at, dx, dy)
     dx = _off_the_wall(body, body.half_width, x, dx)
     dy = _off_the_wall(body, body.half_height, y, dy)
-    farthest = least(load(rows[REACH], at), spread(body.step))
+    farthest = minimum(load(rows[REACH], at), broadcast(body.step))
     to_unit = F(1) / root(fused(dx, dx, dy * dy) + F(1e-12))
     onward = farthest * positive(fused(dx, hx, dy * hy) * to_unit)
     turn, change = _turn_towards(body, rows, at, dx, dy, onward)
     hx, hy = turned(hx, hy, change)
     distance = farthest * positive(fused(dx, hx, dy * hy) * to_unit)
     if body.wheel_step:
-        distance = least(distance, positive(body.wheel_step - magnitude(turn) * body.half_track))
+        distance = minimum(distance, positive(body.wheel_step - magnitude(turn) * body.half_track))
     store_pair(rows, COMMAND, at, distance, turn)
     store_pair(rows, PREDICTED + 2, at, hx, hy)
 
 
 @inlined
-def _off_the_wall(body: Body, half: Real, place: Lanes, wish: Lanes) -> Lanes:
+def _off_the_wall(body: Body, half: Real, place: Lanes, desired: Lanes) -> Lanes:
     near = magnitude(place) > half - (body.radius + body.gap + F(2) * body.step)
-    return where(near, signed(most(magnitude(wish), spread(F(0.3))), F(0) - place), wish)
+    return where(
+        near, signed(maximum(magnitude(desired), broadcast(F(0.3))), F(0) - place), desired
+    )
 
 
 @inlined
@@ -167,15 +187,15 @@ def _turn_towards(
     The turn shares the wheels' speed with the `distance` that the robot would like to drive.
     """
     hx, hy = load_pair(rows, PREDICTED + 2, at)
-    decided = within(angle_between(hx, hy, dx, dy), body.turn)
+    decided = clamp(angle_between(hx, hy, dx, dy), body.turn)
     if body.wheel_step:
         decided = decided * wheel_scale(body, distance, decided)
     if body.turn_acceleration == INSTANT:
-        store(rows[OWED], at, spread(F(0)))
+        store(rows[OWED], at, broadcast(F(0)))
         return decided, decided
     before = load(rows[OWED], at)
-    owed = within(before + decided, F(math.pi))
-    turn = within(_stoppable(owed, body.turn_acceleration), body.turn)
+    owed = clamp(before + decided, F(math.pi))
+    turn = clamp(_stoppable(owed, body.turn_acceleration), body.turn)
     if body.wheel_step:
         turn = turn * wheel_scale(body, distance, turn)
     made = ramp(load(rows[WHEELS + 1], at), turn, body.turn_acceleration)[1]
@@ -198,14 +218,14 @@ def _choose_distance(body: Body, rows: Reals, at: int, clear: Lanes) -> None:
     (x, y), (hx, hy) = load_pair(rows, PREDICTED, at), load_pair(rows, PREDICTED + 2, at)
     free = clear - load(rows[PENDING], at)
     if body.walls.present:
-        free = least(free, way_to_wall(body, rows, at))
+        free = minimum(free, way_to_wall(body, rows, at))
     for half, place, heading in (body.half_width, x, hx), (body.half_height, y, hy):
         to_wall = (half - body.radius - body.gap - magnitude(place)) / magnitude(heading)
-        free = where(place * heading > F(0), least(free, to_wall), free)
-    distance = least(load(rows[COMMAND], at), _stoppable(positive(free), body.acceleration))
+        free = where(place * heading > F(0), minimum(free, to_wall), free)
+    distance = minimum(load(rows[COMMAND], at), _stoppable(positive(free), body.acceleration))
     if body.reserve:  # or the guard would brake it, unknown to the model
-        distance = least(distance, positive(free + load(rows[PENDING], at)) / body.reserve)
-    store(rows[COMMAND], at, distance)
+        distance = minimum(distance, positive(free + load(rows[PENDING], at)) / body.reserve)
+    store(rows[COMMAND], at, distance * (1 - load(rows[BRAKE], at)))
 
 
 @inlined

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -16,6 +16,11 @@ from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.walls import hide_behind_walls
 
 SameTask = TypeVar("SameTask", bound="SwarmTask")
+#: What a model shares with the true world. The noise only widens the search for neighbours.
+_SHARED = "agents", "ticks", "period", "slip", "wheel_noise", "pose_noise"
+_CALIBRATED = (
+    "delay", "max_speed", "max_turn_rate", "max_acceleration", "max_turn_acceleration", "failed",
+)  # fmt: skip
 
 
 class Pose(NamedTuple):
@@ -33,14 +38,19 @@ class Percept(NamedTuple):
     beacons: Mapping[str, list[tuple[float, float]]] = {}  # the places that each kind points to
 
 
+#: A robot without a pose is always at the origin of its own frame.
+NO_POSE = Percept(Pose(0.0, 0.0, 0.0), np.empty((0, 3)))
+
+
 class Intent(NamedTuple):
-    """What one agent wants in one tick. Its drive turns the wish into speeds."""
+    """What one agent wants in one tick. Steering turns that into speeds."""
 
     dx: float  # the direction to go, a unit vector
     dy: float
     reach: float  # the farthest to go that way
     state: int = 0  # an index into the task's `states`
     emission: tuple[float, float] | None = None  # the place that the agent tells others of
+    brake: float = 0.0  # the share of its speed that a virtual thing, such as mud, takes from it
 
 
 class Box(NamedTuple):
@@ -72,6 +82,10 @@ class Fit(NamedTuple):
     sense: str | int  # a kind of beacon, or the number of a fact that is 0 when nothing is sensed
     loss: str | None = None  # the setting for the share of ticks in which that sense fails
 
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (self.setting, self.loss) if self.loss else (self.setting,)
+
 
 class Arena(ABC):
     """One episode's rules, applied to poses that come from a simulator or from the floor."""
@@ -80,14 +94,32 @@ class Arena(ABC):
         self.task = task
         #: A row (x, y, heading) for each agent.
         self.start = start
+        #: The sd of the noise in the poses that it is given. Only a simulation has true ones.
+        self.pose_noise = 0.0
+
+    def observe(self, poses: Floats, measured: Floats | None = None) -> list[Percept]:
+        """Begin a tick. The rules go by the true poses, and robots are told the measured ones.
+
+        On real robots, `poses` are measured and there are no others.
+        """
+        self.pose_noise = self.task.settings.pose_noise if measured is None else 0.0
+        percepts = self.sense(poses)
+        if measured is None or np.array_equal(poses, measured):
+            return percepts
+        pairs = zip(Arena.sense(self, measured), percepts, strict=True)
+        return [Percept(*tracked[:2], *sensed[2:]) for tracked, sensed in pairs]
 
     def sense(self, poses: Floats) -> list[Percept]:
-        """Begin a tick."""
-        x, y = poses[:, 0], poses[:, 1]
-        seen = np.hypot(x[:, None] - x, y[:, None] - y) < self.task.sight
+        """What each agent senses from these poses."""
+        task, x, y = self.task, poses[:, 0], poses[:, 1]
+        if not task.settings.has_pose:
+            return [NO_POSE] * len(poses)
+        steering = float(task.model.body.sight)
+        sight = steering if task.sight == task.body.sight else max(task.sight, steering)
+        seen = np.hypot(x[:, None] - x, y[:, None] - y) < sight
         np.fill_diagonal(seen, False)
-        if self.task.room:  # steering still needs those that are just round a corner
-            hide_behind_walls(self.task.body.walls, poses, seen, float(self.task.body.sight))
+        if task.room:  # steering still needs those that are just round a corner
+            hide_behind_walls(task.body.walls, poses, seen, steering)
         return [Percept(Pose(*pose), poses[seen[n]]) for n, pose in enumerate(poses.tolist())]
 
     def hear(self, poses: Floats, intents: Sequence[Intent | None]) -> None:  # noqa: B027
@@ -106,17 +138,20 @@ class Arena(ABC):
 
 
 class SwarmTask(Task):
-    """All that robots and arenas know of a task. `StepTask` derives it from the task's steps."""
+    """All that robots and arenas know of a task. `PartTask` derives it from the task's parts."""
 
     settings: WorldSettings
     #: Agents start in the first.
     states: Sequence[str] = ("moving",)
     #: The kinds of beacon, each a topic.
-    beacons: ClassVar[Sequence[str]] = ()
+    beacons: Sequence[str] = ()
     #: How many facts a percept holds.
     fact_count: int = 0
-    #: What a `StepTask`'s robots calibrate, beside their motion.
+    #: What robots calibrate, beside their motion.
     fitted: Sequence[Fit] = ()
+    #: Where this is the true world: the task that the robots were given.
+    nominal: Any = None
+    _calibrated = False
 
     @property
     def agents(self) -> int:
@@ -153,10 +188,30 @@ class SwarmTask(Task):
         """The same task in a world with other settings. It shares this one's programs."""
         values = self.settings.model_dump() | dict(changes)
         task = type(self)(validate(type(self.settings), values, "task"))
-        task.compile = self.compile
+        task.compile, task.nominal, task._calibrated = self.compile, self.nominal, self._calibrated
         if "grammar" in vars(self):
             task.grammar = self.grammar
         return task
+
+    def in_reality(self: SameTask, changes: Mapping[str, Any], calibrated: bool) -> SameTask:
+        """The true world, which differs from this one, with robots that were given this one."""
+        task = self.changed(changes)
+        task.nominal, task._calibrated = self.nominal or self, calibrated
+        return task
+
+    @cached_property
+    def model(self: SameTask) -> SameTask:
+        """The world as its robots know it, once they have calibrated what they can."""
+        if not self.nominal:
+            return self
+        known = [*_SHARED]
+        if self._calibrated and self.settings.has_pose:
+            known += *_CALIBRATED, *(name for fit in self.fitted for name in fit.settings)
+        true, given = self.settings, self.nominal.settings
+        changes = {name: getattr(true, name) for name in known}
+        for name in {"max_speed", "max_turn_rate"} & changes.keys():  # it never tries for more
+            changes[name] = min(changes[name], getattr(given, name))
+        return cast(SameTask, self.nominal.changed(changes))
 
     @property
     def sight(self) -> float:

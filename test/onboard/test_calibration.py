@@ -35,9 +35,11 @@ class Lab:
         arena, self.episodes = world.arena(100 * self.seed + number), number + 1
         bodies = Bodies(world, arena.start, 100 * self.seed + number)
         for tick in range(number * 600, (number + 1) * 600):
-            percepts = zip(self.controllers, arena.sense(bodies.measured), strict=True)
+            percepts = zip(
+                self.controllers, arena.observe(bodies.poses, bodies.measured), strict=True
+            )
             intents, commands = zip(*(c.act(tick, number, p) for c, p in percepts), strict=True)
-            arena.hear(bodies.measured, intents)
+            arena.hear(bodies.poses, intents)
             bodies.move(world, np.array(commands) * (gain, 1))
             if tick % 30 == 29:
                 self.generation(bodies.poses[:, :2], lie, silent)
@@ -148,3 +150,14 @@ def test_robots_that_fall_silent_count_as_failed_until_they_are_heard_again():
 def test_a_robot_that_hears_nobody_does_not_think_that_all_have_failed():
     census = Census(list("abc"), 1, 20)
     assert not any(census.failed(()) for _ in range(100))
+
+
+@pytest.mark.parametrize("noise", [{}, NOISY])
+def test_a_wall_that_it_does_not_know_of_is_not_blamed_on_its_wheels(noise):
+    lab = Lab(**noise)
+    for controller in lab.controllers:
+        controller.run("in randwalk do 0.02 tonest; in tonest do 0.005 randwalk;")
+    walls = [{"box": [1, -2, 1.05, 2]}, {"box": [-1.05, -3, -1, 3]}]
+    lab.episode({"obstacles": walls, "nest": [2, 0]})
+    assert not any(lab.history)
+    assert sum(robot.obstructed_at is not None for robot in lab.robots) >= 4

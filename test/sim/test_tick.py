@@ -36,7 +36,7 @@ def test_each_tick_of_a_rehearsal_is_a_tick_of_the_batch(preset, changes):
     moments = list(rehearse(task, team, 7))
     poses = [moments[0].arena.start, *(moment.poses for moment in moments)]
     episode = assert_each_tick_is_the_batch_s(task, team, 7, poses)
-    assert moments[-1].arena.score(poses[-1]) == episode.world.delivered.sum() > 0
+    assert moments[-1].arena.score(poses[-1]) == episode.arena.delivered.sum() > 0
 
 
 @pytest.mark.ros
@@ -46,7 +46,7 @@ def test_each_tick_of_a_ros_swarm_is_a_tick_of_the_batch(computer):
     score, episode = assert_a_ros_swarm_ticks_as_a_batch(
         computer, "demo", settings, SIGNALS_AND_CUES
     )
-    assert score == episode.world.delivered.sum() > 0
+    assert score == episode.arena.delivered.sum() > 0
 
 
 def test_an_arena_goes_on_under_changed_settings_with_the_food_that_was_taken():

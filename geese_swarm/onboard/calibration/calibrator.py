@@ -13,14 +13,14 @@ import numpy as np
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError
 from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
-from geese_swarm.onboard.calibration.motion import fit_motion
+from geese_swarm.onboard.calibration.motion import fit_motion, obstructed
 from geese_swarm.onboard.calibration.senses import SenseFitter, Votes
 from geese_swarm.sim.drive import Command
-from geese_swarm.sim.steps import StepTask
+from geese_swarm.sim.part_task import PartTask
 from geese_swarm.sim.swarm import Intent, Percept, SwarmTask
 
 _MOTION_TICKS, _SENSE_TICKS = 150, 300
-_MOST_WITNESSES = 11
+_MOST_WITNESSES, _OBSTRUCTED_TICKS = 11, 25
 #: The columns of its log. The first five are those of a trace.
 _TICK, _X, _Y, _STATE, _EMITS, _HEADING, _COMMAND, _OBEYED, _SENSED = 0, 1, 2, 3, 4, 5, 6, 8, 10
 
@@ -28,14 +28,16 @@ _TICK, _X, _Y, _STATE, _EMITS, _HEADING, _COMMAND, _OBEYED, _SENSED = 0, 1, 2, 3
 class Calibrator:
     """Control calls `note` and `probing`. The job that `study` returns may run on any thread."""
 
-    def __init__(self, told: SwarmTask) -> None:
-        self._told = told
+    def __init__(self, nominal: SwarmTask) -> None:
+        self._nominal = nominal
         #: The corrected settings, and the task that has them.
         self.model: Model = {}
-        self.task = told
+        self.task = nominal
+        #: Where it was last held up by something that is not in its model.
+        self.obstructed_at: tuple[float, ...] | None = None
         self._log: deque[Sequence[float]] = deque(maxlen=_SENSE_TICKS)
         self._witnesses: dict[str, deque[Sequence[float]]] = {}
-        self._votes: list[Votes] = [{} for _ in told.fitted]
+        self._votes: list[Votes] = [{} for _ in nominal.fitted]
         self._episode = -1
         self._unshared = self._unstudied = 0  # ticks
 
@@ -52,7 +54,7 @@ class Calibrator:
         if episode != self._episode or (self._log and tick <= self._log[-1][_TICK]):
             self._log.clear()
             self._witnesses.clear()
-        (x, y, heading), heard = percept.pose, map(percept.beacons.get, self._told.beacons)
+        (x, y, heading), heard = percept.pose, map(percept.beacons.get, self._nominal.beacons)
         own = tick, x, y, intent.state, intent.emission is not None
         self._log.append((*own, heading, *command, *obeyed, *percept.facts, *map(bool, heard)))
         self._episode = episode
@@ -62,8 +64,8 @@ class Calibrator:
         """At a limit that it has lowered it asks for the whole, to see when that is back."""
         if not self.model:
             return command
-        told, model = self._told.settings, self.task.settings
-        limits = (model.max_speed, told.max_speed), (model.max_turn_rate, told.max_turn_rate)
+        nominal, model = self._nominal.settings, self.task.settings
+        limits = (model.max_speed, nominal.max_speed), (model.max_turn_rate, nominal.max_turn_rate)
         return Command._make(
             math.copysign(whole, part) if limit < whole and abs(part) > 0.999 * limit else part
             for part, (limit, whole) in zip(command, limits, strict=True)
@@ -72,7 +74,7 @@ class Calibrator:
     def trace(self) -> Trace:
         """For its neighbours: its ticks since the last call."""
         count, self._unshared = min(self._unshared, MAX_TRACE), 0
-        rows = list(islice(reversed(self._log), count if self._told.fitted else 0))
+        rows = list(islice(reversed(self._log), count if self._nominal.fitted else 0))
         return [
             (int(tick), round(x, 3), round(y, 3), int(state), bool(emits))
             for tick, x, y, state, emits, *_ in reversed(rows)
@@ -87,11 +89,11 @@ class Calibrator:
                 self._witnesses.setdefault(name, deque(maxlen=_SENSE_TICKS)).extend(trace)
         log = list(self._log)
         witnesses = None
-        if self._told.fitted and log and self._unstudied >= _SENSE_TICKS / 2:
+        if self._nominal.fitted and log and self._unstudied >= _SENSE_TICKS / 2:
             self._unstudied, witnesses = 0, {n: list(t) for n, t in self._witnesses.items()}
 
         def work() -> None:
-            found: dict[str, Any] = {"failed": max(failed, self._told.settings.failed)}
+            found: dict[str, Any] = {"failed": max(failed, self._nominal.settings.failed)}
             rows = np.array(log)
             if len(rows) > 1:
                 found |= self._motion(rows[-_MOTION_TICKS:])
@@ -106,29 +108,35 @@ class Calibrator:
 
         So a robot that has sensed nothing by it follows most of its swarm.
         """
-        told, found = self._told, Model()
-        for fit in told.fitted:
+        nominal, found = self._nominal, Model()
+        for fit in nominal.fitted:
             dead = sum(model.get(fit.setting) == 0 for model in models)
-            if dead > max(told.agents / 2, 1) and not rows[:, _SENSED + told.sense_of(fit)].any():
-                found[fit.setting] = type(getattr(told.settings, fit.setting))(0)
+            if (
+                dead > max(nominal.agents / 2, 1)
+                and not rows[:, _SENSED + nominal.sense_of(fit)].any()
+            ):
+                found[fit.setting] = type(getattr(nominal.settings, fit.setting))(0)
         return found
 
     def correct(self, settings: Model) -> None:
-        told = self._told.settings
-        model = {name: value for name, value in settings.items() if value != getattr(told, name)}
+        nominal = self._nominal.settings
+        model = {name: value for name, value in settings.items() if value != getattr(nominal, name)}
         if model != self.model:
             with suppress(UserError):  # a world that the task refuses is no better a model
-                self.task, self.model = self._told.changed(model), model
+                self.task, self.model = self._nominal.changed(model), model
 
     def _motion(self, rows: Floats) -> Model:
         obeyed = np.roll(rows[:, _OBEYED : _OBEYED + 2], -1, axis=0)
         obeyed[:-1][np.diff(rows[:, _TICK]) != 1] = 0
         commands, poses = rows[:, _COMMAND : _COMMAND + 2], rows[:, [_X, _Y, _HEADING]]
-        return fit_motion(self._told.settings, self.task.settings, commands, poses, obeyed)
+        held = obstructed(self._nominal.settings, commands, poses) & (obeyed[:-1, 0] > 0)
+        if np.count_nonzero(held) >= _OBSTRUCTED_TICKS:
+            self.obstructed_at = tuple(poses[:-1][held][-1, :2].round(1).tolist())
+        return fit_motion(self._nominal.settings, self.task.settings, commands, poses, obeyed)
 
     def _senses(self, rows: Floats, witnesses: Mapping[str, list[Sequence[float]]]) -> Model:
-        assert isinstance(self._told, StepTask) and isinstance(self.task, StepTask)
-        first, world = rows[0, _TICK], self._told.settings
+        assert isinstance(self._nominal, PartTask) and isinstance(self.task, PartTask)
+        first, world = rows[0, _TICK], self._nominal.settings
         ticks = (rows[:, _TICK] - first).astype(int)
         ticks, rows = ticks[ticks < 2 * _SENSE_TICKS], rows[ticks < 2 * _SENSE_TICKS]
         alone = np.zeros((ticks[-1] + 1, 2, 4))  # whoever was not heard is far away
@@ -138,10 +146,10 @@ class Calibrator:
         for name, pair in pairs.items():
             trace = np.array(witnesses[name])
             at = trace[:, _TICK] - first
-            kept = (at >= 0) & (at < len(alone)) & (trace[:, _STATE] < len(self._told.states))
+            kept = (at >= 0) & (at < len(alone)) & (trace[:, _STATE] < len(self._nominal.states))
             pair[at[kept].astype(int), 1] = trace[kept, _X:]
         found: Model = {}
-        for fitter, votes in zip(fitters_of(self._told), self._votes, strict=True):
+        for fitter, votes in zip(fitters_of(self._nominal), self._votes, strict=True):
             found |= fitter.corrections(self.task, pairs, ticks, rows[:, _SENSED:] != 0, votes)
         return found
 
@@ -163,6 +171,6 @@ class Calibrator:
 
 
 @cache
-def fitters_of(told: StepTask) -> list[SenseFitter]:
+def fitters_of(nominal: PartTask) -> list[SenseFitter]:
     """The robots of one process share them."""
-    return [SenseFitter(told, fit) for fit in told.fitted]
+    return [SenseFitter(nominal, fit) for fit in nominal.fitted]

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
@@ -33,22 +34,27 @@ _EVIDENCE = 12.0
 _ROUNDING, _SLIP = 0.015, 0.12
 #: What is tried: accelerations and speeds, as shares of a limit, and small changes.
 _RAMPS, _SHARES, _NUDGES = np.geomspace(0.04, 4, 7), np.linspace(0.1, 1, 31), np.linspace(-1, 1, 5)
+#: Over so many ticks, an obstructed robot makes under this share of its way, or slides this much.
+_WINDOW, _STUCK, _SLIDING = 11, 0.1, 0.3
 
 Misfit = Callable[[Body], Floats]
 
 
 def fit_motion(
-    told: WorldSettings, believed: WorldSettings, commands: Floats, poses: Floats, obeyed: Floats
+    nominal: WorldSettings, believed: WorldSettings, commands: Floats, poses: Floats, obeyed: Floats
 ) -> dict[str, float | None]:
     """The settings to correct. Each array has a row for each of some ticks in a row.
 
     `obeyed` is 1 for a speed or a turn rate that reached the base whole, and otherwise 0.
     """
-    model, limits = Body.of(believed), Body.of(told)
-    asked, seen = commands[:-1] * told.period, _moves(poses)
+    model, limits = Body.of(believed), Body.of(nominal)
+    asked, seen = commands[:-1] * nominal.period, _moves(poses)
     usable = np.ascontiguousarray(obeyed[:-1] > 0)
-    if told.edge != "wall":  # a bounce or a wrap is no move of the wheels
-        usable[(abs(poses[:-1, :2]) + limits.step > (told.width / 2, told.height / 2)).any(1)] = 0
+    if nominal.edge != "wall":  # a bounce or a wrap is no move of the wheels
+        usable[
+            (abs(poses[:-1, :2]) + limits.step > (nominal.width / 2, nominal.height / 2)).any(1)
+        ] = 0
+    usable[obstructed(nominal, commands, poses), DISTANCE] = False
     floors = _ROUNDING * np.array([limits.step, limits.turn])
 
     def misfit(body: Body) -> Floats:
@@ -68,11 +74,27 @@ def fit_motion(
         losses = [misfit(body)[channel] - misfit(best)[channel] for body in known]
         if min(losses) < _EVIDENCE:
             best = known[int(losses[1] + 1 < losses[0])]
-        found = _as_setting(field, float(getattr(best, field)), told.period)
-        for value in getattr(believed, setting), getattr(told, setting):
-            found = value if _alike(found, value, field, told.period) else found
+        found = _as_setting(field, float(getattr(best, field)), nominal.period)
+        for value in getattr(believed, setting), getattr(nominal, setting):
+            found = value if _alike(found, value, field, nominal.period) else found
         corrections[setting] = found
     return corrections
+
+
+def obstructed(world: WorldSettings, commands: Floats, poses: Floats) -> NDArray[np.bool_]:
+    """For each move, whether something held the robot fast, or made it slide sideways.
+
+    That says nothing of its wheels.
+    """
+    shifts, headings = np.diff(poses[:, :2], axis=0) @ (1, 1j), np.unwrap(poses[:, 2])
+    along = shifts * np.exp(-1j * (headings[1:] - np.diff(headings) / 4))
+    made, asked = (
+        np.convolve(each, np.ones(_WINDOW))[_WINDOW // 2 :][: len(each)]
+        for each in (along, commands[:-1, 0] * world.period)
+    )
+    pressing = asked > _WINDOW * world.max_speed * world.period / 4
+    stuck, sliding = made.real < _STUCK * asked, abs(made.imag) > _SLIDING * made.real
+    return np.asarray(pressing & (stuck | sliding) & (world.edge == "wall"))
 
 
 def _moves(poses: Floats) -> Floats:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError
 from geese_swarm.onboard.calibration.evidence import Model
-from geese_swarm.sim.steps import StepTask
+from geese_swarm.sim.part_task import PartTask
 from geese_swarm.sim.swarm import Fit
 
 Levels = NDArray[np.int64]
@@ -24,7 +24,7 @@ Votes = dict[str, tuple[int, float]]  # by neighbour: a level, and a loss
 
 #: The values that are tried, as shares of the one that the robot was told.
 _SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.25, 1.5, 2)
-_TOLD = _SHARES.index(1)
+_NOMINAL = _SHARES.index(1)
 #: The log of the likelihood ratio that a correction needs. Ticks are far from independent.
 _EVIDENCE = 20.0
 _FEWEST_TICKS, _MATCHED_EDGES = 10, 8
@@ -32,10 +32,13 @@ _LOSS_STEP = 0.15
 
 
 class SenseFitter:
-    def __init__(self, told: StepTask, fit: Fit) -> None:
-        self._fit, self._told_loss = fit, getattr(told.settings, fit.loss) if fit.loss else 0.0
-        self._sense = told.sense_of(fit)
-        value = getattr(told.settings, fit.setting)
+    def __init__(self, nominal: PartTask, fit: Fit) -> None:
+        self._fit, self._nominal_loss = (
+            fit,
+            getattr(nominal.settings, fit.loss) if fit.loss else 0.0,
+        )
+        self._sense = nominal.sense_of(fit)
+        value = getattr(nominal.settings, fit.setting)
         self._values = [
             value if share == 1 else type(value)(round(value * share, 6)) for share in _SHARES
         ]
@@ -43,11 +46,11 @@ class SenseFitter:
         self._worlds = {}
         for level, trial in enumerate(self._values if value else ()):
             with suppress(UserError):  # a value that the task does not allow
-                self._worlds[level] = told.changed(pair | {fit.setting: trial})
+                self._worlds[level] = nominal.changed(pair | {fit.setting: trial})
 
     def corrections(
         self,
-        believed: StepTask,
+        believed: PartTask,
         pairs: Mapping[str, Floats],
         ticks: Levels,
         sensed: Flags,
@@ -66,7 +69,7 @@ class SenseFitter:
         loss = getattr(world, fit.loss) if fit.loss else 0.0
         for name, pair in pairs.items():
             levels = self._levels(pair)[ticks]
-            if np.count_nonzero(levels <= max(level, _TOLD)) >= _FEWEST_TICKS:
+            if np.count_nonzero(levels <= max(level, _NOMINAL)) >= _FEWEST_TICKS:
                 votes[name] = _threshold(levels, sensed, level, loss)
         new_level = _seconded(level, [vote[0] for vote in votes.values()])
         new_loss = _seconded(loss, [vote[1] for vote in votes.values()])
@@ -76,8 +79,8 @@ class SenseFitter:
         nearest = min(self._worlds, key=lambda allowed: abs(allowed - new_level))
         found: Model = {fit.setting: self._values[nearest]}
         if fit.loss:
-            as_told = abs(new_loss - self._told_loss) < _LOSS_STEP or not new_level
-            found[fit.loss] = self._told_loss if as_told else new_loss
+            as_nominal = abs(new_loss - self._nominal_loss) < _LOSS_STEP or not new_level
+            found[fit.loss] = self._nominal_loss if as_nominal else new_loss
         return found
 
     def _levels(self, pair: Floats) -> Levels:
@@ -99,7 +102,7 @@ def _seconded(current: float, proposals: Sequence[float]) -> float:
 def _threshold(levels: Levels, sensed: Flags, level: int, loss: float) -> tuple[int, float]:
     """A new level and loss, or those that were given if the evidence is weak."""
     # Beyond what it was told, what it senses may well come from a robot that it has not heard.
-    top = max(level, _TOLD)
+    top = max(level, _NOMINAL)
     ticks = np.bincount(levels, minlength=len(_SHARES)).cumsum()[: top + 1]
     hits = np.bincount(levels, sensed, len(_SHARES)).cumsum()[: top + 1]
 
@@ -110,7 +113,7 @@ def _threshold(levels: Levels, sensed: Flags, level: int, loss: float) -> tuple[
 
     rates = np.clip(hits / np.maximum(ticks, 1), 0.15, 0.97).tolist()
     # Of levels that fit about as well, the nearest to what it was told.
-    best = max(range(top + 1), key=lambda k: likelihood(k, rates[k]) - abs(k - _TOLD) / 2)
+    best = max(range(top + 1), key=lambda k: likelihood(k, rates[k]) - abs(k - _NOMINAL) / 2)
     if (
         likelihood(best, rates[best]) - likelihood(level, min(max(1 - loss, 0.15), 0.97))
         > _EVIDENCE

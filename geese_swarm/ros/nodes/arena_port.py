@@ -90,9 +90,9 @@ class ArenaPort:
         self.reality.task = self.reality.task.changed({"agents": len(robots)})
         self._new_episode()
 
-    def open_tick(self, poses: Floats) -> None:
-        """Poses have a row for each robot that is present."""
-        self.percepts = self.arena.sense(poses)
+    def open_tick(self, poses: Floats, measured: Floats | None = None) -> None:
+        """Poses have a row for each robot that is present. A simulation has `measured` ones too."""
+        self.percepts = self.arena.observe(poses, measured)
 
     def send_senses(self, robot: int) -> None:
         """Publish what a robot senses in this tick. Sending it twice does no harm."""

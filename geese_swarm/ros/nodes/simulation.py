@@ -6,6 +6,7 @@ import time
 import numpy as np
 from rosgraph_msgs.msg import Clock
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.onboard.messages import Scene, SwarmProgress, Traffic
 from geese_swarm.ros.bringup.plan import START_UP
 from geese_swarm.ros.nodes.arena_port import ArenaPort
@@ -68,7 +69,7 @@ class Simulation:
         elif self._pause.allows(port.tick):
             self._open, self._advanced_at = True, self._container.awake()
             self._waiting = set(range(len(self._names))) - port.reality.failed
-            port.open_tick(self._bodies.measured)
+            port.open_tick(self._bodies.poses, self._bodies.measured)
             self._clock.publish(cdr.clock(port.tick * self._run.period_ns))
             self._send_senses()
 
@@ -99,7 +100,8 @@ class Simulation:
 
     def _close_tick(self) -> None:
         port, bodies = self._port, self._bodies
-        tick, answers, poses = port.tick, port.answers[:], bodies.measured
+        tick, answers, poses = port.tick, port.answers[:], bodies.poses
+        measured = bodies.measured
         if (
             self._lockstep and tick % self._run.checkpoint_ticks == 0
         ):  # each robot has saved its part
@@ -114,7 +116,7 @@ class Simulation:
         scene = port.close_tick(poses, bodies.poses)
         if self._swarm.record or self._mirror.watched:
             notes = {n: each.notes for n, each in enumerate(answers) if each and each.notes}
-            self._report_traffic(scene, notes)
+            self._report_traffic(scene, measured, notes)
         if port.episode_begins:
             self._bodies = Bodies(port.reality.task, port.arena.start, port.episode)
         self._open = False
@@ -126,13 +128,15 @@ class Simulation:
         self._keep_checkpoint()
         self._advance()
 
-    def _report_traffic(self, scene: Scene, notes: dict[int, dict[str, str]]) -> None:
+    def _report_traffic(
+        self, scene: Scene, poses: Floats, notes: dict[int, dict[str, str]]
+    ) -> None:
         port, commands = self._port, self._commands.tolist()
         last = port.tick == self._swarm.ticks
         traffic = Traffic(
             format=1,
             tick=scene.tick,
-            poses=[percept.pose for percept in port.percepts],
+            poses=list(map(tuple, poses.tolist())),
             commands={
                 n: (commands[n][0], commands[n][1])
                 for n in np.flatnonzero(self._command_ticks == scene.tick).tolist()

@@ -7,7 +7,7 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import Body, Reals
-from geese_swarm.sim.simd import WIDTH, Real, aligned, load, spread, store
+from geese_swarm.sim.simd import WIDTH, Real, aligned, broadcast, load, store
 from geese_swarm.tasks.boids.assembly import (
     CLOSEST,
     EVERYTHING,
@@ -63,10 +63,10 @@ def fly_batch(team: LinkedTeam, flock: Reals, body: Body, ticks: int) -> None:
 @inlined
 def _look(needs: int, flock: Reals, boid: int, reach: Real, sights: Reals, at: int) -> None:
     xs, ys, hxs, hys = flock[0], flock[1], flock[2], flock[3]
-    boids, own, limit = len(xs) // WIDTH, boid * WIDTH, spread(reach) * reach
+    boids, own, limit = len(xs) // WIDTH, boid * WIDTH, broadcast(reach) * reach
     x, y, tally = load(xs, own), load(ys, own), blank_tally(limit)
     for entry in range(boids - 1):
         other = (entry + (entry >= boid)) * WIDTH
         dx, dy = load(xs, other) - x, load(ys, other) - y
         tally = notice(tally, limit, dx, dy, load(hxs, other), load(hys, other))
-    conclude(tally, needs, spread(reach), (load(hxs, own), load(hys, own)), boids, sights, at)
+    conclude(tally, needs, broadcast(reach), (load(hxs, own), load(hys, own)), boids, sights, at)

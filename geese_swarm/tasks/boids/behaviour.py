@@ -20,17 +20,17 @@ from geese_swarm.sim.simd import (
     Lanes,
     Real,
     aligned,
+    broadcast,
     fused,
     gather,
     lanes_in,
-    least,
     load,
+    minimum,
     root,
-    spread,
     store,
     where,
 )
-from geese_swarm.sim.tick import Agents
+from geese_swarm.sim.steps import Agents
 from geese_swarm.sim.walls import in_sight
 from geese_swarm.tasks.boids.assembly import (
     CENTRE,
@@ -64,7 +64,7 @@ _NOTHING = F(1e-5)  # a shorter vector has no direction: it is what rounding lea
 @inlined
 def blank_tally(limit: Lanes) -> Tally:
     """`limit` is the square of the range."""
-    zero = spread(F(0))
+    zero = broadcast(F(0))
     return zero, (zero, zero, zero, zero), limit, (zero, zero, zero, zero)
 
 
@@ -86,7 +86,7 @@ def notice(tally: Tally, limit: Lanes, dx: Lanes, dy: Lanes, hx: Lanes, hy: Lane
         where(nearer, hx, near_hx),
         where(nearer, hy, near_hy),
     )
-    return where(seen, count + F(1), count), sums, least(square, closest), nearest
+    return where(seen, count + F(1), count), sums, minimum(square, closest), nearest
 
 
 @inlined
@@ -105,7 +105,7 @@ def conclude(
     if needs & HEADINGS:
         common, mean_hx, mean_hy = _put_direction(sights, at + MEAN_HEADING, sum_hx, sum_hy)
         misalign = F(0.5) - F(0.5) * fused(hx, mean_hx, hy * mean_hy)
-        misalign = least(where(misalign > F(0), misalign, F(0)), spread(F(1)))
+        misalign = minimum(where(misalign > F(0), misalign, F(0)), broadcast(F(1)))
         store(sights, at + MISALIGN, where(common > _NOTHING, misalign, F(0)))
     if needs & CLOSEST:
         near = _put_direction(sights, at + NEAREST, near_x, near_y)[0]
@@ -185,13 +185,13 @@ def _add_action(
 def pull_abreast(team: LinkedTeam, numbers: Reals, boid: int, sights: Reals) -> tuple[Lanes, Lanes]:
     """`pull` in every world, from the boid's own sights. Each lane waits for the row it is due."""
     rows = team.rows
-    x = y = spread(F(0))
+    x = y = broadcast(F(0))
     for rule in range(U(team.first_rule[U(boid)]), U(team.first_rule[U(boid + 1)])):
         sight, body = SIGHT_SIZE * (team.views[rule] - team.first_view[U(boid)]), team.bodies[rule]
         due = where(lanes_in(team.worlds[rule]), 0, -1)
         for step in range(rows[U(body) - U(4)] - 1):
             row, here = U(body + 4 * step), due == step
-            value, number = load(sights, sight + rows[row]), spread(numbers[row + U(1)])
+            value, number = load(sights, sight + rows[row]), broadcast(numbers[row + U(1)])
             if rows[row + U(2)]:
                 skip = where(value < number, rows[row + U(2)], rows[row + U(3)])
                 due = where(here, due + skip, due)

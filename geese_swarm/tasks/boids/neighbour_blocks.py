@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import Body, F, Reals
-from geese_swarm.sim.simd import WIDTH, Lanes, Real, aligned, bits_of, gather, least, load, where
+from geese_swarm.sim.simd import WIDTH, Lanes, Real, aligned, bits_of, gather, load, minimum, where
 from geese_swarm.tasks.boids.assembly import SIGHT_SIZE, Integers, LinkedTeam, RowIndices
 from geese_swarm.tasks.boids.behaviour import fly, look, place_of, pull
 
@@ -117,7 +117,7 @@ def _gap(places: Lanes, middle: Real, half: Real, edge: Real, drift: Real) -> La
     apart = where(places > middle, places - middle, middle - places)
     inner = edge - drift if abs(middle) + half < edge - drift else F(-1)
     crossing = (places > inner) | (places < -inner)
-    gap = where(crossing, least(apart, F(2) * edge - apart), apart) - half
+    gap = where(crossing, minimum(apart, F(2) * edge - apart), apart) - half
     return where(gap > F(0), gap, F(0))
 
 

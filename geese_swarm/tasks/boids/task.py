@@ -17,8 +17,7 @@ from geese_swarm.sim.body import F
 from geese_swarm.sim.floor import check_room_to_start
 from geese_swarm.sim.settings import MAX_AGENTS, WorldSettings
 from geese_swarm.sim.simd import WIDTH
-from geese_swarm.sim.steps import StepTask
-from geese_swarm.sim.tick import Steps
+from geese_swarm.sim.steps import Steps, StepTask
 from geese_swarm.tasks.boids import language
 from geese_swarm.tasks.boids.assembly import assemble, count_tests
 from geese_swarm.tasks.boids.behaviour import act

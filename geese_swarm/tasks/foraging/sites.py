@@ -12,7 +12,7 @@ from geese_swarm.core.settings import Settings
 from geese_swarm.rooms import Position, Room
 from geese_swarm.sim.body import Reals
 from geese_swarm.sim.paths import sampled
-from geese_swarm.sim.walls import Walls, approachable, reachable
+from geese_swarm.sim.walls import Walls, approachable, clearance, reachable
 
 _BEARINGS = 720
 
@@ -45,7 +45,8 @@ def inside(given: Any, place: Position) -> bool:
     return bool(given.map) or (abs(place[0]) < given.width / 2 and abs(place[1]) < given.height / 2)
 
 
-def check_sites(given: Any, room: Room | None, walls: Walls) -> None:
+def check_sites(given: Any, room: Room | None, walls: Walls, sealed: bool) -> None:
+    """A world that differs from the robots' model may have `sealed` a source off."""
     sites = [("the nest", given.nest)] + [
         (f"source {number}", place)
         for number, source in enumerate(given.sources, 1)
@@ -57,22 +58,28 @@ def check_sites(given: Any, room: Room | None, walls: Walls) -> None:
             raise UserError(f"{where} is outside the arena")
         if room and not room.is_free(x, y):
             raise UserError(f"{where} is inside a wall, or on cells that the map does not know")
-        if room and not approachable(walls, x, y):
+        if room and not approachable(walls, x, y) and (name == "the nest" or not sealed):
             way = "has no room for a robot" if name == "the nest" else "cannot be reached"
             raise UserError(f"{where} {way}: a robot needs a way {2 * walls.keep:.2f} wide")
 
 
 @kernel
-def _within_reach(walls: Walls, places: Any) -> list[Position]:
-    return [(place[0], place[1]) for place in places if reachable(walls, place[0], place[1])]
+def _within_reach(walls: Walls, expected: Walls, places: Any) -> list[Position]:
+    """In the true world, or in the robots' model where the true one has room."""
+    return [
+        (x, y)
+        for x, y in zip(places[:, 0], places[:, 1])  # noqa: B905
+        if reachable(walls, x, y)
+        or (reachable(expected, x, y) and clearance(walls, x, y) >= walls.keep)
+    ]
 
 
-def random_sites(given: Any, walls: Walls) -> Reals:
+def random_sites(given: Any, walls: Walls, expected: Walls) -> Reals:
     """Where the one source may lie if none is listed. With no rows, on any bearing."""
     places = []
     if not given.sources and (walls.present or any(given.nest)):
         places = [place for place in ring(given) if inside(given, place)]
-        places = _within_reach(walls, np.array(places).reshape(-1, 2))
+        places = _within_reach(walls, expected, np.array(places).reshape(-1, 2))
         if not places:
             raise UserError(
                 f"task: no place at the source_distance of {given.source_distance:g} from the nest "

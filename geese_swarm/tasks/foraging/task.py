@@ -1,66 +1,60 @@
 """The foraging task and its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import SimpleNamespace
+from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field, model_validator
 
-from geese_swarm.core.arrays import Code, Floats
+from geese_swarm.core.arrays import Code
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.settings import Reads, reads
+from geese_swarm.core.settings import Needs
 from geese_swarm.core.streams import Episodes
 from geese_swarm.rooms import Position
-from geese_swarm.sim.body import F, huddle_width, huddled_start
-from geese_swarm.sim.paths import tabulated
+from geese_swarm.sim.body import huddle_width, huddled_start
+from geese_swarm.sim.part import Part
 from geese_swarm.sim.settings import WorldSettings
-from geese_swarm.sim.swarm import Disc, Fit
-from geese_swarm.sim.tick import Agents, Steps
-from geese_swarm.tasks.foraging.behaviour import act, blank_memory
-from geese_swarm.tasks.foraging.language import VOCABULARY
-from geese_swarm.tasks.foraging.sites import Source, check_sites, random_sites, ring
-from geese_swarm.tasks.foraging.table import states_in_use, tabulate
-from geese_swarm.tasks.foraging.world import (
-    CARRYING,
-    FACTS,
-    SENDERS,
-    ForagingConstants,
-    ForagingWorld,
-    disc_of,
-    rules,
-    score,
-    sense,
-    start,
-)
+from geese_swarm.tasks.foraging.larder import Larder
+from geese_swarm.tasks.foraging.sites import Source, check_sites, ring
+from geese_swarm.tasks.parts.cues import Cues, CueSizes
+from geese_swarm.tasks.parts.driving import Driving, wander
+from geese_swarm.tasks.parts.items import Items
+from geese_swarm.tasks.parts.scoring import ScoreTerm, Scoring
+from geese_swarm.tasks.parts.signals import SignalRanges, Signals
+from geese_swarm.tasks.parts.supplies import Supplies
+from geese_swarm.tasks.parts.zone_shapes import Zone
+from geese_swarm.tasks.parts.zones import Zones
+from geese_swarm.tasks.rules.language import Vocabulary
 from geese_swarm.tasks.rules.task import RuleTask
 
-_MOST_CUES_A_SIDE = 2000
+#: The paper's words, in its order.
+_STATES = "randwalk", "tosource", "tonest", "dropcues", "pickcues", "sendsignals", "recsignals"
+_CONDITIONS = "has_food", "on_nest", "on_source", "on_signals", "on_cues"
 
 
-class ForagingSettings(WorldSettings):
+def _by_default(key: str) -> Needs:
+    def needed(config: Any) -> bool:
+        return not (config.task.sources and all(getattr(s, key) for s in config.task.sources))
+
+    return Needs("a source that does not give its own", needed)
+
+
+_AT_RANDOM = Needs("a world without task.sources", lambda config: not config.task.sources)
+
+
+class ForagingSettings(CueSizes, SignalRanges, WorldSettings):
     """The defaults are the lab world."""
 
     grammar: str = "foraging.bnf"
     nest: Position = (0.0, 0.0)
     sources: tuple[Source, ...] = Field((), max_length=100)  # none: one, on a random bearing
     nest_radius: float = Field(0.7, gt=0)
-    source_distance: float = Field(2.2, gt=0)
-    source_radius: float = Field(0.5, gt=0)  # when full; its area shrinks with the food left
-    food: int = Field(100, ge=1, le=10**7)
-    signal_range: float = Field(2.0, ge=0, le=1e6)
-    signal_loss: float = Field(0.0, ge=0, le=1)  # the share of signals that are not heard
-    cue_size: float = Field(0.4, gt=0, le=1e6)
-    cue_ticks: int = Field(60, ge=0, le=10**7)
+    source_distance: Annotated[float, _AT_RANDOM] = Field(2.2, gt=0)
+    #: When it is full. Its area shrinks with the food that is left.
+    source_radius: Annotated[float, _by_default("radius")] = Field(0.5, gt=0)
+    food: Annotated[int, _by_default("food")] = Field(100, ge=1, le=10**7)
     wander: float = Field(0.2, ge=0, le=1)  # the widest turn of a random walk, in a tick
-
-    def reads(self) -> Reads:
-        listed, unlisted = self.sources, "a source that does not give its own"
-        return (
-            super().reads()
-            | reads("source_distance", not listed, "a world without task.sources")
-            | reads("food", not (listed and all(s.food for s in listed)), unlisted)
-            | reads("source_radius", not (listed and all(s.radius for s in listed)), unlisted)
-        )
 
     @model_validator(mode="after")
     def _fits(self) -> "ForagingSettings":
@@ -91,36 +85,39 @@ class Foraging(RuleTask):
     Settings = ForagingSettings
     unit = "units of food"
     settings: ForagingSettings
-    vocabulary = VOCABULARY
-    beacons = ("signals", "cues")
-    fact_count = len(FACTS)
-    fitted = Fit("signal_range", "signals", "signal_loss"), Fit("cue_ticks", "cues")
-    steps = Steps(start, act, score, sense, rules)
+    flags = "drop_food", "want_food"
+    default_behaviour = wander
 
     @cached_property
-    def constants(self) -> ForagingConstants:
-        given, body = self.settings, self.body
-        x0, y0, x1, y1 = self.bounds
-        if (side := max(x1 - x0, y1 - y0)) > given.cue_size * _MOST_CUES_A_SIDE:
-            raise UserError(f"task: cue_size must be at least 1/{_MOST_CUES_A_SIDE} of the arena")
-        sources = [
-            (s.food or given.food, s.radius or given.source_radius, s.speed * given.period)
-            for s in given.sources or [Source(at=given.nest)]
-        ]
-        rows = max((1 + len(source.path) for source in given.sources), default=1)
-        paths = [tabulated([source.at, *source.path], rows) for source in given.sources]
-        others = len(sources) > 1 or rows > 1
-        lengths = (
-            *(side / 2, given.nest_radius, given.source_distance),
-            *(given.signal_range, given.signal_loss, given.cue_size, given.wander),
-            others * (body.step + (body.walls.keep if self.room else 0)),
-        )
-        counts = given.agents, sum(food for food, _, _ in sources), given.cue_ticks, given.ticks
-        tables = np.array(sources, F), np.array(paths, F).reshape(-1, rows, 3)
-        middle, sites = (F((x0 + x1) / 2), F((y0 + y1) / 2)), random_sites(given, body.walls)
-        return ForagingConstants._make(
-            [middle, *map(F, lengths), *counts, *tables, sites, body.walls]
-        )
+    def world_parts(self) -> Sequence[Part]:  # type: ignore[override]
+        """It is a mission with a nest that takes food, and sources that give it."""
+        given, zone = self.settings, Zone.model_construct
+        zones = [zone(name="nest", circle=(*given.nest, given.nest_radius), takes="food")]
+        for each in given.sources or [Source(at=given.nest)]:
+            circle, stock = (*each.at, each.radius or given.source_radius), each.food or given.food
+            moves: Any = {"path": each.path, "speed": each.speed}
+            zones += [
+                zone(name="source", circle=circle, gives="food", stock=stock, shrinks=True, **moves)
+            ]
+        mission = SimpleNamespace(
+            **dict(given), has_pose=True, start=given.nest, zones=zones,
+            zone_names=["nest", "source"],
+            items=(), item_names=["food"], item_range=0.0, feels_load=True,
+            signals="source", cues="source", score=[ScoreTerm(term="items", zone="nest")],
+        )  # fmt: skip
+        rest = (kind(self, mission) for kind in (Supplies, Items, Signals, Cues, Scoring, Larder))
+        return [Driving(self, mission), Zones(self, mission, mapped=["nest"]), *rest]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        offered = super().vocabulary
+        states = {name.replace("to_", "to"): each for name, each in offered.behaviours.items()}
+        # Food is delivered before the conditions are read. A listed source may overlap the nest.
+        never = () if self.settings.sources else ("on_nest has_food", "on_nest on_source")
+        return Vocabulary(
+            _plainly(states, _STATES), _plainly(offered.conditions, _CONDITIONS), self.flags,
+            never, offered.causes,
+        )  # fmt: skip
 
     @property
     def places(self) -> list[Position]:
@@ -131,41 +128,28 @@ class Foraging(RuleTask):
         return [given.nest, *(listed or ring(given)[::4])]
 
     def check(self) -> None:
-        super().check()
         given = self.settings
+        self.grammar  # noqa: B018
         if self.room or given.sources or any(given.nest):
-            check_sites(given, self.room, self.body.walls)
+            check_sites(given, self.room, self.body.walls, sealed=bool(self.nominal))
             try:
                 huddled_start(self.body, given.agents, 0)
             except ValueError:
                 raise UserError(f"task: {given.agents} robots do not fit round the nest") from None
-        self.constants  # noqa: B018
-
-    def parse(self, text: str) -> Code:
-        return tabulate(text)
-
-    def blank_memory(self) -> Floats:
-        return blank_memory()
+        self.part(Cues).check()
+        self.part(Larder).arena_constants  # noqa: B018
 
     def details(self, team: Sequence[Code], episodes: Episodes) -> dict[str, float]:
         silent = self.changed({"signal_range": 0, "cue_ticks": 0})
         return {"silent_score": float(silent.play(team, episodes).score.mean())}
 
-    def scenery(self, world: ForagingWorld, tick: int, poses: Floats, agents: Agents) -> list[Disc]:
-        given, size = self.settings, self.settings.cue_size
-        cells = (np.argwhere(world.cues >= tick) - len(world.cues) // 2 + 0.5) * size
-        cells += self.constants.middle[::-1]
-        sources = (disc_of(self.constants, world, n, tick) for n in range(len(world.taken)))
-        signals = world.signals[:2, : world.counts[SENDERS]].T
-        carriers = poses[agents.facts[CARRYING, : len(poses)] > 0, :2]
-        load = 0.6 * float(self.body.radius or size / 4)
-        return [
-            Disc("nest", *given.nest, given.nest_radius),
-            *(Disc("source", *disc) for disc in sources),
-            *(Disc("cue", x, y, size / 2) for y, x in cells.tolist()),
-            *(Disc("signal", x, y, given.signal_range) for x, y in signals.tolist()),
-            *(Disc("load", x, y, load) for x, y in carriers.tolist()),
-        ]
 
-    def repertoire(self, code: Code) -> int:
-        return states_in_use(code)
+def _plainly(offered: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Its English speaks of "the nest", where a mission's has "the nest zone"."""
+    keys = offered[names[0]]._fields[:2]
+    return {
+        name: offered[name]._replace(
+            **{k: getattr(offered[name], k).replace(" zone", "") for k in keys}
+        )
+        for name in names
+    }

@@ -1,183 +1,95 @@
-"""A mission as its user writes it."""
+"""A mission as its user writes it: the settings of the world, and of every part."""
 
-import re
-from typing import Annotated, Literal
+from importlib.metadata import entry_points
+from typing import Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import model_serializer, model_validator
 
 from geese_swarm.core.errors import unknown
-from geese_swarm.core.settings import SettingError, Settings
-from geese_swarm.rooms.obstacles import Metres, Position
+from geese_swarm.core.settings import SettingError
+from geese_swarm.sim.part import Part
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.tasks.parts.coverage import Coverage
+from geese_swarm.tasks.parts.cues import Cues
+from geese_swarm.tasks.parts.driving import Driving
+from geese_swarm.tasks.parts.ground import Ground
+from geese_swarm.tasks.parts.items import Items, check_items
+from geese_swarm.tasks.parts.light import Light
+from geese_swarm.tasks.parts.names import number_of
+from geese_swarm.tasks.parts.neighbours import Neighbours
+from geese_swarm.tasks.parts.proximity import Proximity
+from geese_swarm.tasks.parts.range_and_bearing import RangeAndBearing
+from geese_swarm.tasks.parts.scoring import Scoring
+from geese_swarm.tasks.parts.signals import Signals
+from geese_swarm.tasks.parts.supplies import Supplies
+from geese_swarm.tasks.parts.zones import Zones
 
-MAX_TARGETS = 12  # names of zones and of items: a robot's conditions must fit in 31 bits
-MAX_ITEMS = 1000
-#: What each term of a score can be told, beside its weight.
-TERMS = {
-    "robot_ticks": ("zone",),
-    "robots": ("zone",),
-    "items": ("zone", "item"),
-    "coverage": ("zone", "outside"),
-    "driven": (),
-}
+PLUGIN_GROUP = "geese_swarm.parts"
+MAX_NAMES = 12  # of zones and of items: a robot's conditions must fit in 31 bits
 
-
-def _word(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,23}", name):
-        raise ValueError(f"{name[:40]!r} cannot be part of a word: use up to 24 letters and digits")
-    if name in ("load", "cue"):  # replays draw these in ways of their own
-        raise ValueError(f"the name {name!r} is taken")
-    return name
-
-
-def _term(name: str) -> str:
-    if name not in TERMS:
-        raise ValueError(unknown("term", name, TERMS))
-    return name
-
-
-Word = Annotated[str, AfterValidator(_word)]
+_INSTALLED: list[type[Part]] = [point.load() for point in entry_points(group=PLUGIN_GROUP)]
+#: Their steps run in this order.
+PARTS: list[type[Part]] = [
+    Driving, Neighbours, Zones, Supplies, Items, Signals, Cues, Coverage,
+    Proximity, Ground, Light, RangeAndBearing, *_INSTALLED, Scoring,
+]  # fmt: skip
+TERMS = {name: (term, part) for part in PARTS for name, term in part.terms.items()}
+_GROUPS: Any = [part.Settings for part in reversed(PARTS) if part.Settings is not Part.Settings]
 
 
-class Zone(Settings):
-    """Zones that share a name are one to the robots and to the score."""
-
-    name: Word
-    circle: tuple[Metres, Metres, Annotated[Metres, Field(gt=0)]] | None = None
-    box: tuple[Metres, Metres, Metres, Metres] | None = None  # two opposite corners
-    known: bool = False  # or else a robot must drive onto it, to learn where it is
-    anywhere: bool = False  # at a random place in each episode
-    path: tuple[Position, ...] = Field((), max_length=100)  # its centre goes along this, and back
-    speed: float = Field(0.0, ge=0, le=1e6)
-    takes: str | None = None  # the items that it takes for good, from any robot that brings one
-
-    @model_validator(mode="after")
-    def _makes_sense(self) -> "Zone":
-        if (self.circle is None) == (self.box is None):
-            raise ValueError("a zone is one circle: [x, y, radius] or one box: [x0, y0, x1, y1]")
-        if self.box and not min(self.extent[:2]):
-            raise ValueError("a box needs two opposite corners")
-        if bool(self.path) != bool(self.speed):
-            raise ValueError("a zone that moves needs both a path and a speed")
-        if self.path and self.anywhere:
-            raise ValueError("a zone has a path or lies anywhere, and not both")
-        return self
-
-    @property
-    def centre(self) -> Position:
-        x0, y0, x1, y1 = self.box or (*self.circle[:2], *self.circle[:2])  # type: ignore[index]
-        return (x0 + x1) / 2, (y0 + y1) / 2
-
-    @property
-    def extent(self) -> tuple[float, float, float]:
-        """As a box with round corners: half the width and height of its core, and their radius."""
-        x0, y0, x1, y1 = self.box or (0, 0, 0, 0)
-        return abs(x1 - x0) / 2, abs(y1 - y0) / 2, self.circle[2] if self.circle else 0
-
-
-class Items(Settings):
-    name: Word
-    count: int = Field(ge=1, le=MAX_ITEMS)
-    zone: str | None = None  # where they are scattered; by default, over the floor
-
-
-class Term(Settings):
-    term: Annotated[str, AfterValidator(_term)]
-    zone: str | None = None
-    item: str | None = None
-    outside: str | None = None
-    weight: float = Field(1.0, ge=-1e9, le=1e9)
-
-    @model_validator(mode="after")
-    def _is_told_what_it_needs(self) -> "Term":
-        for key in "zone", "item", "outside":
-            if getattr(self, key) is not None and key not in TERMS[self.term]:
-                raise SettingError((key,), f"the term {self.term} takes no {key!r}")
-        if self.zone is None and self.term not in ("coverage", "driven"):
-            raise ValueError(f"the term {self.term} needs a zone")
-        if self.zone is not None and self.zone == self.outside:
-            raise SettingError(("outside",), f"no robot in {self.zone} would count")
-        if not self.weight:
-            raise SettingError(("weight",), "a term of weight 0 never counts")
-        return self
-
-
-class MissionSettings(WorldSettings):
+class MissionSettings(*_GROUPS, WorldSettings):  # type: ignore[misc]
     grammar: str = ""  # by default, the one that follows from the mission
     edge: Literal["wall"] = "wall"
-    zones: tuple[Zone, ...] = Field((), max_length=100)
-    items: tuple[Items, ...] = ()
-    score: tuple[Term, ...] = Field(max_length=100)
-    minimise: bool = False
-    start: Position | None = None  # where the robots huddle; by default they are scattered
-    neighbour_range: float = Field(1.0, ge=0, le=1e6)
-    near: tuple[Annotated[int, Field(ge=1, le=10_000)], ...] = Field((1, 3), max_length=5)
-    item_range: float = Field(1.0, ge=0, le=1e6)
-    wander: float = Field(0.2, ge=0, le=1)  # the widest turn of a random walk, in a tick
+    transitions: Literal["first", "automode"] = "first"  # which of several actions wins, and when
 
-    @property
-    def zone_names(self) -> list[str]:
-        return list(dict.fromkeys(zone.name for zone in self.zones))
-
-    @property
-    def item_names(self) -> list[str]:
-        return list(dict.fromkeys(items.name for items in self.items))
-
-    @property
-    def targets(self) -> list[str]:
-        return self.zone_names + self.item_names
-
-    @property
-    def hidden(self) -> set[str]:
-        """The zones that a robot may not know of."""
-        return {*self.zone_names} - {zone.name for zone in self.zones if zone.known}
+    @model_serializer(mode="wrap")
+    def _without_unused_plugins(self, plain: Any) -> dict[str, Any]:
+        """So that the run opens where they are not installed."""
+        unused = [part for part in _INSTALLED if not part.used_by(self)]
+        names = {name for part in unused for name in part.Settings.model_fields}
+        return {name: value for name, value in plain(self).items() if name not in names}
 
     @model_validator(mode="after")
     def _names_agree(self) -> "MissionSettings":
-        kinds = {"zone": self.zone_names, "item": self.item_names}
-        for group, key, kind in (
-            ("zones", "takes", "item"),
-            ("items", "zone", "zone"),
-            ("score", "zone", "zone"),
-            ("score", "outside", "zone"),
-            ("score", "item", "item"),
-        ):
-            for number, entry in enumerate(getattr(self, group)):
-                if (name := getattr(entry, key)) is not None and name not in kinds[kind]:
-                    none = f"{name!r} is unknown: the mission has no {kind}s"
-                    reason = unknown(kind, name, kinds[kind]) if kinds[kind] else none
-                    raise SettingError((group, number, key), reason)
-        for number, items in enumerate(self.items):
-            if items.name in self.zone_names:
-                raise SettingError(("items", number, "name"), "a zone has this name already")
-            if any((zone.name, zone.takes) == (items.zone, items.name) for zone in self.zones):
-                raise SettingError(("items", number, "zone"), "they would start in their bin")
-        if len(self.targets) > MAX_TARGETS:
-            raise SettingError(("zones",), f"zones and items have at most {MAX_TARGETS} names")
-        if sum(items.count for items in self.items) > MAX_ITEMS:
-            raise SettingError(("items",), f"a mission has at most {MAX_ITEMS:,} items")
-        if len({*self.near}) < len(self.near):
-            raise SettingError(("near",), "a number is listed twice")
+        check_items(self)
+        for key in "signals", "cues":
+            number_of(getattr(self, key), "zone", self.zone_names, key)
+            if getattr(self, key) and not self.has_pose:
+                raise SettingError((key,), "they tell of a place, so robots need a pose")
+        if len(self.zone_names + self.item_names) > MAX_NAMES:
+            raise SettingError(("zones",), f"zones and items have at most {MAX_NAMES} names")
         return self
 
     @model_validator(mode="after")
-    def _score_can_change(self) -> "MissionSettings":
+    def _terms_make_sense(self) -> "MissionSettings":
         if not self.score:
             raise SettingError(("score",), "give one term at least")
         weights: dict[object, float] = {}
         for number, term in enumerate(self.score):
-            if term.term == "items" and not self.items:
-                raise SettingError(("score", number), "the mission has no items to count")
-            if term.term == "coverage" and not term.zone and (term.weight > 0) != self.minimise:
-                advice = (
-                    "a positive weight"
-                    if self.minimise
-                    else "a negative weight, or say minimise: true"
-                )
-                reason = f"coverage is a distance, so less is better: give it {advice}"
-                raise SettingError(("score", number), reason)
+            self._check_term(term, ("score", number))
             counted = term.term, term.zone, term.item, term.outside
             weights[counted] = weights.get(counted, 0) + term.weight
         if not any(weights.values()):
             raise SettingError(("score", len(self.score) - 1), "the terms cancel out")
         return self
+
+    def _check_term(self, given: Any, path: tuple[str, int]) -> None:
+        if given.term not in TERMS:
+            raise SettingError((*path, "term"), unknown("term", given.term, TERMS))
+        term, part = TERMS[given.term]
+        for key in "zone", "item", "outside":
+            if getattr(given, key) is not None and key not in term.keys:
+                raise SettingError((*path, key), f"the term {given.term} takes no {key!r}")
+            if getattr(given, key) is None and key in term.required:
+                raise SettingError(path, f"the term {given.term} needs a {key}")
+            given.number(key, self, *path)
+        if not part.used_by(self):
+            raise SettingError(path, f"the mission has no {part.__name__.lower()} to count")
+        if given.zone is not None and given.zone == given.outside:
+            raise SettingError((*path, "outside"), f"no robot in {given.zone} would count")
+        if not given.weight:
+            raise SettingError((*path, "weight"), "a term of weight 0 never counts")
+        if given.term == "coverage" and not given.zone and (given.weight > 0) != self.minimise:
+            other = "a negative weight, or say minimise: true"
+            advice = "a positive weight" if self.minimise else other
+            raise SettingError(path, f"coverage is a distance, so less is better: give it {advice}")

@@ -1,106 +1,47 @@
-"""The mission task."""
+"""The mission task: the parts that its settings use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
-import numpy as np
-
-from geese_swarm.core.arrays import Code, Floats
-from geese_swarm.core.errors import UserError
 from geese_swarm.grammar import Grammar
 from geese_swarm.rooms import Position
-from geese_swarm.sim.body import Body
-from geese_swarm.sim.floor import floor_points
+from geese_swarm.sim.part import Part
 from geese_swarm.sim.paths import sampled
-from geese_swarm.sim.swarm import Box, Disc, Fit
-from geese_swarm.sim.tick import Agents, Steps
-from geese_swarm.tasks.missions.behaviour import act, blank_memory
-from geese_swarm.tasks.missions.checks import check_places
-from geese_swarm.tasks.missions.language import assemble, grammar_of, states_in_use, vocabulary_of
-from geese_swarm.tasks.missions.score import score
-from geese_swarm.tasks.missions.senses import sense
-from geese_swarm.tasks.missions.settings import MissionSettings
-from geese_swarm.tasks.missions.tables import NEAR, MissionConstants, constants_of, facts_of
-from geese_swarm.tasks.missions.world import (
-    CARRIED,
-    CARRIER,
-    NONE,
-    TAKER,
-    MissionWorld,
-    rules,
-    start,
-)
+from geese_swarm.sim.routes import clearance_kept, home_near
+from geese_swarm.tasks.missions.grammar import grammar_of
+from geese_swarm.tasks.missions.settings import PARTS, TERMS, MissionSettings
+from geese_swarm.tasks.parts import driving
 from geese_swarm.tasks.rules.task import RuleTask
-
-_COVERAGE_POINTS = 2000
-_UNITS = {"robot_ticks": "robot-ticks", "robots": "robots", "items": "items"}
 
 
 class Mission(RuleTask):
     Settings = MissionSettings
     settings: MissionSettings
-    fitted = (Fit("neighbour_range", NEAR),)
-    steps = Steps(start, act, score, sense, rules)
+    flags = ("flag",)
 
     def __init__(self, settings: MissionSettings) -> None:
-        self.vocabulary = vocabulary_of(settings)
         super().__init__(settings)
-        self.minimised, self.fact_count = settings.minimise, facts_of(len(settings.targets))
+        self.minimised, self.random_order = settings.minimise, settings.transitions == "automode"
+        self.default_behaviour = driving.wander if settings.has_pose else driving.stop
         if len(settings.score) == 1 and settings.score[0].weight == 1:
-            self.unit = _UNITS.get(settings.score[0].term, "m")
+            self.unit = TERMS[settings.score[0].term][0].unit
+
+    @cached_property
+    def world_parts(self) -> Sequence[Part]:  # type: ignore[override]
+        return [kind(self, self.settings) for kind in PARTS if kind.used_by(self.settings)]
 
     @cached_property
     def grammar(self) -> Grammar:
         if self.settings.grammar:
             return super().grammar
-        return Grammar(grammar_of(self.settings, self.vocabulary), "the mission's grammar")
-
-    @cached_property
-    def constants(self) -> MissionConstants:
-        floor = floor_points(self.body, _COVERAGE_POINTS)[0]
-        return constants_of(self.settings, self.body, floor)
+        idle = {word for part in self.world_parts for word in part.idle}
+        text = grammar_of(self.vocabulary, idle, named=not self.settings.has_pose)
+        return Grammar(text, "the mission's grammar")
 
     @property
     def places(self) -> Sequence[Position]:
-        given = self.settings
-        walls = Body.of(given, self.room, [given.start] if given.start else ()).walls
-        paths = ([zone.centre, *zone.path] for zone in given.zones if not zone.anywhere)
-        zones = (place for path in paths for place in sampled(path, float(walls.keep)))
-        return [(float(walls.home_x), float(walls.home_y)), *zones]
-
-    def check(self) -> None:
-        super().check()
-        check_places(self.settings, self.body, self.constants)
-
-    def changed(self, changes: Mapping[str, Any]) -> "Mission":
-        task = super().changed(changes)
-        ours, theirs = self.vocabulary, task.vocabulary
-        if (ours.conditions, self.minimised) != (theirs.conditions, task.minimised):
-            raise UserError(
-                "the names of zones and items, their order, `near` and `minimise` cannot change"
-            )
-        return task
-
-    def parse(self, text: str) -> Code:
-        return assemble(self.vocabulary, self.vocabulary.parse(text))
-
-    def blank_memory(self) -> Floats:
-        return blank_memory(len(self.settings.targets))
-
-    def repertoire(self, code: Code) -> int:
-        return states_in_use(code, len(self.states))
-
-    def scenery(
-        self, world: MissionWorld, tick: int, poses: Floats, agents: Agents
-    ) -> list[Disc | Box]:
-        drawn: list[Disc | Box] = []
-        for zone, (x, y) in zip(self.settings.zones, world.centres.tolist(), strict=True):
-            *halves, radius = zone.extent
-            drawn.append(Disc(zone.name, x, y, radius) if radius else Box(zone.name, x, y, *halves))
-        names, size = self.settings.targets, 0.5 * float(self.body.radius or self.body.step)
-        for item in np.flatnonzero(world.holders[CARRIER] & world.holders[TAKER] == NONE):
-            x, y, _ = world.items[item].tolist()
-            drawn.append(Disc(names[self.constants.items[item, 0]], x, y, size))
-        carriers = poses[world.hands[CARRIED, : len(poses)] != NONE]
-        return drawn + [Disc("load", x, y, size) for x, y, _ in carriers.tolist()]
+        given, radius = self.settings, self.settings.robot_radius
+        zones = [zone for zone in given.zones if not zone.anywhere]
+        centres, spacing = [zone.centre for zone in zones], clearance_kept(radius)
+        along = (each for z in zones if z.path for each in sampled([z.centre, *z.path], spacing))
+        return [given.start or home_near(self.room, radius, centres), *centres, *along]

@@ -10,7 +10,6 @@ from swarms import HAND_CODED
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.sim.rehearsal import rehearse
-from geese_swarm.tasks.foraging.language import VOCABULARY
 
 BENCHMARK = HAND_CODED.read_text()
 SHUTTLE = "in randwalk tosource if has_food do 1.0 tonest; in tonest if !has_food do 1.0 tosource;"
@@ -64,7 +63,7 @@ def test_without_chance_the_kernel_and_the_oracle_agree_episode_by_episode(progr
         source = next(disc for disc in arena.scenery(arena.start) if disc.kind == "source")
         start = arena.start[:, 2].tolist(), (source.x, source.y)
         expected.append(
-            World(task.settings, VOCABULARY.parse(program), random.Random(), *start).play()
+            World(task.settings, task.program(program).rules, random.Random(), *start).play()
         )
     # Single precision may put an agent on the other side of an edge, now and then.
     assert sum(scores(task, program, 8) == expected) >= 7
@@ -74,7 +73,7 @@ def test_without_chance_the_kernel_and_the_oracle_agree_episode_by_episode(progr
 def test_with_chance_they_agree_on_average():
     task, rng = task_of("paper/foraging", agents=25, ticks=150, source_radius=80), random.Random(1)
     program = BENCHMARK + "in tosource do 0.1 randwalk 0.5 pickcues; in pickcues do 0.7 tosource;"
-    plain = [World(task.settings, VOCABULARY.parse(program), rng).play() for _ in range(150)]
+    plain = [World(task.settings, task.program(program).rules, rng).play() for _ in range(150)]
     found = scores(task, program, 4000)
     assert np.mean(plain) == pytest.approx(found.mean(), abs=3 * found.std() / 150**0.5)
 

@@ -9,18 +9,26 @@ from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, draw, episodes
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Genomes
-from geese_swarm.tasks.foraging import table as machine
-from geese_swarm.tasks.foraging.language import VOCABULARY
-from geese_swarm.tasks.rules.language import Action, Condition, Rule, format_rules
+from geese_swarm.tasks.rules.language import Action, Clause, Program, Rule
 
-STATES, CONDITIONS, BITS = VOCABULARY.states, VOCABULARY.conditions, VOCABULARY.bits
-WORDS, parse_rules = VOCABULARY.words, VOCABULARY.parse
+VOCABULARY = load_config("demo").make_task().vocabulary
+STATES, CONDITIONS, BITS = [*VOCABULARY.behaviours], VOCABULARY.testable, VOCABULARY.flags
+WORDS = {*STATES, *CONDITIONS, "in", "if", "do", "!", ";"}
+
+
+def parse_rules(text):
+    return VOCABULARY.parse(text).rules
+
+
+def format_rules(rules):
+    return str(Program(rules))
+
 
 chances = st.sampled_from([0.1, 0.5, 1.0])
 actions = st.builds(Action, chances, st.sampled_from(STATES), st.just(True)) | st.builds(
     Action, chances, st.sampled_from(BITS), st.booleans()
 )
-conditions = st.builds(Condition, st.sampled_from(CONDITIONS), st.booleans())
+conditions = st.builds(Clause, st.sampled_from(CONDITIONS), st.booleans())
 rules = st.builds(
     Rule,
     st.lists(st.sampled_from(STATES), min_size=1, max_size=3).map(tuple),
@@ -40,10 +48,14 @@ def test_printing_and_parsing_undo_each_other(program):
     assert parse_rules(format_rules(program)) == program
 
 
-@given(st.lists(st.sampled_from([*sorted(WORDS), "0.5", "nan", "#", "\n", "é"]), max_size=12))
+@given(
+    st.lists(
+        st.sampled_from([*sorted(VOCABULARY.words), "0.5", "nan", "#", "\n", "é"]), max_size=12
+    )
+)
 def test_any_words_parse_or_raise_a_program_error(words):
     try:
-        assert parse_rules(" ".join(words))
+        assert str(VOCABULARY.parse(" ".join(words)))
     except ProgramError as error:
         assert error.line >= 1 and error.reason
 
@@ -69,19 +81,35 @@ def test_a_mistake_is_named_with_its_line(text, message):
 
 
 def test_the_first_success_wins_separately_for_the_state_and_each_bit(task):
-    table = task.compile(
+    code = task.compile(
         """in randwalk do 0.5 tonest 0.2 !want_food;
         in randwalk if has_food do 1.0 sendsignals;
-        in tonest do 1.0 pickcues;
+        in tonest if want_food drop_food do 1.0 pickcues;
         in randwalk do 0.5 tosource 1.0 want_food 0.7 !drop_food;"""
     )
-    after = np.array(
-        [machine.transition(table, machine.FIRST_SITUATION, draw(1, n)) for n in range(9999)]
-    )
-    shares = np.bincount(after >> machine.STATE_SHIFT, minlength=7) / len(after)
+    percept = task.arena(0).sense(task.arena(0).start)[0]
+    memories = [task.blank_memory() for _ in range(6000)]
+    states = [task.decide(code, m, percept, draw(1, n)).state for n, m in enumerate(memories)]
+    shares = np.bincount(states, minlength=7) / len(states)
     assert shares == pytest.approx([0.25, 0.25, 0.5, 0, 0, 0, 0], abs=0.02)
-    assert np.mean(after & machine.WANT_FOOD == 0) == pytest.approx(0.2, abs=0.02)
-    assert np.mean(after & machine.DROP_FOOD == 0) == pytest.approx(0.7, abs=0.02)
+    first = task.row_of("flags") - task.fact_count - 6
+    assert np.mean(memories, axis=0)[first : first + 2] == pytest.approx([0.3, 0.8], abs=0.02)
+
+
+def test_a_listed_source_may_overlap_the_nest():
+    task = load_config("demo", {"task.sources": [{"at": [0.9, 0]}]}).make_task()
+    text = """in randwalk if on_nest on_source do 1.0 tonest;
+        in tonest if !has_food do 1.0 tosource; in tosource if has_food do 1.0 tonest;"""
+    before, after = task.play_each(
+        [task.compile(t) for t in (text, task.tidy(text))], np.arange(9)
+    )[0]
+    assert before.tolist() == after.tolist() and before.mean() > 80
+
+
+def test_tidying_drops_what_only_sets_a_flag_that_nothing_reads(task):
+    text = """in randwalk if has_food do 1.0 tonest 0.5 !drop_food;
+        in tonest if !drop_food do 0.5 drop_food; in tonest do 0.2 !want_food;"""
+    assert task.tidy(text) == "in randwalk if has_food do 1.0 tonest;"
 
 
 @given(programs)
@@ -100,20 +128,6 @@ def test_each_grammar_makes_only_programs_and_every_word(grammar):
     texts = list(filter(None, task.grammar.map(genomes, 10).texts()))
     assert len(texts) > 200 and all(map(parse_rules, texts))
     assert all(word in "".join(texts) for word in WORDS)
-
-
-@pytest.mark.parametrize(
-    ("text", "count"),
-    [
-        ("in tonest do 1 tosource;", 1),
-        ("in randwalk if on_signals do 1 recsignals;", 1),
-        ("in randwalk if on_signals do 1 recsignals; in randwalk do 0.1 sendsignals;", 3),
-        ("in randwalk if !want_food do 1 tonest;", 1),
-        ("in randwalk if !want_food do 1 tonest; in randwalk if has_food do 0.5 !want_food;", 2),
-    ],
-)
-def test_the_repertoire_counts_the_states_that_can_be_reached(task, text, count):
-    assert task.repertoire(task.compile(text)) == count
 
 
 def test_a_batch_scores_as_its_programs_do_alone(task):

@@ -58,6 +58,10 @@ def visit(arena, *places, state="randwalk"):
     return percepts
 
 
+def readings(task, percept, *names):
+    return [percept.facts[task.row_of(name)] for name in names]
+
+
 def drawn(arena, kind):
     return [disc[1:3] for disc in arena.scenery(arena.start) if disc.kind == kind]
 
@@ -71,8 +75,9 @@ def test_each_tick_of_a_rehearsal_is_a_tick_of_the_batch(flaws):
     moments = list(rehearse(task, team, 7))
     poses = [moments[0].arena.start, *(moment.poses for moment in moments)]
     episode = assert_each_tick_is_the_batch_s(task, team, 7, poses)
-    assert np.array_equal(episode.world.holders, moments[0].arena.world.holders)
-    assert np.array_equal(episode.world.ticks_in, moments[0].arena.world.ticks_in)
+    for name in "delivered", "held", "ticks_on":
+        batch, live = (getattr(each.arena, name) for each in (episode, moments[0].arena.world))
+        assert np.array_equal(batch[..., : task.agents], live[..., : task.agents])
     assert len({intent.state for moment in moments for intent in moment.intents}) >= 7
     assert moments[-1].arena.score(poses[-1]) > 500
 
@@ -84,7 +89,7 @@ def test_each_tick_of_a_ros_swarm_is_a_tick_of_the_batch(computer):
     score, episode = assert_a_ros_swarm_ticks_as_a_batch(
         computer, "missions/cleaning", settings, BUSY
     )
-    assert score == np.count_nonzero(episode.world.holders[1] >= 0) > 0
+    assert score == episode.arena.delivered.sum() > 0
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -101,7 +106,7 @@ def test_a_robot_is_told_of_a_hidden_zone_only_while_it_is_on_it():
         mission(zones=[{"name": "spot", "circle": [x, 1, 0.5]}], score=score) for x in (2, -2)
     )
     (off,), (on,) = visit(arena := here.arena(0), (0, 0)), visit(arena, (2.2, 1))
-    assert not any(off.facts) and on.facts[-4:] == [1, 1, 2, 1]
+    assert not any(off.facts) and readings(here, on, "on_zone", "zone_x", "zone_y") == [1, 2, 1]
     # Its own copy of the mission has the zone elsewhere, and that changes nothing.
     code = there.compile("in randwalk do 1 to_spot;")
     memory = there.blank_memory()
@@ -123,9 +128,9 @@ def test_walls_hide_items_and_neighbours():
         score=[{"term": "items", "zone": "shelf"}],
     )
     behind, beside, far = visit(task.arena(0), (-0.3, 0), (0.3, 0.5), (0.3, 1.3))
-    assert [percept.facts[0] for percept in (behind, beside, far)] == [0, 1, 1]
-    assert not any(behind.facts[-4:] + far.facts[-4:])
-    assert beside.facts[-4:] == pytest.approx([0, 1, 0.4, 0], abs=0.011)
+    assert [readings(task, each, "near") for each in (behind, beside, far)] == [[0], [1], [1]]
+    seen = [readings(task, each, "item_seen", "item_x", "item_y") for each in (behind, far, beside)]
+    assert seen == [[0, 0, 0], [0, 0, 0], pytest.approx([1, 0.4, 0], abs=0.011)]
 
 
 def test_an_item_is_carried_dropped_and_taken_for_good():
@@ -194,3 +199,60 @@ def test_a_robot_s_own_fitness_is_its_part_of_the_score():
     score, fitness, local = task.play([task.compile(BUSY)], episodes(Use.VALIDATION, 1, 3))
     assert -score == pytest.approx(fitness) and fitness == pytest.approx(local.sum(axis=1))
     assert local.std() > 50
+
+
+def test_coverage_goes_round_walls():
+    wall, score = [{"box": [-0.02, -3, 0.02, 2]}], [{"term": "coverage", "zone": "spot"}]
+    zones = [{"name": "spot", "circle": [0.5, -2, 0.3]}]
+    through, around = (
+        mission(obstacles=walls, zones=zones, score=score).arena(0).score(at((-0.5, -2)))
+        for walls in ([], wall)
+    )
+    assert through == pytest.approx(1, abs=0.05)
+    assert around == pytest.approx(2 * np.hypot(0.5, 4), rel=0.05)
+
+
+@pytest.mark.parametrize("moves", [{}, {"path": [[0, 0.01]], "speed": 0.001}])
+def test_a_wall_cuts_a_zone_off_and_a_pillar_in_a_fixed_one_does_not(moves):
+    task = mission(
+        agents=3,
+        obstacles=[{"box": [0.5, -2, 0.52, 2]}, {"circle": [-0.4, 0, 0.1]}],
+        zones=[{"name": "spot", "circle": [0, 0, 1], **moves}],
+        score=[{"term": "robots", "zone": "spot"}, {"term": "robot_ticks", "zone": "spot"}],
+    )
+    places, arena = [(0.2, 0), (0.8, 0), (-0.8, 0)], task.arena(0)
+    on = [readings(task, percept, "on_zone")[0] for percept in visit(arena, *places)]
+    assert on == [1, 0, not moves] and arena.score(at(*places)) == 2 * sum(on)
+
+
+def test_a_zone_that_lies_anywhere_keeps_off_the_others():
+    zones = [{"name": "a", "box": [-1, -1, 1, 1]}]
+    zones += [{"name": name, "circle": [0, 0, 0.8], "anywhere": True} for name in "bc"]
+    items = [{"name": "can", "count": 30, "zone": "b"}]
+    score = [{"term": "items", "zone": name} for name in "ac"]
+    task = mission(zones=zones, items=items, score=score, ticks=1)
+    assert not task.play([task.compile("in randwalk do 1 drop;")], np.arange(200)).score.any()
+
+
+def test_a_zone_gives_from_its_stock_and_refills():
+    zones = [
+        {"name": "tap", "circle": [-2, 0, 0.5], "gives": "water", "stock": 2, "refill": 0.5},
+        {"name": "sink", "circle": [2, 0, 0.5], "takes": "water"},
+    ]
+    arena = mission(zones=zones, score=[{"term": "items", "zone": "sink"}]).arena(0)
+    for _ in range(20):  # 8 s
+        visit(arena, (-2, 0)), visit(arena, (2, 0))
+    assert arena.score(at((0, 0))) == 2 + 3
+
+
+def test_signals_and_cues_lead_a_mission_s_robots_to_a_hidden_zone():
+    zones = [{"name": "spot", "circle": [0, 0, 0.6], "anywhere": True}]
+    score = [{"term": "robot_ticks", "zone": "spot"}]
+    task = mission(agents=8, zones=zones, score=score, signals="spot", cues="spot", signal_range=5)
+    program = """in randwalk if knows_spot do 1 to_spot; in to_spot do 0.2 {0}; in {0} do 1 to_spot;
+        in randwalk if {1} do 1 {2}; in {2} do 1 randwalk;"""
+    words = ("sendsignals", "on_signals", "recsignals"), ("dropcues", "on_cues", "pickcues")
+    codes = [task.compile(program.format(*each)) for each in words]
+    mute = task.changed({"signal_range": 0, "cue_ticks": 0})
+    loud, quiet = (each.play_each(codes, np.arange(40)).score.mean(1) for each in (task, mute))
+    assert loud[0] > 1.3 * quiet[0] and loud[1] > quiet[1]

@@ -1,0 +1,1 @@
+"""The things that a mission can have, each in one module."""
