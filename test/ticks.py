@@ -49,7 +49,7 @@ def assert_a_ros_swarm_ticks_as_a_batch(computer, name, settings, program):
     assert swarm.end() == 0
     tracks = {f"/robot_{robot}/pose": [] for robot in range(task.agents)}
     for channel, _, data in read_bag(swarm.folder / "bag", tracks.__contains__):
-        tracks[channel.topic].append(cdr.read_pose_stamped(data)[1])
+        tracks[channel.topic].append(cdr.read_pose_stamped(data))
     poses = np.transpose(list(tracks.values()), (1, 0, 2))
     assert len(poses) == task.settings.ticks
     (number,) = episodes(Use.LIVE, config.seed, 1).tolist()
