@@ -20,7 +20,8 @@ Layer = tuple[dict[str, Any], Path]  # settings, and the folder from which they 
 
 def presets() -> dict[str, Path]:
     root = shipped("config")
-    files = [*root.glob("*.yaml"), *root.glob("paper/*.yaml"), *root.glob("missions/*.yaml")]
+    folders = "", "paper", "missions", "automode"
+    files = [file for folder in folders for file in (root / folder).glob("*.yaml")]
     return {file.relative_to(root).with_suffix("").as_posix(): file for file in sorted(files)}
 
 

@@ -1,5 +1,6 @@
 """A task whose programs are rules, in the words that its parts give it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
@@ -9,6 +10,7 @@ import numpy as np
 
 from geese_swarm.core.arrays import Code
 from geese_swarm.core.errors import UserError
+from geese_swarm.core.files import read_text
 from geese_swarm.core.settings import SettingError
 from geese_swarm.core.words import ProgramError
 from geese_swarm.grammar import Programs
@@ -78,7 +80,9 @@ class RuleTask(PartTask):
 
     @cached_property
     def words(self) -> frozenset[str]:  # type: ignore[override]
-        return self.vocabulary.words | {f"s{number}" for number in range(10)}
+        """With the names that its grammar gives to states."""
+        text = read_text(self.locate(self.settings.grammar)) if self.settings.grammar else ""
+        return self.vocabulary.words | {*re.findall(r"\bstate (\w+) *=", text)}
 
     @cached_property
     def states(self) -> Sequence[str]:  # type: ignore[override]
