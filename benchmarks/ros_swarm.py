@@ -21,6 +21,7 @@ from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
 from geese_swarm.onboard.calibration.evidence import MAX_TRACE
 from geese_swarm.onboard.gossip import Gossip
+from geese_swarm.onboard.pace import exchange_ticks
 from geese_swarm.ros.transport.network import claim_domain, loopback_environment
 from geese_swarm.storage.bag import read_bag
 
@@ -107,10 +108,10 @@ def lockstep() -> None:
 
 
 def evolving() -> None:
-    """The start of `geese swarm demo --robots 100`, with its share of large broods."""
+    """The start of `geese swarm demo --robots 100`, at the pace of earlier releases."""
     rates = []
     with first_release() as release:
-        for code, options in (None, ["--set=geese.season=4"]), (release, []):
+        for code, options in (None, ["--set=swarm.simulations_per_second=3"]), (release, []):
             with swarm("--robots=100", "--ticks=161", *options, code=code) as run:
                 summary = run.finish()
             rates.append((summary["ticks"] - 1) / summary["wall_seconds"])
@@ -216,18 +217,19 @@ def traffic() -> None:
     """Worked out from the longest announcement that the demo's settings allow."""
     config = load_config("demo")
     task = config.make_task()
-    period = config.swarm.generation_ticks * task.settings.period
+    ticks = exchange_ticks(config)
+    period = ticks * task.settings.period
     for size in 20, 100, 1000:
         names = [f"robot_{number}" for number in range(size)]
         gossip = Gossip(config, task.grammar.hash, names[-1], names)
         gossip.position = -1 / 3, -1 / 3
         genome = np.full(config.genome.max_length, config.genome.max_codon)
-        trace = [(100_000, -1.333, -1.333, 6, False)] * config.swarm.generation_ticks * gossip.turns
+        trace = [(100_000, -1.333, -1.333, 6, False)] * ticks * gossip.turns
         longest = gossip.announcement(genome, trace=trace[:MAX_TRACE])
         rate = len(longest.model_dump_json()) / period
         if size == 20:
             report("Genome traffic: a robot sends at most", rate, "B/s")
-        senders = sum(gossip.has_turn(name, 0) for name in names)
+        senders = size / gossip.turns
         report(f"Genome traffic: a robot among {size:,} receives at most", rate * senders, "B/s")
 
 

@@ -26,7 +26,7 @@ LARGE_BROODS = {
     "genome": {"length": 20, "max_length": 50},
     "variation": {"growth": 6, "edits": 1.5, "crossover": 0.3},
     "selection.size": 2,
-    "geese": {"children": 200, "niche": 4, "interaction": 0.2},
+    "geese": {"children": 200, "interaction": 0.2},
 }
 
 

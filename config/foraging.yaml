@@ -18,10 +18,5 @@ task:
 swarm:
   ticks: 2840
   genome_range: 300
-# As in the demo.
 budget: 40000
 prune: 30000
-genome: {length: 300, max_length: 300}
-variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
-geese: {children: 4, scouting: 10, season: 50, rivals: 2, rounds: 2, interaction: 0.25}
-selection: {size: 6, curiosity: 0.3}

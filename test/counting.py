@@ -3,6 +3,7 @@
 import numpy as np
 
 from geese_swarm import api
+from geese_swarm.core.settings import merged
 
 
 class Counting(api.Task):
@@ -34,6 +35,9 @@ def genome(bits):
 
 def settings(**changes):
     task = Counting().settings
-    return api.Config.model_validate(
-        {"task": task, "genome": {"length": 10, "max_length": 60}, **changes}
-    )
+    usual = {
+        "genome": {"length": 10, "max_length": 60},
+        "variation": {"crossover": 0.3, "growth": 12, "drift": 0},
+        "geese": {"children": 24, "scouting": 0},
+    }
+    return api.Config.model_validate(merged({"task": task, **usual}, changes))

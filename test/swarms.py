@@ -16,6 +16,7 @@ BRISK = {
     "task.ticks": 100,
     "task.source_distance": 1.3,
     "swarm.generation_ticks": 20,
+    "swarm.simulations_per_second": 30,
     "geese.children": 12,
     "geese.scouting": 1,
     "prune": 0,
@@ -26,7 +27,8 @@ ENDLESS = 10**8
 class Swarm:
     def __init__(self, computer, name, *arguments, settings=BRISK):
         self.computer, self.folder = computer, computer.folder / name
-        changes = [f"--set={path}={value}" for path, value in settings.items()]
+        idle = "swarm.simulations_per_second" if "--mode=realtime" in arguments else None
+        changes = [f"--set={path}={value}" for path, value in settings.items() if path != idle]
         self.process = computer.start(*GEESE, "swarm", *arguments, *changes, "--out", self.folder)
         self._nodes = []
 

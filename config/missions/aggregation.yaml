@@ -18,10 +18,3 @@ task:
     - {name: white, circle: [0, -0.6, 0.3]}
   score:
     - {term: robot_ticks, zone: black}
-budget: 40000
-prune: 5000
-genome: {length: 400, max_length: 400}
-variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
-geese: {children: 5, scouting: 10, season: 60, rivals: 2, rounds: 3}
-selection: {size: 4, curiosity: 0.2}
-swarm: {generation_ticks: 20, max_neighbours: 2}

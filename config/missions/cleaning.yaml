@@ -11,10 +11,3 @@ task:
     - {name: litter, count: 80}
   score:
     - {term: items, zone: bin}
-budget: 12000
-prune: 2000
-genome: {length: 200, max_length: 200}
-variation: {growth: 40, crossover: 0.1, edits: 1.5, drift: 20}
-geese: {children: 5, scouting: 10, season: 60, rivals: 2, rounds: 3}
-selection: {size: 4}
-swarm: {generation_ticks: 20, max_neighbours: 2}

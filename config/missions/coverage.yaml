@@ -8,6 +8,3 @@ task:
   score:
     - {term: coverage, outside: forbidden}
   minimise: true
-budget: 20000
-prune: 1000
-geese: {rounds: 2}  # its episodes hardly differ

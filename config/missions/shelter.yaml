@@ -12,6 +12,3 @@ task:
     - {name: shelter, box: [-0.3, -0.075, 0.3, 0.075]}
   score:
     - {term: robot_ticks, zone: shelter}
-budget: 25000
-prune: 3000
-genome: {length: 100, max_length: 200}

@@ -6,6 +6,7 @@ task:
 budget: 100000000  # generations end the run
 prune: 0
 genome: {length: 100, max_length: 100, max_codon: 255, wraps: 50}
+variation: {growth: 12, crossover: 0.3, drift: 0}  # for the other encoding and algorithms
 teams:
   generations: 1000
   population: 30

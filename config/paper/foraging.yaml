@@ -5,7 +5,7 @@ budget: 10000000  # the generations end a run
 prune: 0
 genome: {start: trees, length: 200, max_length: 500, max_codon: 1000, wraps: 10}
 variation: {operators: linear, crossover: 0.9, mutation: 0.01, drift: 0}
-selection: {method: tournament, size: 2, curiosity: 0}
+selection: {method: tournament, size: 2}
 geese:
   agents: 100
   generations: 50
@@ -15,8 +15,6 @@ geese:
   children: null
   copies: false
   alone: false
-  archive: 0
   rounds: 0
   scouting: 0
-  season: 0
 ge: {population: 100, generations: 50}

@@ -6,7 +6,8 @@ A command reads the fields of its config type and of its algorithm's, less those
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from geese_swarm.config.schema import REMOVED, Config, EvalConfig, EvolveConfig, StudyConfig
+from geese_swarm.config.migration import REMOVED
+from geese_swarm.config.schema import Config, EvalConfig, EvolveConfig, StudyConfig
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import Needs, Settings, flattened
 from geese_swarm.evolution.algorithms import ALGORITHMS

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from geese_swarm.config.lines import Origin
+from geese_swarm.config.migration import migrated
 from geese_swarm.config.named_files import Files, bundle
 from geese_swarm.config.swarm import SwarmSettings
 from geese_swarm.core.errors import unknown
@@ -35,8 +36,6 @@ from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.tasks import task_class
 
 AnyTask = TypeVar("AnyTask", bound=Task)
-#: Settings of earlier releases. A file may still name them.
-REMOVED = ("geese.archive_by",)
 
 
 class EvalConfig(Settings):
@@ -48,7 +47,7 @@ class EvalConfig(Settings):
 
 class StudyConfig(EvalConfig):
     algorithm: str = "geese"
-    prune: int = Field(20_000, ge=0)  # validation episodes for simplifying a champion
+    prune: int = Field(5000, ge=0)  # validation episodes for simplifying a champion
 
 
 class EvolveConfig(StudyConfig):
@@ -101,12 +100,7 @@ class Config(GeeseConfig, CceConfig, GpConfig, PsoConfig, EvolveConfig):
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, given: Any) -> Any:
-        geese = given.get("geese") if isinstance(given, Mapping) else None
-        if isinstance(geese, Mapping) and "archive_by" in geese:
-            # It is from a release whose agents never searched alone.
-            geese = {name: value for name, value in geese.items() if name != "archive_by"}
-            return {**given, "geese": {"alone": False} | geese}
-        return given
+        return migrated(given) if isinstance(given, Mapping) else given
 
     @property
     def task_type(self) -> type[Task]:

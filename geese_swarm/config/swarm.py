@@ -14,6 +14,7 @@ _ON_BOARD = Needs(
 _GOSSIP = Needs(
     "algorithm=geese, or swarm.calibrate", lambda c: _ON_BOARD.holds(c) or c.swarm.calibrate
 )
+_LOCKSTEP = Needs("swarm.mode=lockstep", lambda c: c.swarm.mode == "lockstep")
 _REAL_TIME = Needs("swarm.mode=realtime", lambda c: c.swarm.mode == "realtime")
 
 
@@ -47,7 +48,13 @@ class SwarmSettings(Settings):
     processes: int = Field(2, ge=1, le=60)  # that the robots are spread over
     record: bool = True
     marker_ticks: int = Field(2, ge=0)  # between /markers in lock-step; 0: none, in any mode
-    generation_ticks: int = Field(50, ge=1)  # between a robot's announcements
+    generation_ticks: int = Field(
+        30, ge=1
+    )  # between calibrations, and a resting robot's generations
+    #: A robot's pace of search. Null: as many as make 720,000 robot-steps, up to 200.
+    simulations_per_second: Annotated[float | None, _ON_BOARD, _LOCKSTEP] = Field(
+        None, gt=0, le=1e6
+    )
     #: Of neighbours. Null: half the arena's width.
     genome_range: Annotated[float | None, _GOSSIP] = Field(None, ge=0)
     max_neighbours: Annotated[int, _ON_BOARD] = Field(8, ge=1, le=256)  # parents in a generation

@@ -52,9 +52,6 @@ class Agent:
         workers = Workers(1, pause) if pause else ONE_THREAD
         self._evaluator = Evaluator(task, UNLIMITED, config.cache, workers)
         self._nursery = Nursery(self._evaluator, config, self._rng)
-        # A scout is an archive of one genome, which the agent offers in place of its own.
-        self._archive_size = 1 if config.geese.scouting else config.geese.archive
-        self._archive = Pool.unscored()
         self._race_episodes = np.zeros(0, np.int64)
         self._trial: Trial | None = None
         #: What the latest generation adopted.
@@ -62,6 +59,8 @@ class Agent:
         self.generations = self.adoptions = 0
         first = self._nursery.random(self._rng, 1) if genome is None else self._clamped([genome])
         self._hold(first.genome(0))
+        #: The best genome of the latest generation, be it by luck. That carries it across plateaus.
+        self.scout = self.genome
 
     @property
     def simulations(self) -> int:
@@ -75,21 +74,11 @@ class Agent:
     @property
     def offer(self) -> Genome:
         """The genome to tell the neighbours of."""
-        scouts = self._settings.scouting and self._archive.genomes.size
-        return self._archive.genomes.genome(0) if scouts else self.genome
-
-    @property
-    def archive(self) -> list[Genome]:
-        """The genomes that it keeps as parents."""
-        return list(map(self._archive.genomes.genome, range(self._archive.genomes.size)))
-
-    @archive.setter
-    def archive(self, genomes: Sequence[Genome]) -> None:
-        self._archive = Pool.unscored(genomes[: self._archive_size])
+        return self.scout if self._settings.scouting else self.genome
 
     def change_task(self, task: Task) -> None:
         """Go on in a corrected model, with the same grammar. It keeps genomes, and no score."""
-        self._evaluator.task, self.archive = task, self.archive
+        self._evaluator.task = task
         self._evaluator.keep_only([])
         self._hold(self.genome)
 
@@ -127,26 +116,22 @@ class Agent:
         if not len(neighbours) and not settings.alone:
             return
         self.generations += 1
-        # Small broods find new ways soonest, and large ones perfect them.
-        perfecting = settings.season and self.generations // settings.season % 2
-        brood = (settings.children or len(neighbours) or 1) * (3 if perfecting else 1)
+        brood = settings.children or len(neighbours) or 1
         # Near the end of the budget, race in every generation, so that no scout's gain is lost.
         ending = self._evaluator.limit - self.simulations < _LAST_BROODS * brood
         races = ending or self.train is None or self.generations % (settings.scouting or 1) == 0
-        self._nursery.new_generation(exploring=not races and not perfecting)
+        self._nursery.new_generation(exploring=not races)
 
         # Sense. The held genome comes first, so that an allowance too small for all reaches it.
-        held = [self.genome] if races or not self._archive.genomes.size else []
-        stale = self._evaluator.task.episodes_differ or not self._archive.key.all()
-        parents = [*held, *neighbours, *(self.archive if stale else ())]
-        pool = yield from self._scored(self._clamped(parents))
-        elders = pool if stale else pool.join(self._archive)
+        held, scout = [self.genome] * races, [self.scout] * bool(settings.scouting)
+        elders = yield from self._scored(self._clamped([*held, *neighbours, *scout]))
 
         # Act: select, cross, mutate and evaluate.
         children, couples = self._nursery.children(elders, brood)
         pool, first_child = elders.join((yield from self._scored(children))), len(elders.key)
-        if self._archive_size:
-            self._archive = self._archived(pool)
+        newest_best = len(pool.key) - 1 - int(pool.fitness[::-1].argmax())
+        if pool.fitness[newest_best] > -np.inf:
+            self.scout = pool.genomes.genome(newest_best).copy()
 
         # Update: adopt the best, if it is strictly better.
         eligible = np.arange(_HOLDER + 1 if settings.copies else first_child, len(pool.key))
@@ -203,27 +188,12 @@ class Agent:
         score, fitness = totals[:, winner := race.leads.argmax()] / stages[-1]
         return int(rivals[winner]), (score, fitness, stages[-1])
 
-    def _archived(self, pool: Pool) -> Pool:
-        """The best genomes that differ in score or in size.
-
-        Of equals the newest stays, so the archive drifts across plateaus on which the held genome,
-        which changes only for the better, must stand still.
-        """
-        order = np.argsort(pool.fitness, kind="stable")[::-1]
-        if pool.fitness[order[0]] == -np.inf:
-            return self._archive
-        if self._archive_size > 1:
-            order = order[pool.fitness[order] > -np.inf]
-            niches = pool.score[order] + 1j * (pool.used[order] // self._settings.niche)
-            order = order[np.sort(np.unique(niches, return_index=True)[1])]
-        return pool.take(order[: self._archive_size])
-
     def state(self) -> State:
         """Between generations."""
         return {
             "rng": self._rng.bit_generator.state,
             "evaluator": self._evaluator.state(),
-            "archive": self._archive.state(),
+            "scout": self.scout,
             "genome": self.genome,
             "race_episodes": self._race_episodes,
             "estimate": [self.train, self.merit, self._played],
@@ -233,10 +203,8 @@ class Agent:
     def restore(self, state: State) -> None:
         self._rng.bit_generator.state = state["rng"]
         self._evaluator.restore(state["evaluator"])
-        self._archive = Pool.restored(state["archive"])
-        if self._settings.scouting and "scout" in state:  # an earlier release kept it apart
-            self.archive = [state["scout"]]
         self._hold(state["genome"])
+        self.scout = state.get("scout", self.genome)
         self._race_episodes = state.get("race_episodes", self._race_episodes)
         self.train, self.merit, self._played = state["estimate"]
         self.generations, self.adoptions = state["counts"]

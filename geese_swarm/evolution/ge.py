@@ -26,7 +26,7 @@ class StandardGe(Search):
         super().__init__(task, config, seed, workers)
         self._settings, self.generations, self._breeds = config.ge, config.ge.generations, breeds
         self._nursery = Nursery(self.evaluator, config, self.rng)
-        self._population = self._best = Pool.unscored()
+        self._population = self._best = Pool.empty()
 
     def advance(self) -> None:
         self._nursery.new_generation(exploring=self._breeds and self.progress < _EXPLORING)

@@ -1,6 +1,6 @@
 """Genomes with their scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.evolution.ragged import Indices, join_genomes, take_genomes
-from geese_swarm.grammar import Genome, Genomes
+from geese_swarm.grammar import Genomes
 
 State = dict[str, Any]
 """Dicts, lists, strings, numbers, None and NumPy arrays: what a checkpoint can hold."""
@@ -19,16 +19,13 @@ class Pool(NamedTuple):
 
     genomes: Genomes
     used: NDArray[np.int32]  # codons read: the program's size
-    key: NDArray[np.int64]  # a hash of the program; 0 where it is invalid or unscored
+    key: NDArray[np.int64]  # a hash of the program; 0 where it is invalid
     score: Floats
     fitness: Floats  # -inf where the genome is invalid
 
     @classmethod
-    def unscored(cls, genomes: Sequence[Genome] = ()) -> "Pool":
-        zeros = np.zeros(len(genomes))
-        return cls(
-            Genomes.of(genomes), zeros.astype(np.int32), zeros.astype(np.int64), zeros, zeros
-        )
+    def empty(cls) -> "Pool":
+        return cls(Genomes.of([]), np.zeros(0, np.int32), np.zeros(0, np.int64), *np.zeros((2, 0)))
 
     @classmethod
     def restored(cls, state: State) -> "Pool":

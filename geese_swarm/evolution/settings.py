@@ -51,8 +51,6 @@ _EXPLORES = Needs(
 )
 _TRUNCATION = Needs("selection.method=truncation", lambda c: c.selection.method == "truncation")
 _TOURNAMENT = Needs("a selection.method with tournaments", lambda c: not _TRUNCATION.holds(c))
-_NO_SCOUT = Needs("geese.scouting=0", lambda c: not c.geese.scouting)
-_ARCHIVE = Needs("geese.archive above 1", lambda c: c.geese.archive > 1)
 _ROUNDS = Needs("geese.rounds above 0", lambda c: c.geese.rounds)
 _BY_DISTANCE = Needs("geese.neighbourhood=distance", lambda c: c.geese.neighbourhood == "distance")
 _BY_CHANCE = Needs("geese.neighbourhood=probability", lambda c: not _BY_DISTANCE.holds(c))
@@ -90,20 +88,20 @@ class VariationSettings(Settings):
 
     operators: Literal["linear", "subtree"] = "subtree"
     #: The share of children that have two parents.
-    crossover: Annotated[float, _NOT_RANDOM] = Field(0.3, ge=0, le=1)
+    crossover: Annotated[float, _NOT_RANDOM] = Field(0.1, ge=0, le=1)
     mutation: Annotated[float, _NOT_RANDOM, _LINEAR] = Field(0.01, ge=0, le=1)  # of a used codon
     edits: Annotated[float, _NOT_RANDOM, _SUBTREE] = Field(1.5, ge=1, le=100)  # in a child, mean
     #: Spare codons for a new subtree, at most.
-    growth: Annotated[int, _NOT_RANDOM, _SUBTREE] = Field(12, ge=0, le=10_000)
+    growth: Annotated[int, _NOT_RANDOM, _SUBTREE] = Field(40, ge=0, le=10_000)
     #: More mutations, while a child behaves like its mother.
-    drift: Annotated[int, _BREEDS] = Field(0, ge=0, le=1000)
+    drift: Annotated[int, _BREEDS] = Field(20, ge=0, le=1000)
 
 
 class SelectionSettings(Settings):
     """How parents are chosen."""
 
     method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
-    size: Annotated[int, _TOURNAMENT] = Field(3, ge=1, le=1000)
+    size: Annotated[int, _TOURNAMENT] = Field(4, ge=1, le=1000)
     share: Annotated[float, _TRUNCATION] = Field(0.5, gt=0, le=1)  # that truncation keeps
     novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
     #: How much variety is worth while a search explores.
@@ -113,16 +111,12 @@ class SelectionSettings(Settings):
 class AgentSettings(Settings):
     """How a GEESE agent breeds and judges."""
 
-    children: int | None = Field(24, ge=1, le=10_000)  # null: one for each neighbour
+    children: int | None = Field(5, ge=1, le=10_000)  # null: one for each neighbour
     copies: bool = True  # whether a parent may be adopted as it is, or only children
     alone: bool = True  # whether an agent that hears nobody searches all the same
-    archive: Annotated[int, _NO_SCOUT] = Field(4, ge=0, le=10_000)  # genomes kept as parents
-    #: The archive keeps one genome for each score and so many codons.
-    niche: Annotated[int, _NO_SCOUT, _ARCHIVE] = Field(8, ge=1)
-    rivals: Annotated[int, VARIED, _ROUNDS] = Field(4, ge=1, le=1000)  # that race the held genome
+    rivals: Annotated[int, VARIED, _ROUNDS] = Field(2, ge=1, le=1000)  # that race the held genome
     rounds: Annotated[int, VARIED] = Field(2, ge=0, le=10)  # each doubles the episodes
-    scouting: int = Field(0, ge=0)  # generations between races, while a scout evolves; 0: no scout
-    season: int = Field(0, ge=0)  # generations after which broods triple, or shrink again; 0: never
+    scouting: int = Field(10, ge=0)  # generations between races, while a scout evolves; 0: no scout
 
 
 class GeeseSettings(AgentSettings):
@@ -206,7 +200,7 @@ class CacheConfig(Settings):
 
 
 class SearchConfig(CacheConfig):
-    budget: int = Field(100_000, ge=1)  # simulations in a run
+    budget: int = Field(30_000, ge=1)  # simulations in a run
 
 
 class GenomeConfig(CacheConfig):

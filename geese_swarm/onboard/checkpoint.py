@@ -17,8 +17,7 @@ class Checkpoint(Payload):
     codons: Codons | None = None  # of a robot that has evolved
     generations: Count = 0
     adoptions: Count = 0
-    archive: list[Codons] = []
-    scout: Codons | None = None  # an earlier release kept it apart from the archive
+    scout: Codons | None = None
     model: Model = {}
     told: Model = {}  # the nominal values that the model has corrected
 

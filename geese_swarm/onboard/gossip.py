@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,9 +12,14 @@ from geese_swarm.core.payload import Point2D
 from geese_swarm.grammar import Genome
 from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
 from geese_swarm.onboard.messages import Announcement
+from geese_swarm.onboard.pace import exchange_ticks
+from geese_swarm.sim.settings import WorldSettings
 
 #: Senders outside the roster whose genomes are kept at one time. Names cost nothing to invent.
 MAX_STRANGERS = 8
+#: That a robot receives on `/genomes` from its swarm.
+MAX_BYTES_A_SECOND = 50_000
+_FIXED_BYTES, _BYTES_A_TICK = 400, 36  # of an announcement, and of its trace
 _CHARACTERS_A_CODON, _OTHER_CHARACTERS = 16, 4096 + 60 * MAX_TRACE
 
 
@@ -36,6 +41,21 @@ def _offer_in(text: bytes, grammar: str) -> Offer | None:
     return Offer(heard.sender, heard.position, genome, heard.tick, heard.trace, heard.model)
 
 
+def longest_announcement(config: Config, turns: int) -> int:
+    """In bytes, as robots of this config write it."""
+    codons = config.genome.max_length * (len(str(config.genome.max_codon)) + 1)
+    return _FIXED_BYTES + codons + _BYTES_A_TICK * min(exchange_ticks(config) * turns, MAX_TRACE)
+
+
+def _turns(config: Config, robots: int) -> int:
+    """The exchanges in which each robot announces once."""
+    turns = math.ceil(robots / config.swarm.announcers)
+    allowed = MAX_BYTES_A_SECOND * exchange_ticks(config) * cast(WorldSettings, config.task).period
+    while robots * longest_announcement(config, turns) > allowed * turns:
+        turns += 1
+    return turns
+
+
 class Gossip:
     """One robot's genome memory: the latest offer of each sender, until a generation uses it."""
 
@@ -44,7 +64,7 @@ class Gossip:
         self._grammar, self.name = grammar, name
         self._range = config.genome_range
         self._ranks = {member: rank for rank, member in enumerate(roster)}
-        self.turns = math.ceil(len(roster) / config.swarm.announcers)
+        self._roster, self.turns = roster, _turns(config, len(roster))
         self._rng = np.random.default_rng([config.seed, self._ranks[name], len(roster)])
         self._offers: dict[str, Offer] = {}
         self._strangers: dict[str, Offer] = {}
@@ -53,20 +73,21 @@ class Gossip:
         #: The robots, by number, whose announcements a simulated radio loses.
         self.unheard: Collection[int] = ()
         self.received = self.dropped = 0
-        #: The offers of the members in range, as last taken.
-        self.heard: list[Offer] = []
+        self._reports: dict[str, tuple[Trace, Model]] = {}
 
     def state(self) -> dict[str, Any]:
-        """Between lock-step generations, where it holds no member's offer."""
-        return {"rng": self._rng.bit_generator.state, "counts": [self.received, self.dropped]}
+        """Between lock-step exchanges, where it holds no member's offer."""
+        counts, reports = [self.received, self.dropped], list(self._reports.items())
+        return {"rng": self._rng.bit_generator.state, "counts": counts, "reports": reports}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._rng.bit_generator.state = state["rng"]
         self.received, self.dropped = state["counts"]
+        self._reports = {name: (trace, model) for name, (trace, model) in state.get("reports", [])}
 
-    def has_turn(self, name: str, generation: int) -> bool:
+    def announcers(self, exchange: int) -> Sequence[str]:
         """Taking turns bounds what each robot receives, however large the swarm."""
-        return (self._ranks[name] + generation) % self.turns == 0
+        return self._roster[-exchange % self.turns :: self.turns]
 
     def announcement(
         self, genome: Genome | None, tick: int | None = None, **calibration: Any
@@ -99,26 +120,29 @@ class Gossip:
                 self.dropped += 1
         return offer
 
-    def awaited(self, generation: int, tick: int) -> set[str]:
+    def awaited(self, exchange: int, tick: int) -> set[str]:
         """In lock-step: the robots whose announcement for this tick has not come yet."""
         come = {offer.sender for offer in self._offers.values() if offer.tick == tick}
-        due = {
-            name
-            for name in self._ranks
-            if self.has_turn(name, generation) and self._gets_through(name)
-        }
-        return due - come - {self.name}
+        return set(filter(self._gets_through, self.announcers(exchange))) - come - {self.name}
 
     def take(self, tick: int = -1) -> list[Offer]:
         """The neighbours' offers, in an order that owes nothing to when they came."""
         members, strangers = self._neighbours(self._offers), self._neighbours(self._strangers)
-        self._spent, self.heard = tick, members
+        self._spent = tick
+        for offer in members:
+            earlier = self._reports[offer.sender][0] if offer.sender in self._reports else []
+            self._reports[offer.sender] = [*earlier, *offer.trace][-MAX_TRACE:], offer.model
         members = [offer for offer in members if len(offer.genome)]
         self.received += len(members) + len(strangers)
         # Strangers get one place, and those that the roster leaves free.
         room = self._swarm.max_neighbours
         members = members[: room - bool(strangers and room > 1)]
         return members + strangers[: room - len(members)]
+
+    def take_reports(self) -> dict[str, tuple[Trace, Model]]:
+        """The trace and the model of each member whose offers were taken since the last call."""
+        reports, self._reports = self._reports, {}
+        return reports
 
     def _neighbours(self, offers: dict[str, Offer]) -> list[Offer]:
         near = [

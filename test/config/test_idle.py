@@ -115,7 +115,7 @@ def test_every_setting_is_read_by_some_command():
         ("evolve", "flocking", {"selection.novelty": "bogus"}, "needs algorithm or warm-up"),
         ("evolve", "santa_fe", {"geese.rounds": 1}, "needs a task whose episodes differ"),
         ("evolve", "flocking", {"variation.drift": 5}, "needs algorithm or warm-up geese or ge"),
-        ("evolve", "demo", {"geese.archive_by": "score"}, "has been removed"),
+        ("evolve", "demo", {"geese.archive": 5}, "has been removed"),
         ("study", "demo", {"swarm.genome_range": 1}, "does not read it"),
         ("eval", "santa_fe", {"task.haste": 1}, "changes no score"),
         ("swarm", "demo", {"budget": 5}, "does not read it"),

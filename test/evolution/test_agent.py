@@ -59,7 +59,7 @@ def test_it_betters_its_genome_by_breeding_with_no_neighbour():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_scout_wanders_while_the_genome_that_is_held_only_gets_better(seed):
-    geese = {"scouting": 4, "archive": 0, "children": 4, "rounds": 3, "rivals": 1}
+    geese = {"scouting": 4, "children": 4, "rounds": 3, "rivals": 1}
     agent, held, offers = Agent(Chaotic(noise=6), settings(geese=geese), seed), [], []
     for _ in range(120):
         agent.step([agent.offer])
@@ -69,20 +69,10 @@ def test_a_scout_wanders_while_the_genome_that_is_held_only_gets_better(seed):
     assert held[-1] > held[0] + 8 and min(np.diff(held)) >= -1
 
 
-def test_broods_are_three_times_as_large_in_every_other_season():
-    geese = {"scouting": 100, "children": 2, "season": 3}
-    agent, counts = Agent(Counting(noise=1), settings(geese=geese, cache=0), 1), []
-    for _ in range(9):
-        agent.step([agent.offer])
-        counts.append(agent.simulations)
-    parents = 2
-    assert (np.diff(counts) - parents).tolist() == [2, 6, 6, 6, 2, 2, 2, 6]
-
-
 def test_bad_neighbours_cannot_lead_a_scout_astray_for_good():
     geese = {"scouting": 4, "children": 6}
     agent = Agent(Counting(), settings(**NO_NEWS, geese=geese), 1, genome("1111"))
-    agent.archive, offers = [genome("0")], []
+    agent.scout, offers = genome("0"), []
     for _ in range(12):
         agent.step([genome("0")])
         offers.append(agent.offer.tolist())
@@ -102,7 +92,7 @@ def test_what_a_scout_has_found_is_raced_before_the_allowance_runs_out():
 def test_the_holder_never_plays_an_episode_twice():
     task, seen = Counting(noise=1), []
     play, task.play = task.play, lambda *given: seen.append(given) or play(*given)
-    agent = Agent(task, settings(**NO_NEWS, geese={"archive": 0}), 1, genome("1"))
+    agent = Agent(task, settings(**NO_NEWS, geese={"scouting": 0}), 1, genome("1"))
     for ones in range(2, 9):
         agent.step([genome("1" * ones)])
     played = [(len(team[0]), episode) for team, episodes in seen for episode in episodes]

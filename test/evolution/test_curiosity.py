@@ -48,7 +48,7 @@ def test_it_leads_scouts_elsewhere_but_decides_no_race():
         return searched(curiosity, 8, geese={"scouting": scouting, "agents": 4}).agents
 
     def genomes(swarm):
-        return [(agent.genome.tolist(), agent.offer.tolist(), agent.merit) for agent in swarm]
+        return [(agent.genome.tolist(), agent.scout.tolist(), agent.merit) for agent in swarm]
 
     assert genomes(agents(1, scouting=100)) != genomes(agents(0, scouting=100))
     assert genomes(agents(1, scouting=1)) == genomes(agents(0, scouting=1))

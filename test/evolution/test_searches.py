@@ -118,6 +118,9 @@ def test_the_foraging_preset_evolves_communication_that_beats_the_hand_coded_pro
 )
 def test_a_paper_preset_inherits_no_addition_from_a_tuned_one(path):
     values = api.load_config(path).by_path()
-    off = "variation.drift geese.season geese.scouting selection.curiosity"
-    assert not any(values[name] for name in off.split())
+    assert values["variation.drift"] == values["selection.curiosity"] == 0
+    if values["algorithm"] == "geese":
+        assert not any(
+            values[f"geese.{name}"] for name in ("scouting", "rounds", "copies", "alone")
+        )
     assert (values["cache_by"], values["teams.at_once"]) == ("text", 1)

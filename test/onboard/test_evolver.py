@@ -20,11 +20,13 @@ def evolve(evolver, generations):
         evolver.step([Offer(sender="other", genome=genome("01"), tick=None, position=(0, 0))])
 
 
-def test_a_robot_comes_back_with_its_archive(tmp_path):
-    evolve(Evolver(Counting(), settings(), 0, kept(tmp_path)), 5)
+def test_a_robot_comes_back_with_its_scout(tmp_path):
+    config = settings(geese={"scouting": 100})
+    evolve(first := Evolver(Counting(), config, 0, kept(tmp_path)), 5)
+    first.save()
     before = read_checkpoint(tmp_path / "robot.json")
-    again = Evolver(Counting(), settings(), 0, kept(tmp_path))
-    assert len(before.archive) == settings().geese.archive
+    again = Evolver(Counting(), config, 0, kept(tmp_path))
+    assert again.standing.offer.tolist() == first.standing.offer.tolist() != before.codons
     assert read_checkpoint(tmp_path / "robot.json") == before
     evolve(again, 1)
     assert again.standing.generations == 6
@@ -35,7 +37,7 @@ def test_no_score_outlives_the_model_that_gave_it(tmp_path, noise):
     evolver = Evolver(Counting(noise), settings(), 0, kept(tmp_path))
     evolve(evolver, 20)
     ones = evolver.standing.program.count("1")
-    evolver.task = Zeros(noise)
+    evolver.use_model(Zeros(noise))
     for _ in range(20):
         evolve(evolver, 1)
         assert evolver.standing.train == pytest.approx(evolver.standing.program.count("0"), abs=1)

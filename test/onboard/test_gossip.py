@@ -93,7 +93,7 @@ def test_invented_names_neither_fill_memory_nor_crowd_out_the_swarm():
 def test_however_large_the_swarm_few_announce_at_once_and_all_get_a_turn(size):
     roster = [f"robot_{n}" for n in range(size)]
     gossip = listener(roster)
-    turns = [{name for name in roster if gossip.has_turn(name, at)} for at in range(40)]
+    turns = [set(gossip.announcers(at)) for at in range(gossip.turns)]
     assert max(map(len, turns)) <= CONFIG.swarm.announcers
     assert set.union(*turns) == set(roster)
 

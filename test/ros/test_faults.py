@@ -22,7 +22,7 @@ pytestmark = pytest.mark.ros
 #: Two small generations a second, so that no robot finds by itself what another must bring it.
 BRISK = {
     "swarm": {"generation_ticks": 2, "genome_range": 99, "cpu_share": 1, "return_seconds": 0},
-    "geese": {"children": 1, "archive": 0, "scouting": 0},
+    "geese": {"children": 1, "scouting": 0},
     "variation": {"operators": "linear", "crossover": 0, "mutation": 0},
 }
 

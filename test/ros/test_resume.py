@@ -78,8 +78,8 @@ def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing
     assert max(failed[:49]) > 0.1 and max(failed[50:99]) == 0
     rows = whole.summary["robots"]
     assert [row["failed"] for row in rows] == [False, True, False, False]
-    assert whole.summary["complete"] and rows[1]["generations"] <= 2
-    sent = 2 * 24 + 2  # by the two others that work, and by robot_1 before it failed
+    assert whole.summary["complete"] and rows[1]["generations"] < rows[0]["generations"] / 5
+    sent = 2 * 99 + 9  # by the two others that work, and by robot_1 before it failed
     assert 0.45 * sent < rows[0]["genomes_received"] < 0.9 * sent
     files = whole.folder / "config.yaml", whole.folder / "champion.json"
     held_out = json.loads(files[1].read_text())["held_out"]

@@ -100,12 +100,12 @@ def test_robots_evolve_alike_however_they_are_spread_over_processes(computer):
 
 
 @pytest.mark.ros
-def test_with_no_range_nothing_is_received_or_adopted(computer):
+def test_with_no_range_nothing_is_received_and_each_robot_searches_alone(computer):
     options = "demo", "--robots=3", "--ticks=100", "--processes=1", "--no-record"
     swarm = Swarm(computer, "run", *options, settings=BRISK | {"swarm.genome_range": 0})
     assert swarm.end() == 0
     for robot in swarm.summary["robots"]:
-        assert robot["genomes_received"] == robot["adoptions"] == robot["generations"] == 0
+        assert robot["genomes_received"] == 0 < robot["generations"]
 
 
 @pytest.mark.ros

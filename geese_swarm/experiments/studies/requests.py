@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from geese_swarm.config.migration import REMOVED
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.settings import flattened
 
@@ -26,7 +27,10 @@ class Requests:
         for request in asked:
             path = request[2]
             replaced = request != last[path] and path not in self._changes
-            if reason := idle.get(path) or replaced * "each row has a value of its own":
+            removed = path in REMOVED and request[1] != "set"  # a `set` of one is dropped
+            if removed:
+                self._unmet.setdefault(request, "it has been removed")
+            elif reason := idle.get(path) or replaced * "each row has a value of its own":
                 self._unmet.setdefault(request, reason)
             else:
                 self._met.add(request)

@@ -1,5 +1,6 @@
-"""A robot's generations: it announces, hears its neighbours, corrects its model, and evolves."""
+"""A robot's exchanges: it announces, hears its neighbours, corrects its model, and evolves."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,7 @@ from geese_swarm.onboard.checkpoint import CheckpointFile
 from geese_swarm.onboard.controller import Controller
 from geese_swarm.onboard.gossip import Gossip
 from geese_swarm.onboard.messages import Announcement
+from geese_swarm.onboard.pace import exchange_ticks
 from geese_swarm.ros.robot.program_sources import ProgramSource
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import GOSSIP, JsonPublisher
@@ -30,7 +32,12 @@ class Adaptation:
         self._calibrates, self._nominal = config.swarm.calibrate, run.task.settings
         self._gossip = Gossip(config, run.task.grammar.hash, name, run.names)
         others, episode = [other for other in run.names if other != name], self._nominal.ticks
-        self._census = Census(others, self._gossip.turns, episode / config.swarm.generation_ticks)
+        self.exchange_ticks, self._exchanges = exchange_ticks(config), 0
+        self._routine_every = config.swarm.generation_ticks // self.exchange_ticks
+        #: Whether the latest exchange was the one that comes every `swarm.generation_ticks`.
+        self.routine = True
+        turn = math.ceil(self._gossip.turns / self._routine_every)
+        self._census = Census(others, turn, episode / config.swarm.generation_ticks)
         self._forecast = Forecast(config.seed, run.names.index(name))
         self._announcements: JsonPublisher[Announcement] = JsonPublisher(node, "/genomes", GOSSIP)
         self._announcement: Announcement | None = None
@@ -54,18 +61,23 @@ class Adaptation:
     def unforeseen(self) -> bool:
         return bool(self._team()) and self.predicted is None
 
-    def announce(self, generation: int, position: Point2D, tick: int | None = None) -> None:
-        """A generation begins."""
+    @property
+    def has_news(self) -> bool:
+        """Whether the robot should now take its program, and report."""
+        return self.routine or (self.override or self.source.program()) != self.controller.program
+
+    def announce(self, exchange: int, position: Point2D, tick: int | None = None) -> None:
+        """An exchange begins."""
         gossip = self._gossip
         gossip.position, self._tick, self._announcement = position, tick, None
-        if gossip.has_turn(gossip.name, generation):
+        if gossip.name in gossip.announcers(exchange):
             trace = self._calibrator.trace() if self._calibrates else []
             self._announcement = gossip.announcement(
                 self.source.genome(), tick, trace=trace, model=self._calibrator.model
             )
             self.repeat()
         if tick is not None:
-            self._awaited = gossip.awaited(generation, tick)
+            self._awaited = gossip.awaited(exchange, tick)
 
     def repeat(self) -> None:
         if self._announcement:
@@ -82,25 +94,31 @@ class Adaptation:
         self._gossip.unheard = senders
 
     def waits(self, tick: int) -> bool:
-        """Whether this tick's generation still lacks something from another node."""
+        """Whether this tick's exchange still lacks something from another node."""
         return self.source.waits(tick) or bool(self._awaited)
 
-    def generation(self, tick: int = -1) -> Callable[[], None]:
-        """A generation's work, which another thread may do."""
+    def exchange(self, tick: int = -1) -> Callable[[], None]:
+        """An exchange's work, for any thread. A routine one also corrects the model."""
+        self._exchanges = self._exchanges + 1 if tick < 0 else tick // self.exchange_ticks
+        routine = self.routine = self._exchanges % self._routine_every == 0
         if not tick:
             return self.conclude
-        offers, heard = self._gossip.take(tick), self._gossip.heard
-        traces, models = {each.sender: each.trace for each in heard}, [each.model for each in heard]
-        failed = self._census.failed(traces)
-        study = self._calibrates and self._calibrator.study(traces, failed, models)
+        offers, study = self._gossip.take(tick), routine and self._study()
 
         def work() -> None:
             if study:
                 study()
-            self.source.learn(self._calibrator.task, offers)
+            self.source.use_model(self._calibrator.task)
+            self.source.learn(offers, routine)
             self.conclude()
 
         return work
+
+    def _study(self) -> Callable[[], None] | None:
+        reports = self._gossip.take_reports()
+        traces = {name: trace for name, (trace, _) in reports.items()}
+        failed, models = self._census.failed(traces), [model for _, model in reports.values()]
+        return self._calibrator.study(traces, failed, models) if self._calibrates else None
 
     def conclude(self) -> None:
         """Bring the forecast and the kept model up to date."""
@@ -119,7 +137,7 @@ class Adaptation:
         return [self.override] if self.override else self.source.team()
 
     def messages(self) -> dict[str, Payload]:
-        """What it sent or took in the latest generation, by topic."""
+        """What it sent or took in the latest exchange, by topic."""
         sent = {"/genomes": self._announcement} if self._announcement else {}
         return {**sent, **self.source.messages()}
 
@@ -128,7 +146,7 @@ class Adaptation:
 
     def restore(self, state: State) -> None:
         self._calibrator.restore(state["calibrator"])
-        self.source.learn(self._calibrator.task, [])  # first, since a new model drops its scores
+        self.source.use_model(self._calibrator.task)  # first, since a new model drops its scores
         for name, part in self._parts().items():
             part.restore(state[name])
         self.conclude()

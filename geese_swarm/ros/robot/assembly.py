@@ -7,6 +7,7 @@ from geese_swarm.core.background import Background
 from geese_swarm.grammar import Genome
 from geese_swarm.onboard.checkpoint import CheckpointFile
 from geese_swarm.onboard.evolver import Evolver
+from geese_swarm.onboard.pace import exchange_ticks, simulations_per_tick
 from geese_swarm.ros.robot.adaptation import Adaptation
 from geese_swarm.ros.robot.clocks import Clock, LockstepClock, RealTimeClock
 from geese_swarm.ros.robot.drives import Drive
@@ -53,13 +54,14 @@ class Assembly:
         if config.algorithm != "geese":
             return AssignedPrograms(node, run.task.grammar.hash)
         pause = None if run.lockstep else self._background.pause
-        return EvolvedPrograms(Evolver(run.task, config, number, checkpoint, genome, pause))
+        work = simulations_per_tick(config) * exchange_ticks(config) if run.lockstep else None
+        return EvolvedPrograms(Evolver(run.task, config, number, checkpoint, genome, pause), work)
 
     def _clock(self, name: str, number: int, adaptation: Adaptation, drive: Drive) -> Clock:
         run = self._run
         if run.lockstep:
             return LockstepClock(self._container, adaptation, drive, run, name, self._first_tick)
-        period = run.config.swarm.generation_ticks * run.task.settings.period
+        period = adaptation.exchange_ticks * run.task.settings.period
         phase = (number + 1) / len(run.names)
         return RealTimeClock(self._container, adaptation, drive, self._background, period, phase)
 

@@ -1,4 +1,4 @@
-"""When a robot has its generations, and whether its control waits for them."""
+"""When a robot has its exchanges, and whether its control waits for them."""
 
 import time
 from abc import ABC, abstractmethod
@@ -62,9 +62,10 @@ class RealTimeClock(Clock):
         """Each robot has its own `phase` of the period, so that announcements come in no bursts."""
         self._adaptation, self._drive, self._background = adaptation, drive, background
         self._period, self._due = period, time.monotonic() + period * phase
-        self._generation = 0
+        self._exchange = 0
         self._job: Future[None] | None = None
         container.every(min(period / 4, 0.5), self._keep_time)
+        background.fill_with(self._search)
 
     def start(self, robot: Robot) -> None:
         self._robot, self._adaptation.source.on_news = robot, robot.take_program
@@ -75,21 +76,28 @@ class RealTimeClock(Clock):
         if not self._job and self._adaptation.unforeseen:
             self._job = self._background.submit(self._adaptation.conclude)
 
+    def _search(self) -> bool:
+        source = self._adaptation.source
+        if busy := bool(self._exchange) and source.busy and self._drive.running:
+            source.search_alone()
+        return busy
+
     def _keep_time(self) -> None:
         if self._job and self._job.done():
             self._job.result()
             self._job = None
-            self._robot.take_program()
+            if self._adaptation.has_news:
+                self._robot.take_program()
         if time.monotonic() >= self._due and self._drive.running and (pose := self._drive.pose):
             self._due = max(self._due + self._period, time.monotonic())
-            self._generation += 1
-            self._adaptation.announce(self._generation, (pose.x, pose.y))
+            self._exchange += 1
+            self._adaptation.announce(self._exchange, (pose.x, pose.y))
             if not self._job:
-                self._job = self._background.submit(self._adaptation.generation())
+                self._job = self._background.submit(self._adaptation.exchange())
 
 
 class LockstepClock(Clock):
-    """On a generation's first tick the robot announces, waits for the others, and evolves.
+    """On an exchange's tick the robot announces, waits for the others, and evolves.
 
     `/genomes` is best effort, so the announcement is repeated for as long as that tick lasts.
     """
@@ -104,7 +112,7 @@ class LockstepClock(Clock):
         first_tick: int,
     ) -> None:
         self._container, self._adaptation, self._drive = container, adaptation, drive
-        self._generation_ticks = run.config.swarm.generation_ticks
+        self._exchange_ticks = adaptation.exchange_ticks
         self._checkpoint_ticks, self._saved = run.checkpoint_ticks, first_tick
         self._state_file = partial(state_file, run.folder, name=name)
         self._announced: int | None = None  # the tick, while it lasts
@@ -135,23 +143,26 @@ class LockstepClock(Clock):
                 save_state(file, self._robot.state())
         if self._container.stopping:
             return False
-        if tick % self._generation_ticks:
+        if tick % self._exchange_ticks:
             self._announced = None
             return True
         if tick != self._announced:
             self._announce(tick)
         if self._adaptation.waits(tick):
             return False
-        self._adaptation.generation(tick)()
-        for topic, message in self._adaptation.messages().items():
-            self.note(topic, message)
-        self._robot.take_program()
+        adaptation = self._adaptation
+        adaptation.exchange(tick)()
+        if adaptation.routine or adaptation.source.busy:
+            for topic, message in adaptation.messages().items():
+                self.note(topic, message)
+        if adaptation.has_news:
+            self._robot.take_program()
         return True
 
     def _announce(self, tick: int) -> None:
         self._announced, self._announced_at = tick, time.monotonic()
         if tick and (pose := self._drive.pose):
-            self._adaptation.announce(tick // self._generation_ticks, (pose.x, pose.y), tick)
+            self._adaptation.announce(tick // self._exchange_ticks, (pose.x, pose.y), tick)
 
     def _repeat(self) -> None:
         if self._announced and time.monotonic() - self._announced_at >= _REPEAT_AFTER:

@@ -39,8 +39,19 @@ class ProgramSource:
         """Whether this tick's generation still lacks something from another node."""
         return False
 
-    def learn(self, model: Task, offers: Sequence[Offer]) -> None:
-        """A generation's work, on any thread."""
+    @property
+    def busy(self) -> bool:
+        """Whether it searches at full pace."""
+        return False
+
+    def use_model(self, model: Task) -> None:
+        """From now on, learn in this one."""
+
+    def learn(self, offers: Sequence[Offer], routine: bool) -> None:
+        """An exchange's work, on any thread. A `routine` one comes every `generation_ticks`."""
+
+    def search_alone(self) -> None:
+        """A little work between exchanges, in real time, while it is `busy`."""
 
     def messages(self) -> dict[str, Payload]:
         """What it sent or took in the latest generation, by topic."""
@@ -126,9 +137,10 @@ class AssignedPrograms(ProgramSource):
 class EvolvedPrograms(ProgramSource):
     """GEESE on board, with the genomes that neighbours announce."""
 
-    def __init__(self, evolver: Evolver) -> None:
+    def __init__(self, evolver: Evolver, simulations: float | None) -> None:
+        """`simulations` is the work of an exchange in lock-step."""
         super().__init__()
-        self._evolver = evolver
+        self._evolver, self._simulations = evolver, simulations
 
     def program(self) -> str | None:
         return self._evolver.standing.program
@@ -139,9 +151,23 @@ class EvolvedPrograms(ProgramSource):
     def genome(self) -> Genome:
         return self._evolver.standing.offer
 
-    def learn(self, model: Task, offers: Sequence[Offer]) -> None:
-        self._evolver.task = model
-        self._evolver.step(offers)
+    @property
+    def busy(self) -> bool:
+        return self._evolver.busy
+
+    def use_model(self, model: Task) -> None:
+        self._evolver.use_model(model)
+
+    def learn(self, offers: Sequence[Offer], routine: bool) -> None:
+        if self.busy and self._simulations:
+            self._evolver.search(offers, self._simulations)
+        elif self.busy or routine:
+            self._evolver.step(offers)
+        if routine:
+            self._evolver.save()
+
+    def search_alone(self) -> None:
+        self._evolver.step([])
 
     def state(self) -> State:
         return self._evolver.state()

@@ -1,8 +1,8 @@
 import numpy as np
 
 from geese_swarm import api
-from geese_swarm.evolution.cache import text_keys
 from geese_swarm.evolution.operators import Breeder
+from geese_swarm.evolution.ragged import text_keys
 from geese_swarm.grammar import Programs
 
 CONFIG = api.load_config("santa_fe")
