@@ -31,6 +31,8 @@ class Standing(NamedTuple):
 class Evolver:
     """Starts from its checkpoint if there is one, else from `genome`, else at random."""
 
+    standing: Standing
+
     def __init__(
         self,
         task: Task,
