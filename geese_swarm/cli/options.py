@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from geese_swarm.config import Config, parse_changes
-from geese_swarm.config.reads import refuse_idle
+from geese_swarm.config.idle import refuse_idle
 from geese_swarm.core.errors import UserError
 from geese_swarm.fleet.file import Fleet, load_fleet
 from geese_swarm.fleet.simulated import load_config_or_fleet

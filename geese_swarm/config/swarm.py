@@ -14,7 +14,9 @@ _ON_BOARD = Needs(
 _GOSSIP = Needs(
     "algorithm=geese, or swarm.calibrate", lambda c: _ON_BOARD.holds(c) or c.swarm.calibrate
 )
-_LOCKSTEP = Needs("swarm.mode=lockstep", lambda c: c.swarm.mode == "lockstep")
+_PACED = Needs(
+    "swarm.mode=lockstep, and geese.alone", lambda c: c.swarm.mode == "lockstep" and c.geese.alone
+)
 _REAL_TIME = Needs("swarm.mode=realtime", lambda c: c.swarm.mode == "realtime")
 
 
@@ -52,9 +54,7 @@ class SwarmSettings(Settings):
         30, ge=1
     )  # between calibrations, and a resting robot's generations
     #: A robot's pace of search. Null: as many as make 720,000 robot-steps, up to 200.
-    simulations_per_second: Annotated[float | None, _ON_BOARD, _LOCKSTEP] = Field(
-        None, gt=0, le=1e6
-    )
+    simulations_per_second: Annotated[float | None, _ON_BOARD, _PACED] = Field(None, gt=0, le=1e6)
     #: Of neighbours. Null: half the arena's width.
     genome_range: Annotated[float | None, _GOSSIP] = Field(None, ge=0)
     max_neighbours: Annotated[int, _ON_BOARD] = Field(8, ge=1, le=256)  # parents in a generation

@@ -16,8 +16,6 @@ MAX_YAML_VALUES = 100_000
 _EXPONENT = re.compile(r"\d+(\.\d+)?[eE]\+?\d\d?")
 
 Validated = TypeVar("Validated", bound=BaseModel)
-Reads = dict[str, str]
-"""The settings and groups that something reads, by path. A value names a condition that fails."""
 
 
 class SettingError(UserError):
@@ -42,18 +40,10 @@ class Needs:
     holds: Callable[[Any], object]
 
 
-def reads(paths: str, when: object = True, needs: str = "") -> Reads:
-    return dict.fromkeys(paths.split(), "" if when else needs)
-
-
 class Settings(BaseModel):
     """The base of every group of settings: frozen, finite, and strict about names."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid", defer_build=True)
-
-    def reads(self) -> Reads:
-        """Those of its settings that count only under a condition on the others."""
-        return {}
 
     @model_validator(mode="before")
     @classmethod

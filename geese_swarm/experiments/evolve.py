@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from geese_swarm.config import Config, load_config
-from geese_swarm.config.reads import idle_settings
+from geese_swarm.config.idle import idle_settings
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.streams import Use
 from geese_swarm.core.task import Task

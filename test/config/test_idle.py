@@ -8,7 +8,7 @@ import pytest
 from support import geese, refusal
 
 from geese_swarm import api
-from geese_swarm.config.reads import idle_settings, refuse_idle
+from geese_swarm.config.idle import idle_settings, refuse_idle
 from geese_swarm.evolution.algorithms import ALGORITHMS, make_search
 
 TINY = {

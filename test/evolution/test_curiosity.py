@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from geese_swarm import api
-from geese_swarm.config.reads import refuse_idle
+from geese_swarm.config.idle import refuse_idle
 from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.grammar import Programs
 

@@ -7,7 +7,7 @@ import typer
 
 from geese_swarm.cli.options import Changes, ConfigName, Seed, configure
 from geese_swarm.config import parse_changes
-from geese_swarm.config.reads import refuse_idle
+from geese_swarm.config.idle import refuse_idle
 from geese_swarm.experiments.champions import held_out_figures
 from geese_swarm.experiments.reality import scoring_task
 from geese_swarm.storage.champion import read_champion, read_team

@@ -11,7 +11,7 @@ from rich.progress import Progress as Bars
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
 from geese_swarm.config import parse_changes
-from geese_swarm.config.reads import refuse_idle
+from geese_swarm.config.idle import refuse_idle
 from geese_swarm.core.errors import UserError
 from geese_swarm.experiments.evolve import checked_task, evolve
 from geese_swarm.experiments.run import Progress

@@ -4,7 +4,7 @@ import typer
 
 from geese_swarm.cli import options
 from geese_swarm.config import parse_changes
-from geese_swarm.config.reads import refuse_idle
+from geese_swarm.config.idle import refuse_idle
 from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
 from geese_swarm.ros.bringup.plans.simulated_swarm import swarm_plan
 from geese_swarm.ros.bringup.runner import run_plan

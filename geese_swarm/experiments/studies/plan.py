@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from geese_swarm.config import Config
-from geese_swarm.config.reads import idle_settings
+from geese_swarm.config.idle import idle_settings
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.files import is_file, shipped, user_path
 from geese_swarm.core.settings import Settings, flattened, read_yaml, validate

@@ -44,6 +44,7 @@ class Adaptation:
         self._tick: int | None = None
         self._awaited: set[str] = set()
         self._kept: Model = {}
+        self._obstructed_at: tuple[float, ...] | None = None
         #: A program that the operator has put in place of the source's.
         self.override: str | None = None
         self.controller = Controller(run.task, config.seed, run.names.index(name))
@@ -124,6 +125,11 @@ class Adaptation:
         """Bring the forecast and the kept model up to date."""
         task, model = self._calibrator.task, self._calibrator.model
         self._forecast.update(task, self._team())
+        if (place := self._calibrator.obstructed_at) != self._obstructed_at and place:
+            self._logger.info(
+                f"is held up near {list(place)} by something that is not in its model"
+            )
+        self._obstructed_at = place
         if model == self._kept:
             return
         for name in sorted({*model, *self._kept}):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from geese_swarm.config import Config, load_config
-from geese_swarm.config.reads import idle_settings
+from geese_swarm.config.idle import idle_settings
 from geese_swarm.core.errors import UserError
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.experiments.warming import warm_everything

@@ -29,9 +29,6 @@ def idle_settings(config: Config, command: str) -> dict[str, str]:
     if on_ros:
         unmet |= _fields(config, config.swarm, type(config.swarm), "swarm.")
     unmet |= _by_command(config, command)
-    for name, group in config:
-        if isinstance(group, Settings) and name == "task":
-            unmet |= {f"task.{path}": need for path, need in group.reads().items() if need}
 
     reader = "a fleet" if command == "fleet" else f"`geese {command}`"
     reader += "" if fixed else f" with algorithm {config.algorithm}"
