@@ -1,4 +1,4 @@
-"""Robots without a pose touch and push each other."""
+"""Robots without a pose bump into each other."""
 
 import math
 
@@ -14,7 +14,10 @@ _ROUNDS = 3  # in a heap, parting one pair can join another
 
 @inlined
 def collide(body: Body, crowd: Crowd) -> None:
-    """Call after `move`. Each of two robots that overlap gives way by half."""
+    """Call after `move`. Of two robots that overlap, each gives way as far as it drove into the other.
+
+    A robot's brakes are as strong as another's motors, so one that stands is not pushed along.
+    """
     rows, count, contact = crowd.rows, len(crowd.x), (F(1.999) * body.radius) ** 2
     for _ in range(_ROUNDS):
         touched = False
@@ -39,9 +42,12 @@ def _part(radius: Real, rows: Reals, one: int, other: int) -> None:
     x, y, hx, hy, speed = rows[TRUE], rows[TRUE + 1], rows[TRUE + 2], rows[TRUE + 3], rows[COMMAND]
     nx, ny = x[other] - x[one] + F(1e-9), y[other] - y[one]
     apart = F(math.sqrt(nx * nx + ny * ny))
-    nx, ny, depth = nx / apart, ny / apart, max(radius - F(0.5) * apart, F(0))
+    nx, ny, depth = nx / apart, ny / apart, max(F(2) * radius - apart, F(0))
+    own = max(speed[one] * (hx[one] * nx + hy[one] * ny), F(0)) + F(1e-9)
+    theirs = max(-speed[other] * (hx[other] * nx + hy[other] * ny), F(0)) + F(1e-9)
     sliding = speed[one] * (hy[one] * nx - hx[one] * ny)
     sliding -= speed[other] * (hy[other] * nx - hx[other] * ny)
-    drag = min(max(F(0.5) * sliding, -_FRICTION * depth), _FRICTION * depth)
-    dx, dy = depth * nx - drag * ny, depth * ny + drag * nx
-    x[one], y[one], x[other], y[other] = x[one] - dx, y[one] - dy, x[other] + dx, y[other] + dy
+    drag = min(max(sliding, -_FRICTION * depth), _FRICTION * depth)
+    dx, dy, share = depth * nx - drag * ny, depth * ny + drag * nx, own / (own + theirs)
+    x[one], y[one] = x[one] - share * dx, y[one] - share * dy
+    x[other], y[other] = x[other] + (F(1) - share) * dx, y[other] + (F(1) - share) * dy
