@@ -51,11 +51,11 @@ def go_round(points: Reals, links: Links, hidden: NDArray[np.int32], distances: 
 @kernel
 def joined(walls: Walls, points: Reals, pitch: float, x: float, y: float) -> NDArray[np.int8]:
     """1 for the points that links join to the one nearest a place, 0 for other free ones, and -1
-    for those in a wall.
+    for those in or at a wall.
     """
     found, seed, least = np.full(points.shape[1], -1, np.int8), 0, np.inf
     for at in range(len(found)):
-        if clearance(walls, points[0, at], points[1, at]) > 0:
+        if clearance(walls, points[0, at], points[1, at]) > walls.keep / 4:
             found[at], apart = 0, (points[0, at] - x) ** 2 + (points[1, at] - y) ** 2
             if apart < least:
                 seed, least = at, apart

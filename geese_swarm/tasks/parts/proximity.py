@@ -35,6 +35,7 @@ from geese_swarm.sim.simd import (
 )
 from geese_swarm.sim.walls import FAR, clearance
 from geese_swarm.tasks.parts.sensors import FAINT, SensorSettings, follow, follow_avoiding
+from geese_swarm.tasks.parts.sight import measure_clearance
 
 #: An e-puck's reading, as a polynomial in the share of its range at which something lies.
 _CURVE = 0.74675, -1.84481, 1.08212
@@ -52,7 +53,7 @@ def reading_at(distance: Any, sensor: Any) -> Any:
 def _cast(world: Any, robot: int) -> None:
     """Here the lanes are one robot's rays. It stores how far from the centre each one hits."""
     x, y, body, end = world.x[robot], world.y[robot], world.body, world.ray_start + world.ray_range
-    room = clearance(world.walls, x, y)
+    room = world.clearance[robot]
     for first in range(0, len(world.proximity), WIDTH):
         ahead, left = load(world.rays[0], first), load(world.rays[1], first)
         dx = world.hx[robot] * ahead - world.hy[robot] * left
@@ -189,7 +190,7 @@ class Proximity(Part):
     Settings = SensorSettings
     memory = {"obstacle": np.zeros(2), "blocked": 0.0, "countdown": 0.0, "side": 0.0}
     arrays = {"ray_room": np.zeros((3, WIDTH), F)}
-    sense = _cast, _measure
+    sense = measure_clearance, _cast, _measure
     act = (_sum_rays,)
     conditions = {"blocked": Condition("something is in its way", "its way is clear", "blocked")}
     behaviours = {
@@ -205,7 +206,7 @@ class Proximity(Part):
         self._sensor = sensor = settings.sensors.proximity
         self._bearings = sensor.first + np.arange(sensor.rays) * math.tau / sensor.rays
         self.readings = {"proximity": np.zeros(sensor.rays)}
-        self.per_robot = {"hits": np.zeros(sensor.rays)}
+        self.per_robot = {"hits": np.zeros(sensor.rays), "clearance": 0.0}
 
     @classmethod
     def used_by(cls, settings: Any) -> bool:

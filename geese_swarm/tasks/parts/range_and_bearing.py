@@ -6,20 +6,25 @@ from typing import Any
 import numpy as np
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.core.streams import stream, uniform
+from geese_swarm.core.streams import stream
 from geese_swarm.sim.body import F
-from geese_swarm.sim.linker import robot_step, vector_step
+from geese_swarm.sim.linker import swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Part
 from geese_swarm.sim.simd import (
     WIDTH,
-    Real,
+    append_lanes,
     bits_of,
     fused,
+    gather,
     index,
+    lanes_in,
     load,
     lowest_bit,
+    positive,
     root,
+    store,
     uniform_lanes,
+    where,
 )
 from geese_swarm.sim.walls import in_sight
 from geese_swarm.tasks.parts.neighbours import count_words
@@ -27,49 +32,61 @@ from geese_swarm.tasks.parts.sensors import follow_avoiding
 from geese_swarm.tasks.parts.sight import measure_clearance
 
 _TICKS = 11  # for which a packet is remembered
+_LISTED = 256  # packets that may wait to be delivered
 _LOSS, _NOISE = stream("packet loss"), stream("packet noise")
 
 
-@robot_step
-def _receive(world: Any, robot: int) -> None:
-    """Here the lanes are the senders. A packet pulls by 1 / (1 + the gap in centimetres)."""
-    x, y, count, pull_x, pull_y = world.x[robot], world.y[robot], 0, F(0), F(0)
-    for first in range(0, world.robots, WIDTH):
-        far_x, far_y = load(world.x, first) - x, load(world.y, first) - y
-        square = fused(far_x, far_x, far_y * far_y)
-        arrives = uniform_lanes(load(world.seed, first), _LOSS + robot) >= world.packet_loss
-        senders = bits_of((square < world.packet_range**2) & (square > 0) & arrives)
-        senders &= (1 << min(world.robots - first, WIDTH)) - 1
-        while senders:
-            sender, senders = index(first + lowest_bit(senders)), senders & (senders - 1)
-            dx, dy = world.x[sender] - x, world.y[sender] - y
-            far = root(dx * dx + dy * dy)
-            if _in_line(world, robot, sender, dx, dy, far):
-                if world.packet_noise:
-                    error, seed = 2 * world.packet_noise * far, world.long_seed[robot]
-                    dx += F(error * (uniform(seed, _NOISE + 2 * sender) - 0.5))
-                    dy += F(error * (uniform(seed, _NOISE + 2 * sender + 1) - 0.5))
-                weight = F(1) / (far * (F(1) + F(100) * max(far - F(2) * world.body.radius, F(0))))
-                count, pull_x, pull_y = count + 1, pull_x + weight * dx, pull_y + weight * dy
-    hx, hy, world.packets[robot] = world.hx[robot], world.hy[robot], count
-    world.pull[0, robot], world.pull[1, robot] = (
-        hx * pull_x + hy * pull_y,
-        hx * pull_y - hy * pull_x,
-    )
+@swarm_step
+def _receive(world: Any) -> None:
+    """List the packets that are in range and not lost, and then deliver them 16 at a time."""
+    count = 0
+    for robot in range(world.robots):
+        world.packets[robot] = world.pull[0, robot] = world.pull[1, robot] = 0
+        for first in range(0, world.robots, WIDTH):
+            dx, dy = load(world.x, first) - world.x[robot], load(world.y, first) - world.y[robot]
+            square = fused(dx, dx, dy * dy)
+            arrives = uniform_lanes(load(world.seed, first), _LOSS + robot) >= world.packet_loss
+            arrives = arrives & lanes_in(np.uint16((1 << min(world.robots - first, WIDTH)) - 1))
+            arrives = arrives & (square < world.packet_range**2) & (square > 0)
+            count = append_lanes(world.in_flight, count, robot << 16 | first, arrives)
+        if count > _LISTED or robot == world.robots - 1:
+            for at in range(0, count, WIDTH):
+                _deliver(world, at, min(count - at, WIDTH))
+            count = 0
 
 
 @inlined
-def _in_line(world: Any, robot: int, sender: Any, dx: Real, dy: Real, far: Real) -> bool:
-    """Whether no robot and no wall lies between the two."""
-    x, y, between = world.x[robot], world.y[robot], 0
-    for first in range(0, world.robots, WIDTH):
-        to_x, to_y = load(world.x, first) - x, load(world.y, first) - y
-        along, across = to_x * dx + to_y * dy, to_x * dy - to_y * dx
-        blocks = (along > 0) & (along < F(0.999) * far * far)
-        blocks = blocks & (across * across < (world.body.radius * far) ** 2)
-        between |= bits_of(blocks) & (1 << min(world.robots - first, WIDTH)) - 1
-    open_floor = far < world.clearance[robot] + world.clearance[sender]
-    return not between and (open_floor or in_sight(world.walls, x, y, x + dx, y + dy))
+def _deliver(world: Any, at: int, count: int) -> None:
+    """Robots and walls block a packet. It pulls by 1 / (1 + the gap in centimetres)."""
+    real = lanes_in(np.uint16((1 << count) - 1))
+    pairs, radius = where(real, load(world.in_flight, at), 0), world.body.radius
+    x, y = gather(world.x, pairs >> 16), gather(world.y, pairs >> 16)
+    dx, dy = gather(world.x, pairs & 0xFFFF) - x, gather(world.y, pairs & 0xFFFF) - y
+    square, clear = fused(dx, dx, dy * dy), real
+    for other in range(world.robots):
+        to_x, to_y = world.x[other] - x, world.y[other] - y
+        along, across = fused(to_x, dx, to_y * dy), to_x * dy - to_y * dx
+        beside = across * across > square * (radius * radius)
+        clear = clear & (beside | (along <= 0) | (along > square * 0.999))
+    far = root(square)
+    if world.packet_noise:
+        seeds, error = gather(world.seed, pairs >> 16) + pairs, far * (2 * world.packet_noise)
+        dx = dx + error * (uniform_lanes(seeds, _NOISE) - 0.5)
+        dy = dy + error * (uniform_lanes(seeds, _NOISE + 1) - 0.5)
+    weight, room = 1 / (far * (1 + 100 * positive(far - 2 * radius))), world.packet_room
+    store(room[0], 0, weight * dx)
+    store(room[1], 0, weight * dy)
+    store(room[2], 0, far)
+    arrived = np.int64(bits_of(clear))
+    while arrived:
+        lane, arrived = index(lowest_bit(arrived)), arrived & (arrived - 1)
+        a, b = index(world.in_flight[at + lane] >> 16), index(world.in_flight[at + lane] & 0xFFFF)
+        open_floor = room[2, lane] < world.clearance[a] + world.clearance[b]
+        if open_floor or in_sight(world.walls, world.x[a], world.y[a], world.x[b], world.y[b]):
+            hx, hy = world.hx[a], world.hy[a]
+            world.packets[a] += 1
+            world.pull[0, a] += hx * room[0, lane] + hy * room[1, lane]
+            world.pull[1, a] += hx * room[1, lane] - hy * room[0, lane]
 
 
 @vector_step
@@ -121,6 +138,8 @@ class RangeAndBearing(Part):
     def __init__(self, task: Any, settings: Any) -> None:
         super().__init__(task, settings)
         self.conditions, self.never = count_words(settings.near, "packets")
+        in_flight = np.zeros(_LISTED + settings.agents + 2 * WIDTH, np.int32)  # receiver, sender
+        self.arrays = {"in_flight": in_flight, "packet_room": np.zeros((3, WIDTH), F)}
 
     @classmethod
     def used_by(cls, settings: Any) -> bool:
