@@ -3,6 +3,7 @@
 import numpy as np
 
 from geese_swarm.config import Config
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError, unknown
 from geese_swarm.core.task import Task
 from geese_swarm.sim.swarm import SwarmTask
@@ -30,6 +31,7 @@ class Reality:
         #: The robots that stand still and silent.
         self.failed: set[int] = set()
         self._generation = -1
+        self._range, self._places = config.genome_range, np.empty((0, 2))
         self.reach(tick)
 
     @classmethod
@@ -67,7 +69,14 @@ class Reality:
             rng = np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=[generation]))
             self._lost = rng.random((len(self._names),) * 2) < self._swarm.genome_loss
 
+    def place(self, poses: Floats) -> None:
+        """Robots without a pose cannot tell who is out of range, so the radio must."""
+        if not self.task.settings.has_pose:
+            self._places = poses[:, :2]
+
     def unheard(self, robot: int) -> list[int]:
         """The robots whose announcements do not get through to this one, in this generation."""
         lost = np.flatnonzero(self._lost[robot]).tolist() if self._swarm.genome_loss else []
+        if len(places := self._places):
+            lost += np.flatnonzero(np.hypot(*(places - places[robot]).T) >= self._range).tolist()
         return sorted(self.failed.union(lost))

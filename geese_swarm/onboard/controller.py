@@ -49,6 +49,8 @@ class Controller:
         expected = self._steering.predicted(task, percept)
         seed = agent_seed(self._stream, tick % task.settings.ticks, self._number)
         intent = task.decide(self._code, self._memory, expected, seed)
+        if not task.settings.has_pose:  # detours and calibration both go by poses
+            return intent, self._steering.command(task, percept, intent)
         desired = self.detour.steer(intent, expected.pose.heading)
         if command := self.detour.escape(intent, percept.pose, task.settings):
             self._steering = Steering()  # which no longer knows what the wheels were told

@@ -25,7 +25,7 @@ _CHARACTERS_A_CODON, _OTHER_CHARACTERS = 16, 4096 + 60 * MAX_TRACE
 
 class Offer(NamedTuple):
     sender: str
-    position: Point2D
+    position: Point2D | None
     genome: Genome  # empty from a robot that does not evolve
     tick: int | None
     trace: Trace = []
@@ -62,14 +62,14 @@ class Gossip:
     def __init__(self, config: Config, grammar: str, name: str, roster: Sequence[str]) -> None:
         self._swarm, self._max_length = config.swarm, config.genome.max_length
         self._grammar, self.name = grammar, name
-        self._range = config.genome_range
+        self._range, world = config.genome_range, cast(WorldSettings, config.task)
         self._ranks = {member: rank for rank, member in enumerate(roster)}
         self._roster, self.turns = roster, _turns(config, len(roster))
         self._rng = np.random.default_rng([config.seed, self._ranks[name], len(roster)])
         self._offers: dict[str, Offer] = {}
         self._strangers: dict[str, Offer] = {}
         self._spent = -1  # the latest lock-step tick whose offers have been used
-        self.position: Point2D = (0.0, 0.0)
+        self.position: Point2D | None = (0.0, 0.0) if world.has_pose else None
         #: The robots, by number, whose announcements a simulated radio loses.
         self.unheard: Collection[int] = ()
         self.received = self.dropped = 0
@@ -157,4 +157,6 @@ class Gossip:
         return self._ranks.get(sender) not in self.unheard
 
     def _in_range(self, offer: Offer) -> bool:
-        return math.dist(offer.position, self.position) < self._range
+        if not self.position:  # then only the radio decides
+            return self._range > 0
+        return bool(offer.position and math.dist(offer.position, self.position) < self._range)

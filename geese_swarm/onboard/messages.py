@@ -17,7 +17,7 @@ class Announcement(Payload):
     """`/genomes`: a robot's own genome. It claims no fitness, because nobody would trust one."""
 
     sender: Name
-    position: Point2D
+    position: Point2D | None = None  # a robot without a pose is heard as far as its radio reaches
     grammar: Name
     codons: Codons | None = None  # of a robot that evolves on board
     tick: Count | None = None  # in lock-step, the tick on which it was made

@@ -93,6 +93,8 @@ class ArenaPort:
     def open_tick(self, poses: Floats, measured: Floats | None = None) -> None:
         """Poses have a row for each robot that is present. A simulation has `measured` ones too."""
         self.percepts = self.arena.observe(poses, measured)
+        if measured is not None:
+            self.reality.place(poses)
 
     def send_senses(self, robot: int) -> None:
         """Publish what a robot senses in this tick. Sending it twice does no harm."""
@@ -103,7 +105,7 @@ class ArenaPort:
             format=1,
             tick=self.tick,
             episode=len(self.scores),
-            pose=(pose.x, pose.y, pose.heading),
+            pose=(pose.x, pose.y, pose.heading) if self.reality.task.settings.has_pose else None,
             facts=list(facts),
             neighbours=list(map(tuple, neighbours.tolist())),
             beacons=dict(beacons),

@@ -13,4 +13,4 @@ def start(container: NodeContainer, run: Run, names: Json[list[str]], tick: int 
     run.warm_up()
     assembly = Assembly(container, run, tick)
     for name in names:
-        assembly.add(container.node("robot", name), name, SimulatedDrive(run.task.settings.period))
+        assembly.add(container.node("robot", name), name, SimulatedDrive(run.task.settings))

@@ -67,7 +67,7 @@ class Adaptation:
         """Whether the robot should now take its program, and report."""
         return self.routine or (self.override or self.source.program()) != self.controller.program
 
-    def announce(self, exchange: int, position: Point2D, tick: int | None = None) -> None:
+    def announce(self, exchange: int, position: Point2D | None, tick: int | None = None) -> None:
         """An exchange begins."""
         gossip = self._gossip
         gossip.position, self._tick, self._announcement = position, tick, None

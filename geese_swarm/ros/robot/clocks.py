@@ -88,10 +88,10 @@ class RealTimeClock(Clock):
             self._job = None
             if self._adaptation.has_news:
                 self._robot.take_program()
-        if time.monotonic() >= self._due and self._drive.running and (pose := self._drive.pose):
+        if time.monotonic() >= self._due and self._drive.running:
             self._due = max(self._due + self._period, time.monotonic())
             self._exchange += 1
-            self._adaptation.announce(self._exchange, (pose.x, pose.y))
+            self._adaptation.announce(self._exchange, self._drive.position)
             if not self._job:
                 self._job = self._background.submit(self._adaptation.exchange())
 
@@ -161,8 +161,8 @@ class LockstepClock(Clock):
 
     def _announce(self, tick: int) -> None:
         self._announced, self._announced_at = tick, time.monotonic()
-        if tick and (pose := self._drive.pose):
-            self._adaptation.announce(tick // self._exchange_ticks, (pose.x, pose.y), tick)
+        if tick:
+            self._adaptation.announce(tick // self._exchange_ticks, self._drive.position, tick)
 
     def _repeat(self) -> None:
         if self._announced and time.monotonic() - self._announced_at >= _REPEAT_AFTER:

@@ -1,12 +1,14 @@
 """Where a robot's pose comes from, and where its speeds go."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 
+import numpy as np
 from geometry_msgs.msg import Twist
 from rclpy.node import Node
 
-from geese_swarm.core.payload import Pose2D
+from geese_swarm.core.payload import Point2D, Pose2D
 from geese_swarm.onboard.messages import Recall, Senses
 from geese_swarm.onboard.parking import Parking
 from geese_swarm.ros.transport import cdr
@@ -15,7 +17,7 @@ from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, listen
 from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.settings import WorldSettings
-from geese_swarm.sim.swarm import Pose
+from geese_swarm.sim.swarm import NO_POSE, Percept, Pose
 
 _STILL_TICKS = 10
 
@@ -26,10 +28,24 @@ class Drive(ABC):
     way_out: float | None = None
     _blocked = False
 
+    def __init__(self, world: WorldSettings) -> None:
+        self._has_pose = world.has_pose
+
     @property
     def running(self) -> bool:
         """False while the robot's own time stands still."""
-        return True
+        return bool(self.pose) or not self._has_pose
+
+    @property
+    def position(self) -> Point2D | None:
+        return self.pose[:2] if self.pose and self._has_pose else None
+
+    def percept(self, senses: Senses) -> Percept | None:
+        """None while one of the robot's own senses is missing."""
+        if not self._has_pose:
+            return NO_POSE._replace(facts=senses.facts)
+        neighbours = np.array(senses.neighbours) if senses.neighbours else NO_POSE.neighbours
+        return self.pose and Percept(self.pose, neighbours, senses.facts, senses.beacons)
 
     def locate(self, senses: Senses) -> None:  # noqa: B027
         """A tick begins."""
@@ -54,8 +70,9 @@ class Drive(ABC):
 class SimulatedDrive(Drive):
     """It publishes nothing that a base could obey."""
 
-    def __init__(self, period: float) -> None:
-        self._patience, self._located_at = _STILL_TICKS * period, 0.0
+    def __init__(self, world: WorldSettings) -> None:
+        super().__init__(world)
+        self._patience, self._located_at = _STILL_TICKS * world.period, -math.inf
 
     @property
     def running(self) -> bool:
@@ -74,6 +91,7 @@ class GuardedDrive(Drive):
     """A real base. The robot can only ask its guard, and does so without the network."""
 
     def __init__(self, node: Node, name: str, world: WorldSettings) -> None:
+        super().__init__(world)
         self._parking = Parking(world.robot_radius, world.max_speed)
         self._latest = self._obeyed = False, False
         self._mailbox = Mailbox(name, "robot node")

@@ -1,6 +1,5 @@
 """The robot node: the same in simulation, in Gazebo and on the floor."""
 
-import numpy as np
 from rclpy.node import Node
 from std_msgs.msg import String
 
@@ -13,9 +12,6 @@ from geese_swarm.ros.robot.drives import Drive, GuardedDrive
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.wire import BEST_EFFORT, LATCHED, RELIABLE, JsonPublisher, listen
-from geese_swarm.sim.swarm import Percept
-
-_ALONE = np.empty((0, 3))
 
 
 class RobotNode:
@@ -88,12 +84,11 @@ class RobotNode:
             self.act()
 
     def act(self) -> None:
-        senses, pose = self._senses, self._drive.pose
-        if senses is None or pose is None or not self._clock.ready(senses.tick):
+        senses = self._senses
+        percept = senses and self._drive.percept(senses)
+        if not senses or not percept or not self._clock.ready(senses.tick):
             return
         self._senses = None
-        neighbours = np.array(senses.neighbours) if senses.neighbours else _ALONE
-        percept = Percept(pose, neighbours, senses.facts, senses.beacons)
         self._controller.detour.blocked = self._drive.was_blocked()
         self._controller.detour.way_out = self._drive.way_out
         obeyed = self._drive.was_obeyed()
