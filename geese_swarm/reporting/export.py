@@ -1,4 +1,4 @@
-"""A swarm's run as tidy CSV. It needs neither ROS nor the task, and reads the bag only once."""
+"""A run for other tools: a swarm's bag as tidy CSV, and a champion as AutoMoDe's text."""
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -8,18 +8,29 @@ from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.files import write_atomically
 from geese_swarm.core.settings import flattened, read_yaml
 from geese_swarm.onboard.messages import Scene
-from geese_swarm.reporting.report.folders import check_folder
+from geese_swarm.reporting.report.folders import check_folder, open_folders
 from geese_swarm.reporting.report.recording import Recording, adoptions_file
 from geese_swarm.reporting.tables import as_csv, csv_file
 from geese_swarm.storage.folder import BAG, CONFIG, SwarmSummary, read_summary
+from geese_swarm.tasks.rules.automode import as_fsm_config
+from geese_swarm.tasks.rules.task import RuleTask
 
 EXPORT = "export"
 _POSES = "tick", "robot", "x", "y", "heading", "state"
 _EPISODES = "episode", "score", "predicted", "counts"
 
 
+def automode_machine(run: Path) -> str:
+    """The run's champion as one line of AutoMoDe's `--fsm-config`."""
+    (folder,) = open_folders([run])
+    task, programs = folder.task, {*(folder.champion.programs if folder.champion else ())}
+    if not isinstance(task, RuleTask) or len(programs) != 1:
+        raise UserError(f"{run}: AutoMoDe needs a champion that is one rule program for all robots")
+    return as_fsm_config(task.program(*programs), task.vocabulary)
+
+
 def export(run: Path, out: Path | None = None) -> Path:
-    """Returns the folder that holds the files."""
+    """Returns the folder of the files. It needs neither ROS nor the task."""
     check_folder(run)
     summary = read_summary(run)
     if not isinstance(summary, SwarmSummary):

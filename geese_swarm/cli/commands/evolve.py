@@ -93,7 +93,7 @@ def _print_results(summary: EvolveSummary, champion: Champion) -> None:
         cells = (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in row)
         print("".join(f"{cell:>14}" for cell in (label, *cells)))
 
-    print(f"\nChampion (seed {champion.seed}), held out {champion.held_out:.4g}:")
+    print(f"\nChampion (seed {champion.seed}), held out {champion.held_out:.5g}:")
     distinct = list(dict.fromkeys(champion.programs))
     for text in distinct:
         if len(distinct) > 1:
