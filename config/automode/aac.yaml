@@ -35,5 +35,7 @@ task:
     - {name: white, circle: [0, -0.6, 0.3], colour: white}
   score:
     - {term: robot_ticks, zone: black}
-budget: 48000
-prune: 1000
+# With the episodes that choose the champion, that is AutoMoDe's 50,000.
+budget: 47000
+prune: 0
+geese: {rounds: 3}  # its episodes differ widely
