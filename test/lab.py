@@ -58,6 +58,7 @@ class Computer:
         self.folder, self.prefix, self._children = folder, list(prefix), []
         self.state = folder / "geese_swarm"
         self.state.mkdir(parents=True, exist_ok=True)
+        (self.state / "fleet.key").touch(0o600)
         (self.state / "fleet.key").write_text(key)
         paths = [str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
         own = {"ROS_HOME": str(folder), "PYTHONPATH": os.pathsep.join(paths)}
