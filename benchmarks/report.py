@@ -53,7 +53,7 @@ def bag_mb(folder: Path) -> float:
 
 
 def report_costs(folder: Path) -> dict[str, float]:
-    command = [sys.executable, "-m", "geese_swarm", "report", folder]
+    command = [sys.executable, "-m", "geese_swarm", "report", folder, "--baseline=0"]
     _, _, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     replay = re.findall(r'"text/plain">(.*?)<', (folder / "report.html").read_text())[0]
     head = zlib.decompressobj().decompress(b64decode(replay), 4096).decode(errors="ignore")
