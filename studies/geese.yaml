@@ -69,17 +69,16 @@ groups:
     runs: 5
     hit: 89
   tuned_foraging:
-    title: The foraging preset
+    title: The foraging preset, with a quarter of its budget
     presets: foraging
-    seed: 8000
-    runs: 10
-    rows:
-      - {algorithms: [geese, ge], set: {budget: 10000}}
-      - {label: Its own budget}
+    seed: 20000
+    runs: 30
+    algorithms: [geese, ge]
+    set: {budget: 10000, prune: 0}
   tuned_demo:
     title: The demo preset, with a fifth of its budget
     presets: demo
-    seed: 8000
-    runs: 10
+    seed: 20000
+    runs: 30
     algorithms: [geese, ge]
-    set: {budget: 20000}
+    set: {budget: 20000, prune: 0}
