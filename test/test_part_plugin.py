@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import zlib
+from base64 import b64decode
 
 import pytest
 from support import ROOT, geese, install_entry_points, refusal
@@ -42,7 +45,9 @@ def test_it_works_on_ros_in_sentences_and_in_the_replay(tmp_path, ros_domain):
     assert episode["score"] == pytest.approx(score(tmp_path), abs=3)
     assert geese("report", run).returncode == 0
     page = (run / "report.html").read_text()
-    assert "its wheels are muddy" in page and '"mud"' in page
+    assert "its wheels are muddy" in page
+    replays = re.findall(r'<script type="text/plain">(.*?)</script>', page)
+    assert any('"mud"' in zlib.decompress(b64decode(each)).decode() for each in replays)
 
 
 def test_it_works_in_evolution(tmp_path):

@@ -81,3 +81,12 @@ def test_a_step_that_writes_past_its_arrays_is_refused(tmp_path, monkeypatch, sl
     task = kind(kind.Settings(name="aggregation"))
     with pytest.raises(api.UserError, match="past the end of an array"):
         task.play([task.compile(WANDERING)], np.arange(1))
+
+
+def test_a_held_out_score_has_the_true_sight():
+    small = {"task.agents": 5, "task.ticks": 60, "task.sight": 4}
+    seeing, blind = (
+        api.score(api.load_config(CONFIG, small | {"reality.sight": sight}), GATHERING, 3)["score"]
+        for sight in (4, 0.1)
+    )
+    assert seeing < 0.7 * blind

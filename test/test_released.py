@@ -1,25 +1,30 @@
-"""What the released commit stored, and its example plug-in, still work."""
+"""What the releases stored, and their example plug-ins, still work."""
 
 import json
 import os
-import re
 import shutil
 
 import pytest
-from support import SHARED, geese, needs_shared, rows
+from support import SHARED, geese, install_entry_points, needs_shared, rows
 
 from geese_swarm import api
+from geese_swarm.fleet.file import load_fleet
 from geese_swarm.onboard.checkpoint import read_checkpoint
+from geese_swarm.reporting.export import export
 from geese_swarm.reporting.report.page import write_report
 from geese_swarm.storage.checkpoint import load_state
 
 pytestmark = needs_shared
-RELEASED = SHARED / "data/released/3074eda"
+RELEASED = SHARED / "data/released"
+FIRST, LATEST = "3074eda", "233ada2"
+latest = pytest.mark.parametrize("copy", [LATEST], indirect=True)
+both = pytest.mark.parametrize("copy", [FIRST, LATEST], indirect=True)
 
 
 @pytest.fixture(autouse=True)
-def copy(tmp_path, monkeypatch):
-    shutil.copytree(RELEASED, tmp_path / "old", copy_function=shutil.copyfile)
+def copy(request, tmp_path, monkeypatch):
+    release = RELEASED / getattr(request, "param", FIRST)
+    shutil.copytree(release, tmp_path / "old", copy_function=shutil.copyfile)
     for folder in [tmp_path / "old", *(tmp_path / "old").rglob("*/")]:
         folder.chmod(0o755)
     monkeypatch.chdir(tmp_path / "old")
@@ -62,9 +67,34 @@ def test_robots_checkpoints_load(copy):
         assert (read.generations, read.adoptions) == (stored["generations"], stored["adoptions"])
 
 
-def test_a_champion_scores_as_it_did():
-    figures = json.loads(succeeds("eval", "evolved/config.yaml", "evolved/champion.json", "--json"))
-    assert figures["score"] == pytest.approx(28, abs=2)
+@pytest.mark.parametrize(
+    ("copy", "name", "score"),
+    [(FIRST, "evolved", 28), (LATEST, "mission", 13.6), (LATEST, "room", 19)],
+    indirect=["copy"],
+)
+def test_a_champion_scores_as_it_did(copy, name, score):
+    programs = api.read_champion(copy / name / "champion.json").programs
+    found = api.score(api.load_config(f"{name}/config.yaml"), programs)
+    assert found["score"] == pytest.approx(score, rel=0.07)
+
+
+@latest
+def test_a_swarm_with_an_event_and_a_floor_run_open(copy):
+    assert len(load_fleet(copy / "fleet.yaml").members) == 2
+    for name in "swarm", "floor":
+        assert write_report([copy / name]).exists()
+        poses = rows(export(copy / name) / "poses.csv")
+        assert len({row["tick"] for row in poses}) == summary(copy / name)["ticks"]
+
+
+@latest
+@pytest.mark.ros
+def test_a_swarm_goes_on(copy, ros_domain):
+    before = summary(copy / "swarm")["episodes"]
+    succeeds("swarm", "swarm/config.yaml", "--out", "swarm", "--resume", "--ticks", 360)
+    after = summary(copy / "swarm")
+    assert after["complete"] and after["ticks"] == 360
+    assert [e["score"] for e in after["episodes"][: len(before)]] == [e["score"] for e in before]
 
 
 @pytest.mark.parametrize("name", ["unfinished", "unfinished_team"])
@@ -78,6 +108,7 @@ def test_a_killed_run_finishes_from_where_it_was(copy, name):
     assert run["simulations"] == pytest.approx(api.load_config(f"{name}/config.yaml").budget, 0.01)
 
 
+@both
 def test_a_study_shows_all_its_runs(copy):
     def runs():
         table = rows(copy / "study/runs.csv")
@@ -92,17 +123,14 @@ def test_a_study_shows_all_its_runs(copy):
 @pytest.fixture
 def plugin(copy, monkeypatch):
     """Found as an installed package is: by its entry point."""
-    project = (copy / "plugin/pyproject.toml").read_text()
-    group, entry = re.search(r'entry-points\."(.*)"\]\n(.*)', project).groups()
-    (record := copy / "plugin/geese_aggregation-0.1.0.dist-info").mkdir()
-    (record / "METADATA").write_text("Name: geese-aggregation\nVersion: 0.1.0\n")
-    (record / "entry_points.txt").write_text(f"[{group}]\n{entry}\n".replace('"', ""))
+    install_entry_points(copy / "plugin", copy / "plugin")
     monkeypatch.setenv("PYTHONPATH", str(copy / "plugin"), prepend=os.pathsep)
     return "plugin/aggregation.yaml"
 
 
 @pytest.mark.ros
 def test_the_old_plugin_evolves_alone_and_on_ros(copy, ros_domain, plugin):
+    """The latest release's is the same as `examples/aggregation`, which has tests of its own."""
     succeeds("evolve", plugin, "--set", "budget=1500", "--set", "prune=100", "--out", "alone")
     (copy / "wander.txt").write_text("if 0 near do 1.0 wander;")
     wandering = json.loads(succeeds("eval", plugin, "wander.txt", "--json"))["score"]

@@ -1,5 +1,6 @@
 """A task with a language of its own, written as kernels that each work on a whole swarm."""
 
+from collections import deque
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -17,6 +18,7 @@ from geese_swarm.sim.floor import random_start
 from geese_swarm.sim.linker import swarm_step
 from geese_swarm.sim.part import FITNESS, SCORE, Part
 from geese_swarm.sim.part_task import PartTask
+from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.sim.simd import Real
 from geese_swarm.sim.swarm import Percept, Scenery
 from geese_swarm.sim.world import World, arrays_in
@@ -142,6 +144,9 @@ class StepTask(PartTask):
         world.begin(episode)
 
     def _simulate(self, teams: Code, episodes: Episodes, results: Floats, own: Floats) -> None:
+        if self.sight < self.model.sight:  # only an arena can keep the others from its robots
+            self._rehearse(teams, episodes, results, own)
+            return
         for row in range(len(teams)):
             with self.borrowed(teams[row : row + 1]) as world:
                 for at in range(len(episodes)):
@@ -150,6 +155,15 @@ class StepTask(PartTask):
                     tick.play(
                         world.loop, self.settings.ticks, episodes[one[1]], results[one], own[one]
                     )
+
+    def _rehearse(self, teams: Code, episodes: Episodes, results: Floats, own: Floats) -> None:
+        for row, at in np.ndindex(results.shape[:2]):
+            last: Any = deque(rehearse(self, list(teams[row]), int(episodes[at])), 1)[0]
+            last.arena.score(last.poses)
+            results[row, at], own[row, at] = (
+                last.arena.world.arena.result,
+                last.arena.world.arena.own_fitness,
+            )
 
     def _locate(self, world: World, percept: Percept) -> None:
         super()._locate(world, percept)

@@ -147,6 +147,7 @@ def test_robots_empty_one_source_after_another_and_follow_one_that_moves():
     assert task.play([task.compile(HAND_CODED)], numbers).score.mean() > 30
     arena, places = task.arena(1), []
     for tick in range(1251):
+        arena.sense(arena.start)
         places += [] if tick % 250 else [arena.scenery(arena.start)[1][1:3]]
         arena.hear(arena.start, [])
     expected = [(2, -2), (2, 0), (2, 2), (0, 2), (-2, 2), (0, 2)]

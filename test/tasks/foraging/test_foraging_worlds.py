@@ -47,8 +47,8 @@ def scores(task, program, count):
     ],
 )
 def test_the_paper_world_gives_the_reference_scores(program, signal_range, mean, sd):
-    found = scores(task_of("paper/foraging", signal_range=signal_range), program, 1000)
-    assert found.mean() == pytest.approx(mean, abs=3.5 * sd * (2 / 1000) ** 0.5)
+    found = scores(task_of("paper/foraging", signal_range=signal_range), program, 3000)
+    assert found.mean() == pytest.approx(mean, abs=3.5 * sd * (1 / 1000 + 1 / 3000) ** 0.5)
     assert found.std() == pytest.approx(sd, rel=0.15)
 
 
