@@ -1,5 +1,7 @@
 """AutoMoDe's `--fsm-config` text, to and from rules."""
 
+import re
+
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.words import ProgramError
 from geese_swarm.tasks.rules.language import (
@@ -23,7 +25,7 @@ def as_rules(text: str, vocabulary: Vocabulary) -> str:
     """Any other text comes back as it is."""
     if "--nstates" not in text:
         return text
-    words = " ".join(line.partition("#")[0] for line in text.splitlines()).split()
+    words = re.sub(r"#.*|[\\\"']", " ", text).split()  # it may have been copied from a shell
     if "--nstates" not in words:
         return text
     if not vocabulary.random_order:

@@ -62,6 +62,11 @@ def test_every_machine_of_the_grammar_goes_to_automode_s_text_and_back(task):
         assert own == back
 
 
+def test_its_text_may_be_copied_from_a_shell(task):
+    typed = f'# mine\r\n--fsm-config "{MACHINE}"'.replace(" --s1", " \\\n\t--s1")
+    assert task.program(typed) == task.program(MACHINE)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
