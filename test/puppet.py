@@ -21,6 +21,7 @@ from rclpy.serialization import serialize_message
 from sensor_faults import FAULTS
 from sensor_msgs.msg import LaserScan, Range
 from stand_ins import Floor
+from std_msgs.msg import Float32
 from std_srvs.srv import Trigger
 
 from geese_swarm.ros.transport.container import NodeContainer
@@ -172,7 +173,11 @@ class Puppet:
         emit("recorded", topic)
 
     def bases(self, members, stamped, posts, options):
-        """Stand in for these robots' drivers. Those named in `stamped` read TwistStamped."""
+        """Stand in for these robots' drivers. Those named in `stamped` read TwistStamped.
+
+        With the option `patch`, each has a sensor on `floor` that is dark so near to the centre.
+        """
+        self.patch = options.pop("patch", None)
         self.floor = Floor([Member.model_validate(member) for member in members], posts, **options)
         for robot, member in enumerate(self.floor.members):
             self.origins[robot] = member.start
@@ -237,7 +242,12 @@ class Puppet:
 
     def _locate(self, robot, member, pose):
         seen, source = compose(member.centre, pose), member.topic(member.pose_topic)
-        if member.pose == "mocap":
+        if self.patch:
+            shade = Float32(data=0.1 if math.hypot(*pose[:2]) < self.patch else 0.8)
+            self._publish(member.topic("floor"), shade, ONLY_BEST_EFFORT)
+        if member.pose == "none" and not member.tracked:
+            return
+        if member.pose == "mocap" or member.tracked:
             put_pose2d((message := PoseStamped()).pose, seen)
             message.pose.position.z = 0.15
             self._sense(source, message)

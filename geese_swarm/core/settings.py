@@ -183,14 +183,15 @@ def entry_names(entries: Any) -> list[str]:
     return names if len(names) == len(entries) else []
 
 
-def flattened(values: Any, prefix: str = "") -> Any:
+def flattened(values: Any, prefix: str = "", keep_empty: bool = False) -> Any:
     """`{"a": {"b": 1}}` as `{"a.b": 1}`. What is no mapping is left for validation to refuse."""
     if not isinstance(values, Mapping):
         return {} if values is None else values
     flat: dict[str, Any] = {}
     for name, value in values.items():
         path = f"{prefix}{name}"
-        flat |= flattened(value, f"{path}.") if isinstance(value, Mapping) else {path: value}
+        is_group = isinstance(value, Mapping) and (value or not keep_empty)
+        flat |= flattened(value, f"{path}.", keep_empty) if is_group else {path: value}
     return flat
 
 

@@ -55,7 +55,7 @@ def examine(member: Member, grammar: str, survey: Survey) -> list[Finding]:
     inputs = member.inputs()
     in_sight = member.driver_domain is None  # or only the guard can tell of the driver's topics
     if not in_sight:
-        mocap = member.pose == "mocap" and member.topic(member.pose_topic)
+        mocap = (member.pose == "mocap" or member.tracked) and member.topic(member.pose_topic)
         inputs = {topic: kind for topic, kind in inputs.items() if topic == mocap}
     command = member.topic(member.profile.command_topic)
     own = [member.topic(name) for name in ("pose", WISH, REPORT)]

@@ -26,6 +26,9 @@ class FleetTracker:
         self._replaced: set[str] = set()  # guards
         self._twins: dict[str, float] = {}
         self._absent: set[str] = set()
+        self._has_pose = members[0].pose != "none"
+        #: Whether anything tells the arena where the robots are.
+        self.locates = self._has_pose or members[0].tracked
 
     def hear_pose(self, now: float, robot: int, pose: Pose2D) -> None:
         if math.isfinite(sum(pose)):
@@ -38,6 +41,8 @@ class FleetTracker:
             if report.instance in self._replaced:  # so it was no restart
                 self._twins[name] = now
         self._reports[name] = now, report
+        if not self.locates:
+            self._posed_at[self.names.index(name)] = now
 
     def twins(self, now: float) -> list[str]:
         """The names under which two robots were launched, as a copied SD card brings about."""
@@ -72,4 +77,7 @@ class FleetTracker:
             seen = round(x, 3), round(y, 3), round(min(now - self._posed_at[robot], 9.0), 2)
             drift = round(self._reports[name][1].drift, 2) if name in self._reports else 0
             found[name] = (*seen, drift) if drift else seen
+            if not self._has_pose:  # no guard is told a place, only whether it is heard
+                heard_at = self._reports[name][0] if name in self._reports else _NEVER
+                found[name] = 0.0, 0.0, round(min(now - heard_at, 9.0), 2)
         return found

@@ -16,7 +16,7 @@ class Controller:
     """Its state and what it has learnt last an episode, whatever programs come and go."""
 
     def __init__(self, task: SwarmTask, seed: int, number: int) -> None:
-        self._seed, self._number = seed, number
+        self._seed, self.number = seed, number
         #: It holds the model by which the robot steers.
         self.calibrator = Calibrator(task)
         self._code: Code | None = None
@@ -47,7 +47,7 @@ class Controller:
         if self._code is None:
             return _STILL
         expected = self._steering.predicted(task, percept)
-        seed = agent_seed(self._stream, tick % task.settings.ticks, self._number)
+        seed = agent_seed(self._stream, tick % task.settings.ticks, self.number)
         intent = task.decide(self._code, self._memory, expected, seed)
         if not task.settings.has_pose:  # detours and calibration both go by poses
             return intent, self._steering.command(task, percept, intent)

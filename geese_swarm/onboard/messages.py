@@ -41,7 +41,7 @@ class Senses(Payload):
 class Recall(Payload):
     """`recall`: from the arena to a real robot, in place of `senses`, between episodes."""
 
-    goal: Pose2D
+    goal: Pose2D | None  # None: explore, so as to scatter
     via: Point2D | None  # where to head for now, if not for the goal
 
 
@@ -58,6 +58,7 @@ class Answer(Payload):
     state: Count
     emission: Point2D | None = None
     predicted: float | None = None  # the score that its model expects of an episode
+    counted: float = 0.0  # with no pose and no tracker: its own share of the episode's score
     command: tuple[float, float] | None = None  # in simulation: the speed and the turn rate
     notes: dict[str, str] = {}  # in lock-step: what else it sent or took, by topic, for the bag
 

@@ -72,7 +72,8 @@ class SwarmDisplay:
         self._ended = (number + 1) * self._episode_ticks
         self._tell_events(self._ended)
         faults = episode.spoiled and f"spoiled: {', '.join(episode.spoiled)}"
-        notes = "   ".join(filter(None, [episode.program, self._evolution, faults or ""]))
+        source = "as the robots counted it" * episode.self_counted
+        notes = "   ".join(filter(None, [source, episode.program, self._evolution, faults or ""]))
         score = f"{episode.score:>6.3g}{_beside(episode.predicted)}"
         self._say(f"episode {number + 1:>3}: {score}   {notes}".rstrip())
         if _has_moved(self._reported_model, self._model):

@@ -210,17 +210,20 @@ class Guard:
         return (
             self.veto
             or self.blindness(now)
-            or _silence("heartbeat", now - self._heartbeat, OPERATOR_STALE)
+            or silence("heartbeat", now - self._heartbeat, OPERATOR_STALE)
             or ("the arena does not hear it" if self._unheard else "")
-            or _silence("command", now - self._commanded)
+            or silence("command", now - self._commanded)
         )
 
     def blindness(self, now: float) -> str:
         """Which of the robot's own senses is missing, or nothing."""
+        return self._ranging_silence(now) or self.lost or silence("pose", now - self._watch.heard)
+
+    def _ranging_silence(self, now: float) -> str:
         for topic, sensor in self.rangefinders.items():
-            if silence := _silence(topic, now - sensor.heard):
-                return f"stale {topic}: {sensor.fault}" if sensor.fault else self.lost or silence
-        return self.lost or _silence("pose", now - self._watch.heard)
+            if stale := silence(topic, now - sensor.heard):
+                return f"stale {topic}: {sensor.fault}" if sensor.fault else self.lost or stale
+        return ""
 
     def verdict(self, now: float) -> Verdict:
         """What to send to the base. Ask every PERIOD, and after each command."""
@@ -251,9 +254,19 @@ class Guard:
         return self._watch.pose[2] + float(turns[(left.min(1) - 0.002 * abs(turns)).argmax()])
 
     def _restrained(self, now: float) -> Verdict:
-        limits, watch = self.limits, self._watch
+        limits = self.limits
         seconds = 2 * PERIOD + limits.max_speed / (2 * limits.braking)
-        stride, asked = limits.max_speed * seconds, _clamped(limits, self._command)
+        verdict = self._restrained_by_pose(now, _clamped(limits, self._command), seconds)
+        for sensor in self.rangefinders.values():
+            travel = Travel.between(sensor.answered, self._odometer.advance(now))
+            travel = self._braked(travel, seconds)
+            hazards, anywhere = self._by_range(sensor, limits.max_speed * seconds + sum(travel[:2]))
+            hazards += [(0.0, anywhere, OBSTACLE), (math.pi, anywhere, OBSTACLE)]
+            verdict = _slowed(verdict, hazards, travel, seconds)
+        return verdict._replace(speed=0.0) if abs(verdict.speed) < CREEP else verdict
+
+    def _restrained_by_pose(self, now: float, asked: Verdict, seconds: float) -> Verdict:
+        watch, stride = self._watch, self.limits.max_speed * seconds
         travel = self._braked(watch.unseen(now), seconds)
         hazards = self._by_pose(now, stride + sum(travel[:2]))
         verdict = _slowed(asked, hazards, travel, seconds)
@@ -264,13 +277,7 @@ class Guard:
             probe = _slowed(probe, hazards, Travel(*travel[:2], *recent[2:]), seconds)
             verdict = probe._replace(reason=verdict.reason)
             watch.probed += abs(verdict.speed) * min(now - self._decided, PERIOD)
-        for sensor in self.rangefinders.values():
-            travel = Travel.between(sensor.answered, self._odometer.advance(now))
-            travel = self._braked(travel, seconds)
-            hazards, anywhere = self._by_range(sensor, stride + sum(travel[:2]))
-            hazards += [(0.0, anywhere, OBSTACLE), (math.pi, anywhere, OBSTACLE)]
-            verdict = _slowed(verdict, hazards, travel, seconds)
-        return verdict._replace(speed=0.0) if abs(verdict.speed) < CREEP else verdict
+        return verdict
 
     def _by_pose(self, now: float, reach: float) -> list[Hazard]:
         limits, since = self.limits, now - self._heartbeat
@@ -294,5 +301,5 @@ class Guard:
         return Travel(*map(sum, zip(travel, more, strict=True)))
 
 
-def _silence(name: str, age: float, longest: float = STALE) -> str:
+def silence(name: str, age: float, longest: float = STALE) -> str:
     return f"no {name} yet" if age == math.inf else f"stale {name}" if age > longest else ""

@@ -10,8 +10,9 @@ from geese_swarm.core.payload import Pose2D
 from geese_swarm.core.settings import Settings
 from geese_swarm.safety.guard import Limits
 from geese_swarm.safety.profile import Profile, Topic
+from geese_swarm.safety.wiring import Wiring
 
-PoseSource = Literal["odometry", "mocap", "amcl"]
+PoseSource = Literal["odometry", "mocap", "amcl", "none"]
 
 
 class Member(Settings):
@@ -24,6 +25,8 @@ class Member(Settings):
     limits: Limits
     driver_domain: int | None = None  # on the robot's loopback; None: the fleet's own
     mapped: bool = False  # whether the fleet's room is a map of real walls
+    tracked: bool = False  # with no pose: whether the arena scores it by `pose_topic`
+    wiring: Wiring = Wiring()
 
     @property
     def fingerprint(self) -> str:
@@ -39,15 +42,23 @@ class Member(Settings):
         return name if name.startswith("/") else f"/{self.name}/{name}"
 
     def inputs(self) -> dict[str, str]:
-        """The topics that its guard needs from drivers, and their types."""
+        """The topics that it needs from drivers and trackers, and their types."""
         odometry = {self.profile.odometry.topic: "nav_msgs/msg/Odometry"}
+        mocap = {self.pose_topic: "geometry_msgs/msg/PoseStamped"}
         kinds = {
+            "none": mocap if self.tracked else {},
             "odometry": odometry,
-            "mocap": {self.pose_topic: "geometry_msgs/msg/PoseStamped"},
+            "mocap": mocap,
             "amcl": odometry | {self.pose_topic: "geometry_msgs/msg/PoseWithCovarianceStamped"},
         }[self.pose]
         kinds |= {ranger.topic: f"sensor_msgs/msg/{ranger.type}" for ranger in self.profile.ranging}
+        kinds |= {each.topic: each.full_type for each in self.wiring.inputs.values()}
         return {self.topic(name): kind for name, kind in kinds.items()}
+
+    def outputs(self) -> list[str]:
+        """The topics on which its guard commands drivers."""
+        own = (each.topic for each in self.wiring.outputs.values())
+        return list(map(self.topic, [self.profile.command_topic, *own]))
 
 
 MEMBERS = "fleet.json"

@@ -17,6 +17,7 @@ class Attendance(BaseModel):
     unreturned: list[str] = []  # those that did not begin it on their start poses
     held: dict[str, float] = {}  # the share of its ticks for which a guard forbade all motion
     missing: dict[str, float] = {}  # the share for which the arena had no answer or no pose
+    self_counted: bool = False  # with no tracker, the score is the sum of the robots' own counts
 
     def faults(self) -> list[str]:
         faults = [f"{name} was not on its start pose" for name in self.unreturned]

@@ -59,6 +59,10 @@ def test_a_mission_s_champion_clears_litter(tmp_path):
     assert np.mean(evolve_and_run(tmp_path, fleet)) > 4  # more than one piece each
 
 
+def test_burgers_without_a_pose_gather_on_a_patch_by_their_lidars(tmp_path):
+    assert np.mean(evolve_and_run(tmp_path, "patch")) > 600  # robots that never stop score 340
+
+
 def changed_fleet(folder, name, **changes):
     values = yaml.safe_load((ROOT / "config" / "fleets" / f"{name}.yaml").read_text())
     (folder / "fleet.yaml").write_text(yaml.safe_dump(values | changes))

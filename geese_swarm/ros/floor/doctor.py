@@ -17,6 +17,7 @@ from geese_swarm.onboard.messages import Status
 from geese_swarm.ros.floor.link import Dialogue, OperatorLink
 from geese_swarm.ros.transport.wire import GOSSIP, LATCHED, listen
 from geese_swarm.safety.orders import REPORT
+from geese_swarm.safety.wiring import Input
 
 _STREAMS = {
     "geometry_msgs/msg/PoseStamped": PoseStamped,
@@ -36,6 +37,11 @@ def check(fleet: Fleet, grammar: str, seconds: float, link: OperatorLink) -> Dia
             if kind in _STREAMS:
                 on_reading = partial(_on_reading, survey.topics[topic])
                 node.create_subscription(_STREAMS[kind], topic, on_reading, GOSSIP, raw=True)
+        for each in member.wiring.inputs.values():
+            traffic = survey.topics[topic := member.topic(each.topic)]
+            node.create_subscription(
+                each.message_class, topic, partial(_on_input, each, traffic), GOSSIP
+            )
     yield from link.wait(lambda: False, seconds)
 
     survey.ended, survey.reports = time.monotonic(), link.reports
@@ -61,6 +67,11 @@ def check(fleet: Fleet, grammar: str, seconds: float, link: OperatorLink) -> Dia
 
 def _on_status(survey: Survey, name: str, status: Status) -> None:
     survey.grammars[name] = status.grammar
+
+
+def _on_input(wire: Input, traffic: TopicSurvey, message: Any) -> None:
+    if wire.read(message) is not None:
+        traffic.arrivals.append(time.monotonic())
 
 
 def _on_reading(traffic: TopicSurvey, data: bytes) -> None:

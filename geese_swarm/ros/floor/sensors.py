@@ -57,10 +57,7 @@ class Sensors:
         else:
             odometry = member.topic(member.profile.odometry.topic)
             node.create_subscription(Odometry, odometry, self._on_odometry, NEWEST)
-        for ranger in member.profile.ranging:
-            kind = Range if ranger.type == "Range" else LaserScan
-            on_ranges = partial(self._on_ranges, ranger)
-            node.create_subscription(kind, member.topic(ranger.topic), on_ranges, NEWEST)
+        listen_to_rangers(node, member, self.localiser.hear_scan, now)
 
     def place(self) -> None:
         self.localiser.place()
@@ -85,32 +82,42 @@ class Sensors:
             self._saving = self._background.submit(partial(write_origin, self._path, bearings))
 
     def _on_sighting(self, message: PoseStamped) -> None:
-        if seen := _usable(message.pose):
+        if seen := usable(message.pose):
             turn, height = message.pose.orientation, message.pose.position.z
             tilt = 2 * math.atan2(math.hypot(turn.x, turn.y), math.hypot(turn.z, turn.w))
             if pose := self.localiser.hear_sighting(self._now(), seen, height, tilt):
                 self._on_pose(pose)
 
     def _on_fix(self, source: Amcl, message: PoseWithCovarianceStamped) -> None:
-        if seen := _usable(message.pose.pose):
+        if seen := usable(message.pose.pose):
             source.hear_fix(_seconds(message), seen)
 
     def _on_odometry(self, message: Odometry) -> None:
-        odometry = _usable(message.pose.pose)
+        odometry = usable(message.pose.pose)
         if pose := odometry and self.localiser.hear_odometry(
             self._now(), _seconds(message), odometry
         ):
             self._on_pose(pose)
 
-    def _on_ranges(self, ranger: Ranger, m: Any) -> None:
+
+def listen_to_rangers(
+    node: Node, member: Member, hear: Callable[[float, str, Scan], object], now: Callable[[], float]
+) -> None:
+    def on_ranges(ranger: Ranger, m: Any) -> None:
         if ranger.type == "Range":
             scan = Scan.cone(m.field_of_view, m.range, m.min_range, m.max_range)
         else:
             scan = Scan(m.angle_min, m.angle_increment, m.ranges, m.range_min, m.range_max)
-        self.localiser.hear_scan(self._now(), ranger.topic, scan)
+        hear(now(), ranger.topic, scan)
+
+    for ranger in member.profile.ranging:
+        kind = Range if ranger.type == "Range" else LaserScan
+        node.create_subscription(
+            kind, member.topic(ranger.topic), partial(on_ranges, ranger), NEWEST
+        )
 
 
-def _usable(pose: Any) -> Pose2D | None:
+def usable(pose: Any) -> Pose2D | None:
     """A tracker that has lost its markers may send NaN, or a quaternion of zeros."""
     placement, turn = pose2d_of(pose), pose.orientation
     sound = abs(math.hypot(turn.x, turn.y, turn.z, turn.w) - 1) < 0.1

@@ -6,11 +6,13 @@ import numpy as np
 import yaml
 from jinja2 import StrictUndefined, Template
 
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.rooms import Room
 from geese_swarm.ros.run import swarm_task
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.profile import Ranger
+from geese_swarm.safety.wiring import Wiring
 
 WORLD, BRIDGE = "world.sdf", "bridge.yaml"
 
@@ -20,24 +22,33 @@ Wall = tuple[float, float, float, float, float]  # its middle's x and y, its yaw
 def simulated(fleet: Fleet, lidar: bool) -> Fleet:
     """The fleet as Gazebo has it: true poses as motion capture, and one lidar for all ranging.
 
-    Its robots have other names, so that no driver on this computer takes their commands.
+    Its robots have other names, so that no driver on this computer takes their commands. Their
+    `inputs` are virtual. Without a pose they always have a lidar, and true poses are the tracker.
     """
 
-    def twin(member: Member) -> Member:
-        ranging = (Ranger(topic="scan"),) if lidar and member.profile.ranging else ()
+    poseless, starts = fleet.members[0].pose == "none", [m.start for m in fleet.members]
+    if poseless and (0.0, 0.0, 0.0) in starts:  # they were left out
+        starts = list(map(tuple, swarm_task(fleet.config).arena(0).start.tolist()))
+
+    def twin(member: Member, start: Pose2D) -> Member:
+        ranging = (Ranger(topic="scan"),) if (lidar or poseless) and member.profile.ranging else ()
+        wiring = Wiring(proximity=member.wiring.proximity and bool(ranging))
         driver = {"ranging": ranging, "command_topic": "cmd_vel", "command_type": "Twist"}
         return member.model_copy(
             update={
                 "name": f"gz_{member.name}",
                 "profile": member.profile.model_copy(update=driver),
-                "pose": "mocap",
+                "start": start,
+                "pose": "none" if poseless else "mocap",
+                "tracked": poseless,
+                "wiring": wiring,
                 "driver_domain": None,
                 "pose_topic": "true_pose",
                 "centre": (0.0, 0.0, 0.0),
             }
         )
 
-    members = tuple(map(twin, fleet.members))
+    members = tuple(map(twin, fleet.members, starts))
     changes = {"swarm.names": [member.name for member in members], "swarm.loopback": True}
     return Fleet(fleet.config.changed(changes), members, fleet.room)
 

@@ -7,12 +7,15 @@ from functools import partial
 from itertools import cycle
 from pathlib import Path
 
+from geometry_msgs.msg import PoseStamped
 from pydantic import Json
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.payload import Pose2D, string_in
 from geese_swarm.fleet.tracker import FleetTracker
 from geese_swarm.ros.floor.recall import Recaller
+from geese_swarm.ros.floor.scatter import Scatterer
+from geese_swarm.ros.floor.sensors import usable
 from geese_swarm.ros.nodes.arena_port import ArenaPort
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
@@ -26,6 +29,7 @@ from geese_swarm.ros.transport.wire import (
 )
 from geese_swarm.ros.transport.world_time import world_time
 from geese_swarm.safety.guard import FENCE, OBSTACLE, OPERATOR_STALE, ROBOT, UNHEARD
+from geese_swarm.safety.localisation import compose, inverse
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import (
     HEARTBEAT,
@@ -70,7 +74,10 @@ class ArenaNode:
         time = world_time(container, node)
         self._now = time.now
         self._port = ArenaPort(node, run)
-        self._recaller = Recaller(node, run, run.task.settings.period / _BEATS_A_TICK)
+        recaller = Scatterer if members[0].pose == "none" else Recaller
+        self._recaller: Recaller | Scatterer = recaller(
+            node, run, run.task.settings.period / _BEATS_A_TICK
+        )
         self._log = node.get_logger()
         self._heartbeats: JsonPublisher[Heartbeat] = JsonPublisher(node, HEARTBEAT, RELIABLE)
         self._orders: JsonPublisher[Order] | None = (
@@ -79,8 +86,13 @@ class ArenaNode:
         listen(node, ORDERS, Order, self._on_order, RELIABLE, self._on_any_order)
         listen(node, HEARTBEAT, Heartbeat, self._on_heartbeat, BEST_EFFORT)
         for robot, member in enumerate(members):
-            on_pose = partial(self._on_pose, robot)
-            listen_to_poses(node, member.topic("pose"), on_pose, NEWEST)
+            if member.tracked:
+                on_sighting = partial(self._on_sighting, robot)
+                node.create_subscription(
+                    PoseStamped, member.topic(member.pose_topic), on_sighting, NEWEST
+                )
+            elif member.pose != "none":
+                listen_to_poses(node, member.topic("pose"), partial(self._on_pose, robot), NEWEST)
             listen(
                 node, member.topic(REPORT), Report, partial(self._on_report, member), BEST_EFFORT
             )
@@ -91,6 +103,10 @@ class ArenaNode:
 
     def _on_pose(self, robot: int, pose: Pose2D) -> None:
         self._tracker.hear_pose(self._now(), robot, pose)
+
+    def _on_sighting(self, robot: int, message: PoseStamped) -> None:
+        if seen := usable(message.pose):
+            self._on_pose(robot, compose(inverse(self._members[robot].centre), seen))
 
     def _on_report(self, member: Member, report: Report) -> None:
         self._tracker.hear_report(self._now(), member.name, report)
@@ -216,7 +232,8 @@ class ArenaNode:
             tracker.names[robot] for robot in sorted({*tracker.present} - {*tracker.heard(now)})
         ]
         figures = {"tick": self._port.tick, "armed": len(armed), "stopped": self._latch.held}
-        warning = f"no pose from {', '.join(silent)}" if silent else ""
+        lacking = "pose" if tracker.locates else "report"
+        warning = f"no {lacking} from {', '.join(silent)}" if silent else ""
         return Health(figures, warning, self._latch.fault)
 
 

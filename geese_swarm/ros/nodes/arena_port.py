@@ -13,6 +13,7 @@ from geese_swarm.core.streams import Use, episodes
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.fleet.trials import TrialLog
 from geese_swarm.onboard.messages import Answer, Scene, Senses, SwarmProgress
+from geese_swarm.onboard.real_senses import RealSenses
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
@@ -54,6 +55,9 @@ class ArenaPort:
         self.awaited: list[str] = []
         self.trials = TrialLog(run.schedule, run.episodes, before.attendance)
         self._lost: list[str] = []
+        poseless = next((member for member in run.members if member.pose == "none"), None)
+        self._self_counted = bool(poseless and not poseless.tracked)
+        self._tells_facts = not poseless or bool(RealSenses(run.task, poseless.wiring).virtual)
         self._new_episode()
 
         self.senses: list[JsonPublisher[Senses]] = [
@@ -106,7 +110,7 @@ class ArenaPort:
             tick=self.tick,
             episode=len(self.scores),
             pose=(pose.x, pose.y, pose.heading) if self.reality.task.settings.has_pose else None,
-            facts=list(facts),
+            facts=list(facts) * self._tells_facts,
             neighbours=list(map(tuple, neighbours.tolist())),
             beacons=dict(beacons),
             unheard=self.reality.unheard(robot),
@@ -140,6 +144,10 @@ class ArenaPort:
             states=[states[answer.state if answer else 0] for answer in answers],
             discs=[*self.arena.scenery(moved)],
         )
+        if self._self_counted:  # where the robots are is not known
+            first = self.tick - self.tick % self.reality.task.settings.ticks
+            scene.score = score = sum(it.counted for it in answers if it and it.tick >= first)
+            scene.robots, scene.poses, scene.states = [], [], []
         self._scenes.send(scene)
         self._lost = [
             self._names[robot]
@@ -186,6 +194,7 @@ class ArenaPort:
 
     def _new_episode(self) -> None:
         self.trials.begin([n for robot, n in enumerate(self._names) if robot not in self.present])
+        self.trials.current.self_counted = self._self_counted
         layout = len(self.scores) if (turn := self.trials.current.round) is None else turn
         self.episode = int(episodes(Use.LIVE, self._seed, 1, layout)[0])
         self.arena = self.reality.task.arena(self.episode)

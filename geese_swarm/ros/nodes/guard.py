@@ -17,7 +17,8 @@ from geese_swarm.core.payload import Pose2D, string_in
 from geese_swarm.rooms import Room
 from geese_swarm.ros.floor.base import Base
 from geese_swarm.ros.floor.partner import Partner
-from geese_swarm.ros.floor.sensors import Sensors
+from geese_swarm.ros.floor.sensors import Sensors, listen_to_rangers
+from geese_swarm.ros.floor.wiring import Wires
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.mailbox import READ_PERIOD, Mailbox
@@ -46,6 +47,7 @@ from geese_swarm.safety.orders import (
     Order,
     Report,
 )
+from geese_swarm.safety.range_guard import RangeGuard
 
 _REPORT_PERIOD = 0.2
 _WATCHDOG_STALE = 1.0
@@ -81,12 +83,19 @@ class GuardNode:
         network = node if member.driver_domain is None else Tunnel(node, mailbox)
         self._now = now = world_time(container, node).now
 
-        self._guard = Guard(member.limits, member.profile.ranging, room)
         self._base = Base(node, member)
-        localiser = partial(Localiser, member, self._guard, room, starts)
-        self._sensors = Sensors(node, network, member, folder, localiser, self._on_pose, now)
+        self._sensors: Sensors | None = None
+        if member.pose == "none":
+            self._guard: Guard = RangeGuard(member.limits, member.profile.ranging)
+            listen_to_rangers(node, member, self._guard.hear_scan, now)
+        else:
+            self._guard = Guard(member.limits, member.profile.ranging, room)
+            localiser = partial(Localiser, member, self._guard, room, starts)
+            self._sensors = Sensors(node, network, member, folder, localiser, self._on_pose, now)
+        self._wires = Wires(node, member, self._guard, mailbox, now)
         self._latch = Latch(folder)
-        self._arming = Arming(member, settings, self._guard, self._latch, self._sensors.place)
+        place = self._sensors.place if self._sensors else lambda: None
+        self._arming = Arming(member, settings, self._guard, self._latch, place)
         self._verdict = Verdict(0.0, 0.0, "disarmed")
         self._pose: Pose2D | None = None
         self._battery: float | None = None
@@ -109,13 +118,13 @@ class GuardNode:
         container.every(0.5, self._keep_house)
         container.on_stop.append(self._halt)
         most = f"{member.limits.max_speed:g} m/s and {member.limits.max_turn_rate:g} rad/s"
-        node.get_logger().info(f"pose from {member.pose}; at most {most}")
+        node.get_logger().info(f"pose: {member.pose}; at most {most}")
 
     @property
     def _veto(self) -> str:
-        """Why the base could not be relied on to stop."""
+        """Why the base could not be relied on to stop, or which input is silent."""
         missing = self._watchdog.silent_for(_WATCHDOG_STALE) or not self._watchdog.ready
-        return self._base.trouble or ("no watchdog" if missing else "")
+        return self._base.trouble or ("no watchdog" if missing else self._wires.trouble)
 
     @property
     def _unready(self) -> str:
@@ -159,6 +168,7 @@ class GuardNode:
         self._decide()
         if not self._container.stopping:
             self._watchdog.pulse()
+        self._wires.send(running=self._verdict.reason in _ROUTINE)
 
     def _decide(self) -> None:
         if self._base.trouble:
@@ -204,19 +214,20 @@ class GuardNode:
 
     def _keep_house(self) -> None:
         self._base.look()
-        self._sensors.save()
+        if self._sensors:
+            self._sensors.save()
 
     def _halt(self) -> None:
         """Also called when a callback has raised."""
         self._container.stop()
         self._base.halt()
         self._watchdog.goodbye()
+        self._wires.send(running=False)
         self._decide()
 
     def _health(self) -> Health:
         speed, turn_rate, reason = self._verdict
         figures = {"state": self._arming.state, "speed": speed, "turn_rate": turn_rate}
         warning = self._unready or ("" if reason in _ROUTINE else reason)
-        return Health(
-            figures | {"held_back": reason}, warning, self._latch.fault or self._sensors.disk_fault
-        )
+        fault = self._latch.fault or (self._sensors.disk_fault if self._sensors else "")
+        return Health(figures | {"held_back": reason}, warning, fault)

@@ -10,9 +10,10 @@ from geese_swarm.onboard.evolver import Evolver
 from geese_swarm.onboard.pace import exchange_ticks, simulations_per_tick
 from geese_swarm.ros.robot.adaptation import Adaptation
 from geese_swarm.ros.robot.clocks import Clock, LockstepClock, RealTimeClock
-from geese_swarm.ros.robot.drives import Drive
+from geese_swarm.ros.robot.drives import Drive, GuardedDrive
 from geese_swarm.ros.robot.node import RobotNode
 from geese_swarm.ros.robot.program_sources import AssignedPrograms, EvolvedPrograms, ProgramSource
+from geese_swarm.ros.robot.self_paced import SelfPacedNode
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.wire import GOSSIP, subscribe_polled
@@ -43,7 +44,10 @@ class Assembly:
             self._listen(node)
         self._robots.append(adaptation := Adaptation(node, run, name, source, checkpoint))
         clock = self._clock(name, number, adaptation, drive)
-        RobotNode(self._container, node, run, clock, adaptation, drive)
+        if isinstance(drive, GuardedDrive) and drive.member.pose == "none":
+            SelfPacedNode(self._container, node, run, clock, adaptation, drive)
+        else:
+            RobotNode(self._container, node, run, clock, adaptation, drive)
 
     def _source(
         self, node: Node, number: int, checkpoint: CheckpointFile, genome: Genome | None

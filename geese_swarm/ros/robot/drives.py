@@ -11,13 +11,17 @@ from rclpy.node import Node
 from geese_swarm.core.payload import Point2D, Pose2D
 from geese_swarm.onboard.messages import Recall, Senses
 from geese_swarm.onboard.parking import Parking
+from geese_swarm.onboard.real_senses import RealSenses
 from geese_swarm.ros.transport import cdr
 from geese_swarm.ros.transport.mailbox import Mailbox
 from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, listen, listen_to_poses
+from geese_swarm.safety.guard import PERIOD, STALE
+from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
+from geese_swarm.safety.wiring import READINGS, STATE, Readings
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.settings import WorldSettings
-from geese_swarm.sim.swarm import NO_POSE, Percept, Pose
+from geese_swarm.sim.swarm import NO_POSE, Percept, Pose, SwarmTask
 
 _STILL_TICKS = 10
 
@@ -53,6 +57,9 @@ class Drive(ABC):
     @abstractmethod
     def follow(self, command: Command, senses: Senses) -> tuple[float, float] | None:
         """Carry out a command. Returns the speeds that are left for a simulation to carry out."""
+
+    def show(self, state: str) -> None:  # noqa: B027
+        """The robot is in this state."""
 
     def was_blocked(self) -> bool:
         """Whether something that only the guard knows of was in the way, since the last call."""
@@ -90,15 +97,33 @@ class SimulatedDrive(Drive):
 class GuardedDrive(Drive):
     """A real base. The robot can only ask its guard, and does so without the network."""
 
-    def __init__(self, node: Node, name: str, world: WorldSettings) -> None:
-        super().__init__(world)
+    def __init__(self, node: Node, member: Member, task: SwarmTask) -> None:
+        super().__init__(world := task.settings)
+        self.member, self.real, self.armed = member, RealSenses(task, member.wiring), False
+        self._readings, self._read_at = b"", -math.inf
         self._parking = Parking(world.robot_radius, world.max_speed)
         self._latest = self._obeyed = False, False
-        self._mailbox = Mailbox(name, "robot node")
+        self._mailbox = Mailbox(member.name, "robot node")
+        self._mailbox.handlers[READINGS] = self._on_readings
+        if member.wiring.inputs or member.wiring.proximity:
+            node.container.every(PERIOD, self._mailbox.read)
         self._record = node.create_publisher(Twist, WISH, RELIABLE)
-        listen_to_poses(node, "pose", self._on_pose, BEST_EFFORT)
         listen(node, REPORT, Report, self._on_report, BEST_EFFORT)
-        listen(node, "recall", Recall, self._on_recall, NEWEST)
+        if member.pose != "none":
+            listen_to_poses(node, "pose", self._on_pose, BEST_EFFORT)
+            listen(node, "recall", Recall, self._on_recall, NEWEST)
+
+    def percept(self, senses: Senses) -> Percept | None:
+        percept, wiring = super().percept(senses), self.member.wiring
+        if not (percept and (wiring.inputs or wiring.proximity)):
+            return percept
+        self._mailbox.read()
+        readings = time.monotonic() - self._read_at < STALE and Readings.read(self._readings)
+        return self.real.merged(percept, readings) if readings else None
+
+    def show(self, state: str) -> None:
+        if self.member.wiring.outputs:
+            self._mailbox.send("guard", STATE, state.encode())
 
     def follow(self, command: Command, senses: Senses) -> None:
         self._wish(*command)
@@ -114,16 +139,20 @@ class GuardedDrive(Drive):
         self._mailbox.send("guard", WISH, SPEEDS.pack(speed, turn_rate))
         self._record.publish(cdr.twist(speed, turn_rate))
 
+    def _on_readings(self, data: bytes) -> None:
+        self._readings, self._read_at = data, time.monotonic()
+
     def _on_pose(self, pose: Pose2D) -> None:
         self.pose = Pose(*pose)
 
     def _on_recall(self, recall: Recall) -> None:
-        if self.pose:
+        if self.pose and recall.goal:
             self._wish(
                 *self._parking.speeds(self.pose, recall.goal, recall.via, self.was_blocked())
             )
 
     def _on_report(self, report: Report) -> None:
+        self.armed = report.state == "armed"
         self._blocked, self.way_out = report.blocked, report.way_out
         speed, turn = self._latest = not report.reason, not report.reason or bool(report.turn_rate)
         self._obeyed = self._obeyed[0] and speed, self._obeyed[1] and turn

@@ -28,6 +28,7 @@ class RobotNode:
     ) -> None:
         self._clock, self._adaptation, self._drive = clock, adaptation, drive
         self._task, self._last_tick = run.task, run.config.swarm.ticks - 1
+        self._fact_count = run.task.fact_count
         self._controller = adaptation.controller
         self._assigned = Assigned()
         self._tick = 0  # the latest that it has begun
@@ -69,7 +70,7 @@ class RobotNode:
         self._clock.note("status", status)
 
     def _on_senses(self, senses: Senses) -> None:
-        if len(senses.facts) != self._task.fact_count:
+        if len(senses.facts) != self._fact_count:
             return
         lost = self._answer and self._answer.tick == senses.tick
         if self._answer and (lost or self._senses):  # or it shows that it waits, and is alive
@@ -93,18 +94,22 @@ class RobotNode:
         self._controller.detour.way_out = self._drive.way_out
         obeyed = self._drive.was_obeyed()
         intent, command = self._controller.act(senses.tick, senses.episode, percept, obeyed)
-        if senses.tick == self._last_tick:
-            self._report()
-        self._answer = Answer(
+        self._drive.show(self._task.states[intent.state])
+        answer = Answer(
             format=1,
             tick=senses.tick,
             state=intent.state,
             emission=intent.emission,
             predicted=self._adaptation.predicted,
             command=self._drive.follow(command, senses),
-            notes=self._clock.notes(),
         )
-        self._answers.send(self._answer)
+        self._reply(answer)
+
+    def _reply(self, answer: Answer) -> None:
+        if answer.tick == self._last_tick:
+            self._report()
+        self._answer, answer.notes = answer, self._clock.notes()
+        self._answers.send(answer)
 
     def _health(self) -> Health:
         figures = {"tick": self._tick, **self._adaptation.figures()}

@@ -13,6 +13,7 @@ from geese_swarm.tasks.parts.coverage import Coverage
 from geese_swarm.tasks.parts.cues import Cues
 from geese_swarm.tasks.parts.driving import Driving
 from geese_swarm.tasks.parts.ground import Ground
+from geese_swarm.tasks.parts.guarded import Guarded
 from geese_swarm.tasks.parts.items import Items, check_items
 from geese_swarm.tasks.parts.light import Light
 from geese_swarm.tasks.parts.names import number_of
@@ -31,7 +32,7 @@ _INSTALLED: list[type[Part]] = [point.load() for point in entry_points(group=PLU
 #: Their steps run in this order.
 PARTS: list[type[Part]] = [
     Driving, Neighbours, Zones, Supplies, Items, Signals, Cues, Coverage,
-    Proximity, Ground, Light, RangeAndBearing, *_INSTALLED, Scoring,
+    Proximity, Guarded, Ground, Light, RangeAndBearing, *_INSTALLED, Scoring,
 ]  # fmt: skip
 TERMS = {name: (term, part) for part in PARTS for name, term in part.terms.items()}
 _GROUPS: Any = [part.Settings for part in reversed(PARTS) if part.Settings is not Part.Settings]

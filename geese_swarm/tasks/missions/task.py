@@ -5,12 +5,14 @@ from functools import cached_property
 
 from geese_swarm.grammar import Grammar
 from geese_swarm.rooms import Position
+from geese_swarm.sim.linker import Step
 from geese_swarm.sim.part import Part
 from geese_swarm.sim.paths import sampled
 from geese_swarm.sim.routes import clearance_kept, home_near
 from geese_swarm.tasks.missions.grammar import grammar_of
 from geese_swarm.tasks.missions.settings import PARTS, TERMS, MissionSettings
 from geese_swarm.tasks.parts import driving
+from geese_swarm.tasks.parts.guarded import Guarded, slow_down
 from geese_swarm.tasks.rules.task import RuleTask
 
 
@@ -29,6 +31,10 @@ class Mission(RuleTask):
     @cached_property
     def world_parts(self) -> Sequence[Part]:  # type: ignore[override]
         return [kind(self, self.settings) for kind in PARTS if kind.used_by(self.settings)]
+
+    def steps_of(self, phase: str) -> list[Step]:
+        guarded = phase == "act" and Guarded.used_by(self.settings)
+        return super().steps_of(phase) + [slow_down] * guarded
 
     @cached_property
     def grammar(self) -> Grammar:

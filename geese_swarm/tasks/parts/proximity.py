@@ -38,7 +38,7 @@ from geese_swarm.tasks.parts.sensors import FAINT, SensorSettings, follow, follo
 from geese_swarm.tasks.parts.sight import measure_clearance
 
 #: An e-puck's reading, as a polynomial in the share of its range at which something lies.
-_CURVE = 0.74675, -1.84481, 1.08212
+CURVE = 0.74675, -1.84481, 1.08212
 _NOISE, _LOSS, _SPINS = map(stream, ("proximity noise", "proximity loss", "explore"))
 _HUG, _ROUNDING_TICKS = 0.3, 12  # the reading at which it follows a wall; to get round a corner
 
@@ -46,7 +46,7 @@ _HUG, _ROUNDING_TICKS = 0.3, 12  # the reading at which it follows a wall; to ge
 def reading_at(distance: Any, sensor: Any) -> Any:
     """From 1 at the robot's rim to 0 at the end of its range: what a real sensor must supply."""
     share = np.clip((distance - sensor.blind) / sensor.range, 0, 1)
-    return np.clip(np.polyval(_CURVE, share), 0, 1)
+    return np.clip(np.polyval(CURVE, share), 0, 1)
 
 
 @robot_step
@@ -118,7 +118,7 @@ def _measure(world: Any, robot: Any) -> None:
             (world.hits[ray][robot] - world.ray_start) * (1 / world.ray_range), broadcast(F(1))
         )
         reading = minimum(
-            positive((_CURVE[0] * share + _CURVE[1]) * share + _CURVE[2]), broadcast(F(1))
+            positive((CURVE[0] * share + CURVE[1]) * share + CURVE[2]), broadcast(F(1))
         )
         reading = reading + (uniform_lanes(seed, _NOISE + ray) * 2 - 1) * world.ray_noise
         if world.ray_loss:

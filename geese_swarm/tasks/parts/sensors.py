@@ -26,6 +26,7 @@ class ProximitySensor(Sensor):
     rays: int = Field(8, ge=1, le=64)  # evenly round the robot
     range: float = Field(0.05, gt=0, le=100)  # from its rim
     blind: float = Field(0.0, ge=0, le=100)  # it misses what is nearer, and the range starts there
+    keep: float = Field(0.0, ge=0, le=100)  # what a guard keeps clear, if the robot has no pose
     first: float = Field(0.0, ge=-math.tau, le=math.tau)  # the bearing of the first ray
     taken_as: Bearings = ()  # the bearings that the robot assumes, where they are others
 

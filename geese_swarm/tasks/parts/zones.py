@@ -50,7 +50,7 @@ from geese_swarm.tasks.parts.zone_shapes import (
 )
 
 #: The reading `on_zone` is 1 on the zone, this where the robot is only told its place, and else 0.
-_TOLD = -1
+TOLD = -1
 _PLACES_TRIED = 300
 _ZONE = np.dtype(
     [(name, F) for name in ("half_width", "half_height", "radius", "step")]
@@ -114,7 +114,7 @@ def _locate(world: Any, robot: Any, kind: int, numbers: Any, reading: int, place
         best = where(better, rank, best)
     world.stands_on[kind][robot] = best < 0
     if place != NONE:
-        world.on_zone[reading][robot] = where(best < 0, 1, where(best < FAR, _TOLD, 0))
+        world.on_zone[reading][robot] = where(best < 0, 1, where(best < FAR, TOLD, 0))
         world.zone_x[place][robot], world.zone_y[place][robot] = shown_x, shown_y
     elif reading != NONE:
         world.on_zone[reading][robot] = best < 0
@@ -197,7 +197,7 @@ class Zones(Part):
         super().__init__(task, settings)
         self.zones: Sequence[Zone] = settings.zones
         self.names = names = list(dict.fromkeys(zone.name for zone in self.zones))
-        told = [name for name in names if name not in mapped] * settings.has_pose
+        self.told = told = [name for name in names if name not in mapped] * settings.has_pose
         # Without a pose, only the ground sensor can tell a zone that has a colour.
         coloured = {zone.name for zone in self.zones if zone.colour and not settings.has_pose}
         felt = [name for name in names if name not in coloured]

@@ -27,6 +27,7 @@ def gazebo_plan(
     lidar: bool,
 ) -> Plan:
     fleet = simulated(fleet, lidar)
+    lidar = any(member.profile.ranging for member in fleet.members)
     if not shutil.which("gz"):
         raise UserError("no `gz` command here: install Gazebo and ros_gz_bridge")
     bridge = find_executable("ros_gz_bridge", "parameter_bridge")

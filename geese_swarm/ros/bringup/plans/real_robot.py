@@ -78,7 +78,7 @@ def robot_processes(
         config = config.changed({"swarm.programs": [team[number % len(team)]]})
     starts = {other.name: other.start for other in fleet.members}
     guard = {"folder": folder, "settings": fleet.shared_settings, "starts": starts}
-    if fleet.room:  # named for its content, so that a restarted guard never finds another
+    if fleet.room and member.pose != "none":  # named so that a restart finds no other
         guard["room"] = path = folder / f"room-{fleet.room.digest}.npz"
         fleet.room.cropped.save(path)
     safety: dict[str, Any] = {"guard": guard, "watchdog": {}}
@@ -102,7 +102,7 @@ def robot_processes(
         folder /= f"from-{hashlib.sha256(json.dumps(codons).encode()).hexdigest()[:8]}"
     options = {
         "folder": folder,
-        "name": name,
+        "member": member.model_dump_json(),
         "config": config.nominal().model_dump_json(),
         "codons": codons,
     }
