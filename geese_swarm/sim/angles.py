@@ -26,11 +26,20 @@ def _series(terms: tuple[F, ...], square: Lanes) -> Lanes:
 @inlined
 def turned(hx: Lanes, hy: Lanes, angle: Lanes) -> tuple[Lanes, Lanes]:
     """The heading after a turn of up to a whole circle."""
-    quarter = angle * F(0.25)
-    square = quarter * quarter
-    sine, cosine = quarter * _series(_SINE, square), _series(_COSINE, square)
+    sine, cosine = sine_and_cosine(angle * F(0.25))
     for _ in range(2):
         sine, cosine = (sine + sine) * cosine, fused(sine * F(-2), sine, broadcast(F(1)))
+    return rotated(hx, hy, sine, cosine)
+
+
+@inlined
+def sine_and_cosine(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """Of a small angle: the error at one radian is three millionths."""
+    return angle * _series(_SINE, angle * angle), _series(_COSINE, angle * angle)
+
+
+@inlined
+def rotated(hx: Lanes, hy: Lanes, sine: Lanes, cosine: Lanes) -> tuple[Lanes, Lanes]:
     length = fused(hx, hx, hy * hy) * F(-0.5) + F(1.5)  # keeps rounding from adding up
     hx, hy = hx * length, hy * length
     return fused(hx, cosine, hy * F(-1) * sine), fused(hy, cosine, hx * sine)

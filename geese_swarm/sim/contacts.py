@@ -8,10 +8,21 @@ from numpy.typing import NDArray
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import WALL, Body, F, Reals
 from geese_swarm.sim.grid import NOBODY, Grid, add, empty_around, first_entry, new_grid
-from geese_swarm.sim.simd import WIDTH, Real, aligned, broadcast, store
+from geese_swarm.sim.simd import (
+    WIDTH,
+    Real,
+    aligned,
+    bits_of,
+    broadcast,
+    fused,
+    load,
+    lowest_bit,
+    store,
+)
 
 U = np.uint32
 _SURVEY_TICKS = 6
+_FEW = 32  # robots, whose pairs are all tried in each tick. More are surveyed now and then.
 _TICKS, _POSSIBLE = range(2)
 
 
@@ -42,14 +53,12 @@ def find_neighbours(body: Body, contacts: Contacts, poses: Reals, agents: int) -
 
     Each robot's come in the order of their numbers, as they do to a robot on its own.
     """
-    _, possible, near, counts, seen, neighbours = contacts
-    x, y, pairs = poses[0], poses[1], 0
-    if counts[_TICKS] % _SURVEY_TICKS == 0:
-        _survey(body, contacts, x, y, agents)
-    counts[_TICKS] += 1
-    for pair in range(counts[_POSSIBLE]):
-        a, b = near[U(pairs), 0], near[U(pairs), 1] = possible[pair, 0], possible[pair, 1]
-        pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < body.sight**2
+    near, seen, neighbours = contacts.near, contacts.seen, contacts.neighbours
+    x, y = poses[0], poses[1]
+    if agents <= _FEW:
+        pairs = _among_all(body, near, x, y, agents)
+    else:
+        pairs = _among_surveyed(body, contacts, x, y, agents)
     for at in range(0, agents, WIDTH):
         store(seen, at, broadcast(0))
     for pair in range(pairs):
@@ -59,6 +68,34 @@ def find_neighbours(body: Body, contacts: Contacts, poses: Reals, agents: int) -
             neighbours[place, 0, a], neighbours[place, 1, a], seen[a] = x[b], y[b], place + 1
             if body.lead:
                 neighbours[place, 2, a], neighbours[place, 3, a] = poses[2, b], poses[3, b]
+
+
+@inlined
+def _among_all(body: Body, near: NDArray[np.uint32], x: Reals, y: Reals, agents: int) -> int:
+    pairs = 0
+    for a in range(1, agents):
+        earlier = np.int64(0)
+        for at in range(0, _FEW, WIDTH):
+            if at < a:
+                dx, dy = load(x, at) - x[U(a)], load(y, at) - y[U(a)]
+                earlier |= np.int64(bits_of(fused(dx, dx, dy * dy) < body.sight**2)) << at
+        earlier &= (1 << a) - 1
+        while earlier and pairs < len(near):
+            near[U(pairs), 0], near[U(pairs), 1] = a, lowest_bit(earlier)
+            pairs, earlier = pairs + 1, earlier & (earlier - 1)
+    return pairs
+
+
+@inlined
+def _among_surveyed(body: Body, contacts: Contacts, x: Reals, y: Reals, agents: int) -> int:
+    possible, near, counts, pairs = contacts.possible, contacts.near, contacts.counts, 0
+    if counts[_TICKS] % _SURVEY_TICKS == 0:
+        _survey(body, contacts, x, y, agents)
+    counts[_TICKS] += 1
+    for pair in range(counts[_POSSIBLE]):
+        a, b = near[U(pairs), 0], near[U(pairs), 1] = possible[pair, 0], possible[pair, 1]
+        pairs += (x[b] - x[a]) ** 2 + (y[b] - y[a]) ** 2 < body.sight**2
+    return pairs
 
 
 @inlined

@@ -31,12 +31,13 @@ def _rows(*sizes: int) -> list[int]:
     SLIP,  # (left, right): its wheels' slip, as unit normals
     PENDING,  # how far it has yet to go
     CLEARANCE,  # its distance from the nearest wall of a room
+    FAILED,  # 1 if its wheels ignore all commands
     # The rest last from tick to tick.
     OWED,  # the turn that steering has decided on and not yet made
     WHEELS,  # (distance, turn): the wheels' speeds
     MOVES,  # (distance, turn): what they made of each of the latest commands
     ROWS,
-) = _rows(4, 4, 4, 2, 1, 1, 2, 2, 1, 1, 1, 2, 2 * (MAX_DELAY_TICKS + 2))
+) = _rows(4, 4, 4, 2, 1, 1, 2, 2, 1, 1, 1, 1, 2, 2 * (MAX_DELAY_TICKS + 2))
 
 U = np.uint32
 
@@ -61,7 +62,7 @@ class Crowd(NamedTuple):
     dy: Reals
     reach: Reals
     rows: Reals  # the table, of which the fields above are parts
-    noise: Reals
+    noise: Reals  # a row for the wheels, and one for the tracker
     contacts: Contacts
     seed: int
     moves: NDArray[np.int64]  # one number: how many it has made
@@ -71,7 +72,7 @@ class Crowd(NamedTuple):
 def new_crowd(body: Body, start: Floats, seed: int = 0) -> Crowd:
     """`seed` fixes the slip, the noise, and which agents have failed."""
     count = len(start)
-    rows, noise = aligned(ROWS, count), aligned(3, count).reshape(-1)
+    rows, noise = aligned(ROWS, count), aligned(6, count).reshape(2, -1)
     place_bodies(rows, start, seed)
     x, y, hx, hy = poses_in(rows, TRUE, count)
     dx, dy, reach = rows[DESIRED, :count], rows[DESIRED + 1, :count], rows[REACH, :count]

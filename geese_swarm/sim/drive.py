@@ -23,7 +23,7 @@ from geese_swarm.sim.crowd import (
     with_angles,
 )
 from geese_swarm.sim.motion import move, respond
-from geese_swarm.sim.steering import predict, steer
+from geese_swarm.sim.steering import look_around, predict, steer
 from geese_swarm.sim.swarm import Intent, Percept, Pose, SwarmTask
 
 
@@ -65,7 +65,7 @@ def _around(body: Body, wheels: Reals, x: float, y: float, heading: float, near:
     crowd = new_crowd(body, poses, 0)
     for row in range(len(wheels)):
         crowd.rows[OWED + row, 0] = wheels[row]
-    predict(body, crowd.rows)
+    predict(body, crowd.rows, 0)
     return crowd
 
 
@@ -92,7 +92,8 @@ def _steered(
 ) -> tuple[float, float]:
     crowd = _around(body, wheels, x, y, heading, near)
     crowd.dx[0], crowd.dy[0], crowd.reach[0], crowd.rows[BRAKE, 0] = dx, dy, reach, brake
-    steer(body, crowd)
+    look_around(body, crowd)
+    steer(body, crowd, 0)
     respond(body, crowd.rows, 0)
     for row in range(len(wheels)):
         wheels[row] = crowd.rows[OWED + row, 0]

@@ -5,10 +5,12 @@ and a phase is a list of steps' addresses with their tables. So a step is compil
 missions, and a new combination of steps compiles nothing.
 """
 
+import dis
 import zlib
 from collections import namedtuple
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +21,7 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import address_of, call, checked_inlined, inlined, kernel
-from geese_swarm.sim.simd import WIDTH, bits_of, group, lanes_in, load, lowest_bit
+from geese_swarm.sim.simd import WIDTH, bits_of, group, lanes_in, load, lowest_bit, stepped
 
 Phase = NDArray[np.int64]
 """A row for each step: its address, the address of its table, and its `needs`."""
@@ -76,13 +78,15 @@ def _once(function: Any, kind: Any, gated: bool) -> Any:
 def _each_robot(function: Any, kind: Any, gated: bool) -> Any:
     def each_robot(table: int) -> None:
         world, arguments, count, gate, value = _read(kind, table)
-        for first in range(0, count, WIDTH):
+        first = _next_chosen(0, count, gate, value) if gated else 0
+        while first < count:
             chosen = (1 << min(count - first, WIDTH)) - 1
             if gated:
                 chosen &= bits_of(load(gate, first) == value)
             while chosen:
                 function(world, np.uint32(first + lowest_bit(chosen)), *arguments)
                 chosen &= chosen - 1
+            first = _next_chosen(first + WIDTH, count, gate, value) if gated else first + WIDTH
 
     return each_robot
 
@@ -90,12 +94,27 @@ def _each_robot(function: Any, kind: Any, gated: bool) -> Any:
 def _each_group(function: Any, kind: Any, gated: bool) -> Any:
     def each_group(table: int) -> None:
         world, arguments, count, gate, value = _read(kind, table)
-        for first in range(0, count, WIDTH):
-            chosen = load(gate, first) == value if gated else lanes_in(np.uint16(0xFFFF))
-            if bits_of(chosen):
-                function(world, group(first, chosen), *arguments)
+        first = _next_chosen(0, count, gate, value) if gated else 0
+        while first < count:
+            robots = group(first, load(gate, first) == value) if gated else whole_group(first)
+            function(world, robots, *arguments)
+            first = stepped(first, WIDTH)
+            first = _next_chosen(first, count, gate, value) if gated else first
 
     return each_group
+
+
+@inlined
+def _next_chosen(first: int, count: int, gate: NDArray[np.int32], value: int) -> int:
+    """The next group with a robot to run. A step that is for nobody never sets up its loop."""
+    while first < count and not bits_of(load(gate, first) == value):
+        first += WIDTH
+    return first
+
+
+@inlined
+def whole_group(first: int) -> Any:
+    return group(first, lanes_in(np.uint16(0xFFFF)))
 
 
 @inlined
@@ -155,9 +174,14 @@ _NO_GATE = np.zeros(0, np.int32)
 
 @cache
 def _names(function: Any) -> set[str]:
-    """Every attribute that a step may read, in its own code or in that of its helpers."""
-    names = set(function.py_func.__code__.co_names)
-    for name in list(names):
+    """What a step and its helpers read from their first parameter, or from one named `world`."""
+    code, names = function.py_func.__code__, set()
+    for owner, read in pairwise(dis.get_instructions(code)):
+        if read.opname in ("LOAD_ATTR", "LOAD_METHOD") and "_FAST" in owner.opname:
+            # From Python 3.13 on, one instruction can name two variables.
+            variable = owner.argval[-1] if isinstance(owner.argval, tuple) else owner.argval
+            names |= {read.argval} if variable in ("world", code.co_varnames[0]) else set()
+    for name in code.co_names:
         if is_jitted(helper := function.py_func.__globals__.get(name)):
             names |= _names(helper)
     return names
@@ -223,11 +247,16 @@ def _as_read(kind: Any) -> Any:
 @intrinsic
 def _read(typing: Any, reference: Any, table: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        builder.function.attributes.alignstack = 4 * WIDTH  # or spilled lanes straddle pages
         start, places = builder.inttoptr(values[1], _WORD.as_pointer()), iter(range(10**6))
 
         def word(machine: Any = _WORD) -> Any:
             place = builder.gep(start, [_WORD(next(places))])
-            return builder.load(builder.bitcast(place, machine.as_pointer()))
+            loaded = builder.load(builder.bitcast(place, machine.as_pointer()))
+            # So a value is read only in the branch that uses it.
+            loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
+            return loaded
 
         def value(kind: Any) -> Any:
             if kind == _VARIABLE:

@@ -10,6 +10,7 @@ from geese_swarm.sim.angles import turned
 from geese_swarm.sim.body import INSTANT, WALL, WRAP, Body, F, Reals
 from geese_swarm.sim.crowd import (
     COMMAND,
+    FAILED,
     MEASURED,
     MOVES,
     SLIP,
@@ -36,35 +37,47 @@ from geese_swarm.sim.simd import (
 )
 
 _WHEEL_DRAWS = 1 << 40  # far from the draws of the start, in the same stream
+_OF_WHEELS, _OF_TRACKER = range(2)  # the rows of a crowd's noise
 
 
 @inlined
 def move(body: Body, crowd: Crowd) -> None:
     """All agents carry out their commands together."""
-    rows, count = crowd.rows, len(crowd.x)
+    draw_flaws(body, crowd)
+    for at in range(0, len(crowd.x), WIDTH):
+        move_group(body, crowd, at)
+
+
+@inlined
+def draw_flaws(body: Body, crowd: Crowd) -> None:
+    """Once a tick, before any group moves."""
+    for agent in range(len(crowd.x) if body.failed else 0):
+        crowd.rows[FAILED, agent] = 0
     for number in range(body.failed):
-        agent = failed_agent(body, count, crowd.seed, number)
-        rows[COMMAND, agent] = rows[COMMAND + 1, agent] = 0
+        crowd.rows[FAILED, failed_agent(body, len(crowd.x), crowd.seed, number)] = 1
     if body.wheel_noise:
-        fill_with_normals(crowd.noise, draw(~crowd.seed, crowd.moves[0] + _WHEEL_DRAWS))
-    for at in range(0, count, WIDTH):
-        distance, turn = respond(body, rows, at)
-        if body.slip:
-            left, right = load_pair(rows, SLIP, at)
-            half_track = body.radius or body.step
-            distance, turn = _slipped(left, right, body.slip, half_track, distance, turn)
-        if body.wheel_noise:
-            left, right = load(crowd.noise, at), load(crowd.noise, rows.shape[1] + at)
-            distance, turn = _slipped(
-                left, right, body.wheel_noise, body.half_track, distance, turn
-            )
-        hx, hy = load_pair(rows, TRUE + 2, at)
-        go(body, rows, at, distance, *turned(hx, hy, turn))
-        for part in 0, 2:
-            store_pair(rows, MEASURED + part, at, *load_pair(rows, TRUE + part, at))
+        fill_with_normals(crowd.noise[_OF_WHEELS], draw(~crowd.seed, crowd.moves[0] + _WHEEL_DRAWS))
     crowd.moves[0] += 1
     if body.pose_noise or body.heading_noise:
-        _add_noise(body, crowd)
+        fill_with_normals(crowd.noise[_OF_TRACKER], draw(crowd.seed, -crowd.moves[0] - 1))
+
+
+@inlined
+def move_group(body: Body, crowd: Crowd, at: int) -> None:
+    rows, noise, columns = crowd.rows, crowd.noise[_OF_WHEELS], crowd.rows.shape[1]
+    if body.failed:
+        (distance, turn), working = load_pair(rows, COMMAND, at), 1 - load(rows[FAILED], at)
+        store_pair(rows, COMMAND, at, distance * working, turn * working)
+    distance, turn = respond(body, rows, at)
+    if body.slip:
+        left, right = load_pair(rows, SLIP, at)
+        distance, turn = _slipped(left, right, body.slip, body.radius or body.step, distance, turn)
+    if body.wheel_noise:
+        left, right = load(noise, at), load(noise, columns + at)
+        distance, turn = _slipped(left, right, body.wheel_noise, body.half_track, distance, turn)
+    hx, hy = load_pair(rows, TRUE + 2, at)
+    go(body, rows, at, distance, *turned(hx, hy, turn))
+    _measure(body, crowd, at)
 
 
 @inlined
@@ -143,14 +156,13 @@ def _bounded(body: Body, half: Real, place: Lanes, heading: Lanes) -> tuple[Lane
 
 
 @inlined
-def _add_noise(body: Body, crowd: Crowd) -> None:
-    rows, noise, columns = crowd.rows, crowd.noise, crowd.rows.shape[1]
-    fill_with_normals(noise, draw(crowd.seed, -crowd.moves[0] - 1))
-    for at in range(0, columns, WIDTH):
-        (x, y), (hx, hy) = load_pair(rows, TRUE, at), load_pair(rows, TRUE + 2, at)
+def _measure(body: Body, crowd: Crowd, at: int) -> None:
+    rows, noise, columns = crowd.rows, crowd.noise[_OF_TRACKER], crowd.rows.shape[1]
+    (x, y), (hx, hy) = load_pair(rows, TRUE, at), load_pair(rows, TRUE + 2, at)
+    if body.pose_noise:
         x = x + load(noise, at) * body.pose_noise
         y = y + load(noise, columns + at) * body.pose_noise
-        store_pair(rows, MEASURED, at, x, y)
-        if body.heading_noise:
-            error = load(noise, 2 * columns + at) * body.heading_noise
-            store_pair(rows, MEASURED + 2, at, *turned(hx, hy, error))
+    if body.heading_noise:
+        hx, hy = turned(hx, hy, load(noise, 2 * columns + at) * body.heading_noise)
+    store_pair(rows, MEASURED, at, x, y)
+    store_pair(rows, MEASURED + 2, at, hx, hy)

@@ -1,5 +1,6 @@
 """A task that is a list of parts, and gets `play`, `arena` and `decide` from them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -92,7 +93,9 @@ class PartTask(SwarmTask):
             world = spare.pop()
         except IndexError:
             world = self.new_world(teams, alone)
-        if teams is not None:
+        if teams is not None and alone:
+            world.load(teams)
+        elif teams is not None:
             world.replace(world.robot, "teams", teams)
         with within_bounds(self):
             yield world
@@ -140,7 +143,6 @@ class PartTask(SwarmTask):
             robot.long_seed[0], robot.seed.view(np.uint32)[0] = seed, seed & 0xFFFFFFFF
             if self.settings.has_pose:
                 self._locate(world, percept)
-            world.run("load")
             world.run("act")
             memory[:] = world.remembered[:, 0]
             emission = robot.emission[:, 0].tolist()
@@ -152,7 +154,7 @@ class PartTask(SwarmTask):
     def _locate(self, world: World, percept: Percept) -> None:
         robot, heading = world.robot, np.float32(percept.pose.heading)
         robot.x[0], robot.y[0] = percept.pose[:2]
-        robot.hx[0], robot.hy[0] = np.cos(heading), np.sin(heading)
+        robot.hx[0], robot.hy[0] = math.cos(heading), math.sin(heading)
 
     def retrace(self, trace: Floats) -> NDArray[np.bool_]:
         """Which senses of the first agent fire, as all follow rows (x, y, state, emits) a tick."""

@@ -177,6 +177,26 @@ def magnitude(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def smallest(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = f"llvm.vector.reduce.fmin.v{WIDTH}f32"
+        shape = ir.FunctionType(ir.FloatType(), [_REALS.machine])
+        function = builder.module.declare_intrinsic(name, fnty=shape)
+        return builder.call(function, values, fastmath=("nnan",))
+
+    return types.float32(_REALS), emit
+
+
+@intrinsic
+def stepped(typing: Any, counter: Any, step: Any) -> Any:
+    """The sum, hidden from LLVM, which would unroll a loop that goes round only a few times."""
+    shape = ir.FunctionType(ir.IntType(64), [ir.IntType(64)])
+    return types.int64(types.int64, types.int64), lambda context, builder, _, values: builder.asm(
+        shape, "", "=r,0", [builder.add(*values)], side_effect=False
+    )
+
+
+@intrinsic
 def positive(typing: Any, lanes: Any) -> Any:
     """Lanes, or a float32, with 0 in place of what is negative."""
 

@@ -26,7 +26,7 @@ from geese_swarm.sim.crowd import (
     load_pair,
     store_pair,
 )
-from geese_swarm.sim.motion import go, move, ramp, wheel_scale
+from geese_swarm.sim.motion import draw_flaws, go, move_group, ramp, wheel_scale
 from geese_swarm.sim.navigation import find_ways, off_the_walls, way_to_wall
 from geese_swarm.sim.simd import (
     WIDTH,
@@ -43,6 +43,7 @@ from geese_swarm.sim.simd import (
     positive,
     root,
     signed,
+    stepped,
     store,
     where,
 )
@@ -51,60 +52,67 @@ from geese_swarm.sim.simd import (
 @inlined
 def advance(body: Body, crowd: Crowd) -> None:
     """One tick of all the bodies, once their desired velocities are written."""
-    if body.free:  # a point faces at once where it wants to go
-        rows = crowd.rows
-        for at in range(0, len(crowd.x), WIDTH):
-            distance = minimum(load(rows[REACH], at), broadcast(body.step))
-            go(body, rows, at, distance, *load_pair(rows, DESIRED, at))
+    look_around(body, crowd)
+    draw_flaws(body, crowd)
+    for at in range(0, 1 if body.free else len(crowd.x), WIDTH):
+        advance_from(body, crowd, at)
+
+
+@inlined
+def advance_from(body: Body, crowd: Crowd, at: int) -> None:
+    """16 bodies, or all free points, which face at once where they want to go."""
+    if body.free:
+        while at < len(crowd.x):
+            distance = minimum(load(crowd.rows[REACH], at), broadcast(body.step))
+            go(body, crowd.rows, at, distance, *load_pair(crowd.rows, DESIRED, at))
+            at = stepped(at, WIDTH)
     else:
-        steer(body, crowd)
-        move(body, crowd)
-        predict(body, crowd.rows)
+        steer(body, crowd, at)
+        move_group(body, crowd, at)
+        predict(body, crowd.rows, at)
 
 
 @inlined
-def predict(body: Body, rows: Reals) -> None:
-    """Carry each measured pose forward through the moves and the turn that are still to come."""
-    whole = int(body.delay)
-    for at in range(0, rows.shape[1], WIDTH):
-        (x, y), (hx, hy) = load_pair(rows, MEASURED, at), load_pair(rows, MEASURED + 2, at)
-        if body.delay:
-            distance, turn = load_pair(rows, MOVES + 2 * whole, at)
-            distance, turn = distance * (body.delay - F(whole)), turn * (body.delay - F(whole))
-            for age in range(whole):
-                more = load_pair(rows, MOVES + 2 * age, at)
-                distance, turn = distance + more[0], turn + more[1]
-            hx, hy = turned(hx, hy, clamp(turn, F(math.tau)))
-            x, y = fused(distance, hx, x), fused(distance, hy, y)
-            store(rows[PENDING], at, distance)
-        if body.turn_acceleration != INSTANT:
-            hx, hy = turned(hx, hy, load(rows[OWED], at))
-        store_pair(rows, PREDICTED, at, x, y)
-        store_pair(rows, PREDICTED + 2, at, hx, hy)
+def predict(body: Body, rows: Reals, at: int) -> None:
+    """Carry 16 measured poses forward through the moves and the turn that are still to come."""
+    (x, y), (hx, hy) = load_pair(rows, MEASURED, at), load_pair(rows, MEASURED + 2, at)
+    if body.delay:
+        whole = int(body.delay)
+        distance, turn = load_pair(rows, MOVES + 2 * whole, at)
+        distance, turn = distance * (body.delay - F(whole)), turn * (body.delay - F(whole))
+        for age in range(whole):
+            more = load_pair(rows, MOVES + 2 * age, at)
+            distance, turn = distance + more[0], turn + more[1]
+        hx, hy = turned(hx, hy, clamp(turn, F(math.tau)))
+        x, y = fused(distance, hx, x), fused(distance, hy, y)
+        store(rows[PENDING], at, distance)
+    if body.turn_acceleration != INSTANT:
+        hx, hy = turned(hx, hy, load(rows[OWED], at))
+    store_pair(rows, PREDICTED, at, x, y)
+    store_pair(rows, PREDICTED + 2, at, hx, hy)
 
 
 @inlined
-def steer(body: Body, crowd: Crowd) -> None:
-    rows, count = crowd.rows, len(crowd.x)
+def look_around(body: Body, crowd: Crowd) -> None:
+    """Once a tick, before any group is steered."""
+    if body.has_pose and body.edge == WALL:
+        find_neighbours(body, crowd.contacts, crowd.rows[MEASURED:], len(crowd.x))
+        for at in range(0, len(crowd.x) if body.walls.present else 0, WIDTH):
+            find_ways(body.walls, crowd.rows, at)
+
+
+@inlined
+def steer(body: Body, crowd: Crowd, at: int) -> None:
+    """Write the commands of 16 robots."""
+    rows = crowd.rows
     if not body.has_pose:
-        for at in range(0, count, WIDTH):
-            _follow(body, rows, at)
-        return
-    if body.edge != WALL:
-        for at in range(0, count, WIDTH):
-            dx, dy = load_pair(rows, DESIRED, at)
-            turn, _ = _turn_towards(body, rows, at, dx, dy, broadcast(F(0)))
-            store_pair(
-                rows, COMMAND, at, minimum(load(rows[REACH], at), broadcast(body.step)), turn
-            )
-        return
-
-    if body.walls.present:
-        for at in range(0, count, WIDTH):
-            find_ways(body.walls, rows, at)
-    find_neighbours(body, crowd.contacts, rows[MEASURED:], count)
-    for at in range(0, count, WIDTH):
+        _follow(body, rows, at)
+    elif body.edge == WALL:
         _steer_among(body, rows, at, crowd.contacts)
+    else:
+        dx, dy = load_pair(rows, DESIRED, at)
+        turn, _ = _turn_towards(body, rows, at, dx, dy, broadcast(F(0)))
+        store_pair(rows, COMMAND, at, minimum(load(rows[REACH], at), broadcast(body.step)), turn)
 
 
 @inlined

@@ -14,9 +14,9 @@ from geese_swarm.core.streams import Episodes, draw
 from geese_swarm.sim import collisions, steering
 from geese_swarm.sim.crowd import COMMAND, MEASURED, PREDICTED, place_bodies
 from geese_swarm.sim.linker import Phase, run, swarm_step, vector_step
-from geese_swarm.sim.motion import failed_agent, move, respond
+from geese_swarm.sim.motion import draw_flaws, failed_agent, move_group, respond
 from geese_swarm.sim.part import FITNESS, ON, SCORE
-from geese_swarm.sim.simd import WIDTH
+from geese_swarm.sim.simd import load, store
 
 #: The fields of a world's `status`. IN_USE has the bits of the steps that the programs need.
 TICK, EPISODE, TEAM, IN_USE, FINISHED = STATUS = range(5)
@@ -37,7 +37,7 @@ class Loop(NamedTuple):
     own_fitness: Floats
 
 
-@kernel
+@inlined  # a kernel would count references to the phases in every tick
 def play(loop: Loop, ticks: int, episodes: Episodes, results: Floats, own: Floats) -> None:
     """Fill each team's and episode's row of `results` and of `own`, the agents' own fitness."""
     status = loop.status
@@ -128,28 +128,28 @@ def place(world: Any, crowd: Any) -> None:
 
 
 @swarm_step
-def advance(world: Any) -> None:
-    steering.advance(world.body, world.crowd)
+def prepare(world: Any, model: Any, believed: Any) -> None:
+    steering.look_around(model, believed)
+    draw_flaws(world.body, world.crowd)
 
 
 @swarm_step
-def advance_apart(world: Any, model: Any, believed: Any) -> None:
+def advance(world: Any, at: int) -> None:
+    """A step for each 16 robots. Ahead of a loop, LLVM would set up even the branches not taken."""
+    steering.advance_from(world.body, world.crowd, at)
+
+
+@swarm_step
+def advance_apart(world: Any, at: int, model: Any, believed: Any) -> None:
     """Where the model is not the truth: robots steer in the one, and move in the other."""
-    crowd = world.crowd
-    steering.steer(model, believed)
-    for at in range(0, world.robots, WIDTH):
-        respond(model, believed.rows, at)
-    _copy_rows(believed.rows, crowd.rows, COMMAND, COMMAND + 2)
-    move(world.body, crowd)
-    _copy_rows(crowd.rows, believed.rows, MEASURED, PREDICTED)
-    steering.predict(model, believed.rows)
-
-
-@inlined
-def _copy_rows(source: Any, target: Any, first: int, end: int) -> None:
-    for row in range(first, end):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]
+    steering.steer(model, believed, at)
+    respond(model, believed.rows, at)
+    for row in COMMAND, COMMAND + 1:
+        store(world.crowd.rows[row], at, load(believed.rows[row], at))
+    move_group(world.body, world.crowd, at)
+    for row in range(MEASURED, PREDICTED):
+        store(believed.rows[row], at, load(world.crowd.rows[row], at))
+    steering.predict(model, believed.rows, at)
 
 
 @swarm_step

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from geese_swarm.core.arrays import Code
 from geese_swarm.sim import curiosity, tick
-from geese_swarm.sim.crowd import BRAKE, DESIRED, PREDICTED, REACH, TRUE, Poses, new_crowd
+from geese_swarm.sim.crowd import BRAKE, DESIRED, MEASURED, PREDICTED, REACH, TRUE, Poses, new_crowd
 from geese_swarm.sim.linker import ALWAYS, Linker, Phase, Step, Variable
 from geese_swarm.sim.part import RESULT
 from geese_swarm.sim.simd import WIDTH
@@ -29,6 +29,7 @@ class World:
         self.task, self._count = task, 1 if alone else task.agents
         self._columns = self._count + -self._count % WIDTH
         self._linker, self._phases = Linker(self._count), dict[str, Phase]()
+        self._loaded: bytes | None = None
         self.status = np.zeros(len(tick.STATUS), np.int64)
         self.status[tick.IN_USE] = -1
 
@@ -109,12 +110,19 @@ class World:
     @property
     def others(self) -> Poses:
         """All agents' poses, as they are measured."""
-        first = TRUE if self.task.body.free and self.task.model is self.task else tick.MEASURED
+        first = TRUE if self.task.body.free and self.task.model is self.task else MEASURED
         return Poses(*self.believed.rows[first : first + 4, : self._count])
 
     def replace(self, side: SimpleNamespace, name: str, value: Any) -> None:
         setattr(side, name, value)
         self._linker.replace(name, value)
+
+    def load(self, teams: Code) -> None:
+        """Give a robot its program, unless it has that one already."""
+        if (given := teams.tobytes()) != self._loaded:
+            self.replace(self.robot, "teams", teams.copy())
+            self.run("load")
+            self._loaded = given
 
     def phase(self, name: str) -> Phase:
         if name not in self._phases:
@@ -141,7 +149,11 @@ class World:
     def _steps(self, name: str) -> list[Step]:
         task, apart = self.task, self.believed is not self.crowd
         if name == "move":
-            steps = [tick.advance_apart(task.model.body, self.believed) if apart else tick.advance]
+            belief = task.model.body, self.believed
+            steps = [tick.prepare(*belief)] + [
+                tick.advance_apart(at, *belief) if apart else tick.advance(at)
+                for at in range(0, 1 if task.body.free and not apart else self._count, WIDTH)
+            ]
             return steps + [tick.collide] * (not task.settings.has_pose)
         steps = (task.model if name in _ON_THE_ROBOT else task).steps_of(name)
         slowed, curious = "throttle" in task.readings, bool(task.curiosity)

@@ -10,7 +10,7 @@ from geese_swarm.core.compiled import checked_inlined, inlined
 from geese_swarm.core.settings import Needs, SettingError, Settings
 from geese_swarm.core.streams import stream
 from geese_swarm.rooms import Position
-from geese_swarm.sim.angles import turned
+from geese_swarm.sim.angles import rotated, sine_and_cosine
 from geese_swarm.sim.body import F, huddled_start
 from geese_swarm.sim.floor import Floor, are_floor, check_room_to_start, scatter
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
@@ -51,7 +51,8 @@ def go_straight(world: Any, robot: Any) -> None:
 @vector_step
 def wander(world: Any, robot: Any) -> None:
     turn = (uniform_lanes(world.seed[robot], _TURNS) * 2 - 1) * world.wander
-    world.dx[robot], world.dy[robot] = turned(world.hx[robot], world.hy[robot], turn)
+    sine, cosine = sine_and_cosine(turn)
+    world.dx[robot], world.dy[robot] = rotated(world.hx[robot], world.hy[robot], sine, cosine)
     world.reach[robot] = ENDLESS
 
 

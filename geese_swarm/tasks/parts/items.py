@@ -107,9 +107,8 @@ def _see(world: Any, robot: Any, kinds: int) -> None:
 
 
 @vector_step
-def _feel_load(world: Any, robot: Any) -> None:
-    for kind in range(len(world.has_item)):
-        world.has_item[kind][robot] = world.load[robot] == kind
+def _feel_load(world: Any, robot: Any, kind: int) -> None:
+    world.has_item[kind][robot] = world.load[robot] == kind
 
 
 @robot_step
@@ -213,7 +212,7 @@ class Items(Part):
                     f"moving away from {it}", f"move away from {it}", _go_from(kind)
                 )
         self.idle = [f"from_{name}" for name in seen]
-        self.sense = [_feel_load] * bool(felt)
+        self.sense = [_feel_load(kind) for kind in range(len(felt))]
         if loose:
             self.behaviours["drop"] = Behaviour("keeping its hands empty", "put its load down")
             self.start = [_scatter]

@@ -1,15 +1,15 @@
 """Zones that hand out items from a stock, which can run out, shrink the zone, and refill."""
 
-import math
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.sim.linker import swarm_step, vector_step
-from geese_swarm.sim.part import Part, members
-from geese_swarm.sim.simd import broadcast, first_of, lowest_bit, where
+from geese_swarm.sim.body import F
+from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
+from geese_swarm.sim.part import Part
+from geese_swarm.sim.simd import root, where
 from geese_swarm.tasks.parts.items import Items, deliver
 from geese_swarm.tasks.parts.names import NONE
 from geese_swarm.tasks.parts.zone_shapes import is_on
@@ -21,20 +21,19 @@ _SUPPLY = np.dtype(
 
 
 @vector_step
-def _trade(world: Any, robot: Any) -> None:
+def _find_traders(world: Any, robot: Any, kind: int, takes: int, follows: int) -> None:
+    """Those who come to a zone that takes with a load, or to one that gives without."""
+    ready = where(world.load[robot] == NONE, 1 - takes, takes) & world.stands_on[kind][robot]
+    world.trading[robot] = ready | world.trading[robot] & follows
+
+
+@robot_step
+def _trade(world: Any, robot: int) -> None:
     """Before robots read their conditions, so that they know of it in the same tick."""
-    giving = taking = broadcast(0)
-    for kind in world.giving_zones:
-        giving = giving | world.stands_on[kind][robot]
-    for kind in world.taking_zones:
-        taking = taking | world.stands_on[kind][robot]
-    traders = members(world, robot, where(world.load[robot] == NONE, giving, taking) != 0)
-    while traders:
-        one, traders = first_of(robot) + lowest_bit(traders), traders & (traders - 1)
-        if world.load[one] == NONE:
-            _hand_out(world, one)
-        elif world.held[one] == NONE:
-            deliver(world, one)
+    if world.load[robot] == NONE:
+        _hand_out(world, robot)
+    elif world.held[robot] == NONE:
+        deliver(world, robot)
 
 
 @inlined
@@ -54,17 +53,23 @@ def _restock(world: Any) -> None:
         supply = world.supplies[number]
         world.taken[number] = taken = max(world.taken[number] - supply.refill, 0)
         if supply.shrinks:
-            share = max(1 - taken / supply.stock, 0)
-            world.radii[supply.zone] = world.zones[supply.zone].radius * math.sqrt(share)
+            share = F(max(supply.stock - taken, 0)) / F(supply.stock)
+            world.radii[supply.zone] = world.zones[supply.zone].radius * root(share)
 
 
 class Supplies(Part):
-    sense = (_trade,)
+    per_robot = {"trading": 0}
 
     def __init__(self, task: Any, settings: Any) -> None:
         super().__init__(task, settings)
         self._zones = [(at, zone) for at, zone in enumerate(settings.zones) if zone.gives]
         self.arrays = {"taken": np.zeros(len(self._zones))}
+        sites = {(zone.name, 0) for zone in settings.zones if zone.gives}
+        sites |= {(zone.name, 1) for zone in settings.zones if zone.takes}
+        self.sense = [
+            _find_traders(settings.zone_names.index(name), takes, int(at > 0))
+            for at, (name, takes) in enumerate(sorted(sites))
+        ] + [_trade.where("trading")]
         self.update = [_restock] * any(zone.refill or zone.shrinks for zone in settings.zones)
 
     @classmethod
@@ -78,10 +83,4 @@ class Supplies(Part):
             (zone.stock or 1e18, zone.refill * given.period, at, item(zone.gives), zone.shrinks)
             for at, zone in self._zones
         ]
-        giving, taking = (
-            np.array(
-                [*{given.zone_names.index(z.name) for z in given.zones if getattr(z, key)}], "u4"
-            )
-            for key in ("gives", "takes")
-        )
-        return {"supplies": np.array(rows, _SUPPLY), "giving_zones": giving, "taking_zones": taking}
+        return {"supplies": np.array(rows, _SUPPLY)}

@@ -1,6 +1,5 @@
 """A zone as its user writes it, and whether a place lies on one."""
 
-import math
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -79,7 +78,7 @@ class Zone(Settings):
 def patch_of(zone: Zone, walls: Walls) -> Any:
     """For a zone that a wall cuts in two: a lattice that is 1 on the side of its centre."""
     (*halves, radius), (x, y) = zone.extent, zone.centre
-    if not walls.present or clearance(walls, F(x), F(y)) > math.hypot(*halves) + radius:
+    if not walls.present:
         return None
     offsets = ((np.arange(PATCH_SIDE) + 0.5) / PATCH_SIDE * 2 - 1)[:, None] * np.add(halves, radius)
     points = np.array(np.meshgrid(*(offsets + zone.centre).T), F).reshape(2, -1)

@@ -20,17 +20,18 @@ from geese_swarm.sim.floor import (
     random_place,
     standing_room,
 )
-from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
+from geese_swarm.sim.linker import robot_step, swarm_step, vector_step, whole_group
 from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit, members
 from geese_swarm.sim.paths import place_on, sampled, tabulated
 from geese_swarm.sim.simd import (
+    WIDTH,
     Lanes,
-    bits_of,
     broadcast,
     first_of,
     fused,
     lanes_in,
     lowest_bit,
+    stepped,
     subset,
     where,
 )
@@ -50,7 +51,7 @@ from geese_swarm.tasks.parts.zone_shapes import (
 )
 
 #: The reading `on_zone` is 1 on the zone, this where the robot is only told its place, and else 0.
-TOLD = -1
+TOLD = -1.0
 _PLACES_TRIED = 300
 _ZONE = np.dtype(
     [(name, F) for name in ("half_width", "half_height", "radius", "step")]
@@ -99,8 +100,23 @@ def _standing_on(world: Any, robot: Any, number: int) -> Lanes:
     return lanes_in(np.uint16(found))
 
 
-@vector_step
-def _locate(world: Any, robot: Any, kind: int, numbers: Any, reading: int, place: int) -> None:
+@swarm_step
+def _locate(world: Any, kind: int, numbers: Any, reading: int, place: int) -> None:
+    number, zone = numbers[0], world.zones[numbers[0]]
+    if len(numbers) > 1 or zone.known or zone.patch != WHOLE:
+        for at in range(0, world.robots, WIDTH):
+            on, told, x, y = _nearest(world, whole_group(at), numbers)
+            _show(world, whole_group(at), kind, reading, place, on, where(told, TOLD, 0.0), x, y)
+        return
+    x, y, at = world.centres[number, 0], world.centres[number, 1], 0
+    while at < world.robots:  # the usual case, in half the time
+        robot, at = whole_group(at), stepped(at, WIDTH)
+        on = covers(world, number, world.x[robot], world.y[robot])
+        _show(world, robot, kind, reading, place, on, 0, where(on, x, 0), where(on, y, 0))
+
+
+@inlined
+def _nearest(world: Any, robot: Any, numbers: Any) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """A robot is shown the centre of the zone that it is on, or else of the nearest known one."""
     best, shown_x, shown_y = broadcast(FAR), broadcast(F(0)), broadcast(F(0))
     for number in numbers:
@@ -112,12 +128,19 @@ def _locate(world: Any, robot: Any, kind: int, numbers: Any, reading: int, place
         better = rank < best
         shown_x, shown_y = where(better, x, shown_x), where(better, y, shown_y)
         best = where(better, rank, best)
-    world.stands_on[kind][robot] = best < 0
+    return best < 0, best < FAR, shown_x, shown_y
+
+
+@inlined
+def _show(
+    world: Any, robot: Any, kind: int, reading: int, place: int, on: Lanes, off: Any, x: Any, y: Any
+) -> None:
+    world.stands_on[kind][robot] = where(on, 1, 0)
     if place != NONE:
-        world.on_zone[reading][robot] = where(best < 0, 1, where(best < FAR, TOLD, 0))
-        world.zone_x[place][robot], world.zone_y[place][robot] = shown_x, shown_y
+        world.on_zone[reading][robot] = where(on, 1.0, off)
+        world.zone_x[place][robot], world.zone_y[place][robot] = x, y
     elif reading != NONE:
-        world.on_zone[reading][robot] = best < 0
+        world.on_zone[reading][robot] = where(on, 1.0, 0)
 
 
 @vector_step
@@ -128,15 +151,8 @@ def _remember(world: Any, robot: Any, kind: int, place: int) -> None:
         world.place_y[kind][robot] - world.y[robot],
     )
     world.knows[kind][subset(robot, fused(dx, dx, dy * dy) < world.forgets_within**2)] = 0
-    shown = world.on_zone[kind][robot] != 0
-    if bits_of(shown):
-        learn(
-            world,
-            subset(robot, shown),
-            kind,
-            world.zone_x[place][robot],
-            world.zone_y[place][robot],
-        )
+    shown = subset(robot, world.on_zone[kind][robot] != 0)
+    learn(world, shown, kind, world.zone_x[place][robot], world.zone_y[place][robot])
 
 
 @inlined
@@ -204,8 +220,10 @@ class Zones(Part):
         self.readings = {"on_zone": np.zeros(len(felt))}
         self.readings |= dict.fromkeys(("zone_x", "zone_y"), np.zeros(len(told)))
         self.per_robot = dict.fromkeys(("stands_on", "ticks_on"), np.zeros(len(names), int))
+        # Unused steps are linked too, so that an edit of the zones compiles nothing.
         self.start = [_place_anywhere(at) for at, zone in enumerate(self.zones) if zone.anywhere]
-        self.sense = [_move] * any(zone.path for zone in self.zones)
+        self.start = self.start or [_place_anywhere(0)._replace(needs=0)]
+        self.sense = [_move if any(zone.path for zone in self.zones) else _move._replace(needs=0)]
         self.update = [_count_ticks] * any(term.term == "robot_ticks" for term in settings.score)
         self.conditions, self.behaviours, self.never, self.idle, self.act = {}, {}, [], [], []
         for kind, name in enumerate(names):

@@ -7,7 +7,7 @@ import numpy as np
 from geese_swarm.core.arrays import Code
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.streams import stream
-from geese_swarm.sim.linker import ALWAYS, swarm_step, vector_step
+from geese_swarm.sim.linker import ALWAYS, swarm_step, vector_step, whole_group
 from geese_swarm.sim.part import ON, Part
 from geese_swarm.sim.part_task import FIRST_PART_BIT, capacity
 from geese_swarm.sim.simd import (
@@ -18,9 +18,10 @@ from geese_swarm.sim.simd import (
     broadcast,
     exp,
     first_of,
-    group,
-    lanes_in,
+    index,
+    load,
     lowest_bit,
+    stepped,
     uniform_lanes,
     where,
 )
@@ -28,12 +29,14 @@ from geese_swarm.sim.tick import IN_USE
 from geese_swarm.tasks.rules.encoding import BEHAVIOUR, STATE
 from geese_swarm.tasks.rules.language import MAX_STATES
 
-#: The rows of an action in `world.tests`, and in `world.odds`.
-_STATES, _TESTED, _HOLDING, _TARGET = range(4)
-_FAILS, _MIDPOINT, _STEEPNESS = range(3)
-#: The fields of `world.extent`: the conditions that are tested, how many states have a record of
-#: their own, whether any chance goes by the neighbours, and then the actions in each slot.
-_CONDITIONS, _NAMED, _GRADED, _ACTIONS = range(4)
+#: The rows of an action in `world.tests`. `world.odds` is the same memory, for the last three.
+_STATES, _TESTED, _HOLDING, _TARGET, _FAILS, _MIDPOINT, _STEEPNESS = range(7)
+_ROWS = 7
+_ACTION_SIZE = _ROWS * WIDTH
+#: The fields of `world.extent`. As bits: the conditions that are tested, the states that have a
+#: record of their own, the flags that are set and the parts that are heeded. Then whether any
+#: chance goes by the neighbours, and the number of actions in each slot.
+_CONDITIONS, _NAMED, _FLAGS, _PARTS, _GRADED, _ACTIONS = range(6)
 _DRAWS = stream("rules")
 
 
@@ -77,10 +80,11 @@ class Interpreter(Part):
         """Programs, with a column for each robot. Where all run one, 16 columns serve all."""
         mixed, slots = teams.shape[1] > 1, 1 + len(self.task.vocabulary.flags)
         own, optional = columns if mixed else WIDTH, sum(p.optional for p in self.task.parts)
+        tests = _aligned((own // WIDTH, slots, capacity(teams), _ROWS, WIDTH), np.int32)
         return {
             "mixed": mixed,
-            "tests": _aligned((slots, capacity(teams), 4, own), np.int32),
-            "odds": _aligned((slots, capacity(teams), 3, own), np.float32),
+            "tests": tests,
+            "odds": tests.view(np.float32),
             "behaviour_of": _aligned((MAX_STATES, own), np.int32),
             "parameter_of": _aligned((MAX_STATES, own), np.float32),
             "reachable": _aligned((own,), np.int32),
@@ -104,22 +108,24 @@ def _load(world: Any) -> None:
         world.extent[field] = 0
     for column in range(len(world.reachable)):
         code = team[column % len(team)]
-        for slot in range(len(world.tests)):
+        for slot in range(world.tests.shape[1]):
             _load_actions(world, code, slot, column)
         _load_states(world, code, column)
 
 
 @inlined
 def _load_actions(world: Any, code: Code, slot: int, column: int) -> None:
-    count, extent = 0, world.extent
+    count, extent, (block, lane) = 0, world.extent, divmod(column, WIDTH)
     for at in range(len(code)):
-        world.tests[slot, at, _STATES, column] = 0
-        action, tests, odds = code[at], world.tests[slot, count], world.odds[slot, count]
+        world.tests[block, slot, at, _STATES, lane] = 0
+        action = code[at]
         if action.states and action.slot == slot:
-            tests[_STATES, column], tests[_TARGET, column] = action.states, action.target
-            tests[_TESTED, column] = action.failing | action.holding
-            tests[_HOLDING, column], odds[_FAILS, column] = action.holding, 1 - action.chance
-            odds[_MIDPOINT, column], odds[_STEEPNESS, column] = action.parameter, action.steepness
+            tests, odds = world.tests[block, slot, count], world.odds[block, slot, count]
+            tests[_STATES, lane], tests[_TARGET, lane] = action.states, action.target
+            tests[_TESTED, lane] = action.failing | action.holding
+            tests[_HOLDING, lane], odds[_FAILS, lane] = action.holding, 1 - action.chance
+            odds[_MIDPOINT, lane], odds[_STEEPNESS, lane] = action.parameter, action.steepness
+            extent[_FLAGS] |= 1 << slot >> 1
             extent[_CONDITIONS] |= action.failing | action.holding
             extent[_GRADED] |= action.steepness != 0
             count += 1
@@ -140,12 +146,12 @@ def _load_states(world: Any, code: Code, column: int) -> None:
             state = lowest_bit(action.states)
             behaviour_of[state, column] = action.target
             world.parameter_of[state, column] = action.parameter
-            world.extent[_NAMED] = max(world.extent[_NAMED], state + 1)
+            world.extent[_NAMED] |= 1 << state
     world.reachable[column] = reachable
     for part in range(len(world.heeding)):
         world.heeding[part, column] = 0
     while reachable:
-        state, reachable = lowest_bit(reachable), reachable & (reachable - 1)
+        state, reachable = _pop(reachable)
         world.status[IN_USE] |= 1 << behaviour_of[state, column]
         for part in range(len(world.heeding)):
             if world.part_words[part, 1] >> behaviour_of[state, column] & 1:
@@ -158,19 +164,19 @@ def _load_states(world: Any, code: Code, column: int) -> None:
             enters = action.slot == STATE and using >> action.target & 1
             tests = (action.failing | action.holding) & conditions or counts * action.steepness
             world.heeding[part, column] |= action.states if enters or tests else 0
-        world.status[IN_USE] |= (world.heeding[part, column] != 0) << FIRST_PART_BIT + part
+        world.extent[_PARTS] |= (world.heeding[part, column] != 0) << part
+    world.status[IN_USE] |= world.extent[_PARTS] << FIRST_PART_BIT
 
 
 @vector_step
 def _interpret(world: Any, robot: Any) -> None:
     own, held, state = _situation(world, robot)
     chosen = _first_success(world, robot, own, held, state, STATE, state)
-    for flag in range(len(world.flags)):
-        if world.extent[_ACTIONS + 1 + flag]:
-            value = as_integers(world.flags[flag][robot])
-            world.flags[flag][robot] = _first_success(
-                world, robot, own, held, state, 1 + flag, value
-            )
+    flags = world.extent[_FLAGS]
+    while flags:
+        flag, flags = _pop(flags)
+        value = as_integers(world.flags[flag][robot])
+        world.flags[flag][robot] = _first_success(world, robot, own, held, state, 1 + flag, value)
     world.entered[robot] = (chosen != state) | (world.settled[robot] == 0)
     world.settled[robot] = 1
     _enter(world, robot, own, chosen, chosen)
@@ -190,12 +196,18 @@ def _interpret_late(world: Any, robot: Any) -> None:
 
 
 @inlined
+def _pop(bits: int) -> tuple[int, int]:
+    """The number of the lowest bit, and the other bits."""
+    return index(lowest_bit(bits)), bits & (bits - 1)
+
+
+@inlined
 def _situation(world: Any, robot: Any) -> tuple[Any, Lanes, Lanes]:
     """The columns of the robots' programs, the conditions that hold, and their states."""
-    own = group(first_of(robot) if world.mixed else 0, lanes_in(np.uint16(0xFFFF)))
+    own = whole_group(first_of(robot) if world.mixed else 0)
     held, untested = broadcast(0), world.extent[_CONDITIONS]
     while untested:
-        condition, untested = np.uint64(lowest_bit(untested)), untested & (untested - 1)
+        condition, untested = _pop(untested)
         reading = world.table[world.sources[condition]][robot]
         held = held | where(reading > world.levels[condition], 1 << np.int64(condition), 0)
     state = as_integers(world.state[robot])
@@ -204,20 +216,32 @@ def _situation(world: Any, robot: Any) -> tuple[Any, Lanes, Lanes]:
 
 
 @inlined
-def _failure(
-    world: Any, robot: Any, own: Any, held: Lanes, bit: Lanes, slot: int, at: int
-) -> Lanes:
-    """The chance that an action does not fire, which is 1 where its rule does not match."""
-    tests, odds = world.tests[slot, at], world.odds[slot, at]
-    fails = odds[_FAILS][own]
-    if world.extent[_GRADED] and bits_of(odds[_STEEPNESS][own] != 0):
-        excess = world.table[world.count_row][robot] - odds[_MIDPOINT][own]
-        curve = 1 / (1 + exp(odds[_STEEPNESS][own] * excess))
-        fails = where(odds[_STEEPNESS][own] != 0, curve, fails)
-    matches = (tests[_STATES][own] & bit != 0) & (
-        held & tests[_TESTED][own] == tests[_HOLDING][own]
-    )
-    return where(matches, fails, 1.0)
+def _actions(world: Any, own: Any, slot: int) -> tuple[int, int]:
+    """Where a slot's actions for these robots begin and end in `world.tests`."""
+    _, slots, room, _, _ = world.tests.shape
+    first = (first_of(own) * slots + slot * WIDTH) * room * _ROWS
+    return first, first + world.extent[index(_ACTIONS + slot)] * _ACTION_SIZE
+
+
+@inlined
+def _row(actions: Any, at: int, row: int) -> Lanes:
+    return load(actions, at + row * WIDTH)
+
+
+@inlined
+def _matches(world: Any, at: int, held: Lanes, state: Lanes) -> Lanes:
+    unmet = held & _row(world.tests, at, _TESTED) ^ _row(world.tests, at, _HOLDING)
+    return unmet | (_row(world.tests, at, _STATES) ^ -1) & 1 << state == 0
+
+
+@inlined
+def _failure(world: Any, robot: Any, at: int) -> Lanes:
+    """The chance that an action does not fire, though its rule matches."""
+    fails, steepness = _row(world.odds, at, _FAILS), _row(world.odds, at, _STEEPNESS)
+    if world.extent[_GRADED] and bits_of(steepness != 0):
+        excess = world.table[world.count_row][robot] - _row(world.odds, at, _MIDPOINT)
+        return where(steepness != 0, 1 / (1 + exp(steepness * excess)), fails)
+    return fails
 
 
 @inlined
@@ -226,10 +250,12 @@ def _first_success(
 ) -> Lanes:
     """One draw settles it: each action takes its share of what the earlier ones have left."""
     draw, left = uniform_lanes(world.seed[robot], _DRAWS + slot), broadcast(np.float32(1))
-    for at in range(world.extent[_ACTIONS + slot]):
-        before, left = left, left * _failure(world, robot, own, held, 1 << state, slot, at)
-        value = where((left <= draw) & (draw < before), world.tests[slot, at, _TARGET][own], value)
-    return value
+    (at, end), last_tried = _actions(world, own, slot), value
+    while at < end:
+        last_tried = where(draw < left, _row(world.tests, at, _TARGET), last_tried)
+        left = where(_matches(world, at, held, state), left * _failure(world, robot, at), left)
+        at = stepped(at, _ACTION_SIZE)
+    return where(draw < left, value, last_tried)
 
 
 @inlined
@@ -237,24 +263,28 @@ def _any_success(
     world: Any, robot: Any, own: Any, held: Lanes, state: Lanes, slot: int, value: Lanes
 ) -> Lanes:
     """Each action has its own draw, and one of those that succeed wins at random."""
-    best = broadcast(np.float32(1))
-    for at in range(world.extent[_ACTIONS + slot]):
-        chance = 1 - _failure(world, robot, own, held, 1 << state, slot, at)
-        draw = uniform_lanes(world.seed[robot], _DRAWS + 8 * at + slot)
+    (at, end), best, count = _actions(world, own, slot), broadcast(np.float32(1)), _DRAWS + slot
+    while at < end:
+        chance = where(_matches(world, at, held, state), 1 - _failure(world, robot, at), 0.0)
+        draw = uniform_lanes(world.seed[robot], count)
         wins = draw < best * chance
-        value = where(wins, world.tests[slot, at, _TARGET][own], value)
+        value = where(wins, _row(world.tests, at, _TARGET), value)
         best = where(wins, draw / chance, best)
+        at, count = stepped(at, _ACTION_SIZE), count + 8
     return value
 
 
 @inlined
 def _enter(world: Any, robot: Any, own: Any, acting: Lanes, following: Lanes) -> None:
     behaviour, heeds = acting, broadcast(0)
-    for state in range(world.extent[_NAMED]):
+    named, parts = world.extent[_NAMED], world.extent[_PARTS]
+    while named:
+        state, named = _pop(named)
         behaviour = where(acting == state, world.behaviour_of[state][own], behaviour)
         given = world.parameter_of[state][own]
         world.parameter[robot] = where(acting == state, given, world.parameter[robot])
-    for part in range(len(world.heeding)):
+    while parts:
+        part, parts = _pop(parts)
         heeds = heeds | (world.heeding[part][own] >> following & 1) << part
     world.state[robot], world.behaviour[robot], world.heeds[robot] = following, behaviour, heeds
     world.emission[ON][robot] = 0

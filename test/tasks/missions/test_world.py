@@ -7,6 +7,7 @@ from ticks import assert_a_ros_swarm_ticks_as_a_batch, assert_each_tick_is_the_b
 
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
+from geese_swarm.sim import linker
 from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.sim.swarm import Intent
 
@@ -256,3 +257,18 @@ def test_signals_and_cues_lead_a_mission_s_robots_to_a_hidden_zone():
     mute = task.changed({"signal_range": 0, "cue_ticks": 0})
     loud, quiet = (each.play_each(codes, np.arange(40)).score.mean(1) for each in (task, mute))
     assert loud[0] > 1.3 * quiet[0] and loud[1] > quiet[1]
+
+
+def test_an_edit_of_numbers_zones_and_names_compiles_nothing():
+    def compiled_after(task):
+        task.play([task.compile("in randwalk do 1 stop;")], episodes(Use.VALIDATION, 1, 1))
+        return linker._compiled.cache_info().misses
+
+    zones = [
+        {"name": "depot", "box": [1, 1, 2, 2], "takes": "cans"},
+        {"name": "depot", "circle": [-2, -2, 0.5], "path": [[2, -2]], "speed": 0.05},
+        {"name": "pit", "circle": [0, 0, 0.4], "anywhere": True},
+    ]
+    items, score = [{"name": "cans", "count": 7}], [{"term": "items", "zone": "depot"}]
+    edited = mission(agents=40, ticks=20, delay=0.1, zones=zones, items=items, score=score)
+    assert compiled_after(load_config("missions/cleaning").make_task()) == compiled_after(edited)
