@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import dijkstra
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import kernel
 from geese_swarm.core.payload import Point2D
-from geese_swarm.onboard.parking import is_parked
+from geese_swarm.onboard.parking import is_parked, tolerance
 from geese_swarm.safety.member import Member
+from geese_swarm.safety.orders import PLACE, Report
 from geese_swarm.sim.swarm import SwarmTask
 from geese_swarm.sim.walls import Walls, clearance
 
@@ -104,6 +105,33 @@ class Homing:
         while path[-1] != goal:
             path.append(towards[path[-1]])
         return places[path], bool((free[path[2:-2]] < narrowest).any())
+
+
+class LostRobots:
+    """Those for which the next episode waits, until they are placed and armed, or off the floor."""
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self._members = members
+        self.robots: set[int] = set()
+
+    def update(self, poses: Mapping[int, Floats], reports: Mapping[str, Report]) -> list[str]:
+        """Returns a line for the operator about each that is new."""
+        self.robots &= poses.keys()
+        lines = []
+        for robot, pose in poses.items():
+            member = self._members[robot]
+            if not (report := reports.get(member.name)):
+                continue
+            drifted = report.drift > tolerance(member.limits.radius)
+            # By its odometry it is back on its start, but that no longer shows that it is.
+            doubtful = drifted and is_parked(pose, member.start, member.limits.radius)
+            if report.state == "armed" and not drifted:
+                self.robots.discard(robot)
+            elif robot not in self.robots and (doubtful or report.unready.endswith(PLACE)):
+                self.robots.add(robot)
+                cause = report.unready or f"its odometry may be {report.drift:.2f} m out; {PLACE}"
+                lines.append(f"waiting for {member.name}: {cause}, and geese arm")
+        return lines
 
 
 def _crowding(apart: Floats, wanted: float) -> Floats:

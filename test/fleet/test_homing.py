@@ -3,7 +3,9 @@ import pytest
 from guarded import Guarded, go_home
 from stand_ins import Floor, make_fleet
 
+from geese_swarm.fleet.homing import LostRobots
 from geese_swarm.fleet.sketch import sketch
+from geese_swarm.safety.orders import PLACE, Report
 
 
 def seconds_to_return(fleet, floor):
@@ -53,6 +55,22 @@ def test_a_robot_goes_round_a_dead_one(tmp_path, profile, behind):
     run.dead = {1}
     assert go_home(fleet, run) < 40
     assert floor.least_gap > 0
+
+
+@pytest.mark.parametrize(
+    "trouble", [{"state": "disarmed", "unready": f"lost: carried; {PLACE}"}, {"drift": 0.2}]
+)
+def test_a_lost_robot_is_awaited_even_on_its_start_until_it_is_placed_and_armed(tmp_path, trouble):
+    (member,) = make_fleet(tmp_path).members
+    lost, poses = LostRobots([member]), {0: np.array(member.start)}
+
+    def hear(**fields):
+        report = Report.model_construct(**{"state": "armed", "unready": ""} | fields)
+        return len(lost.update(poses, {"r0": report})), len(lost.robots)
+
+    steps = {}, trouble, trouble, {"state": "disarmed"}, {}, trouble
+    assert [hear(**fields) for fields in steps] == [(0, 0), (1, 1), (0, 1), (0, 1), (0, 0), (1, 1)]
+    assert (lost.update({}, {}), lost.robots) == ([], set())
 
 
 DOOR = [{"box": [1, -3, 1.05, 1.9]}, {"box": [1, 2.6, 1.05, 3]}]  # far from the straight way

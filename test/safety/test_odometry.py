@@ -51,19 +51,23 @@ def test_drifting_robots_stay_on_course_through_a_day_of_trials(tmp_path, seed):
 
 @pytest.mark.parametrize("seed", range(100, 160) if FULL else range(2))
 @pytest.mark.parametrize("seconds", [0, 3], ids=["at once", "by hand"])
-def test_a_carried_robot_is_disarmed_until_it_is_placed(tmp_path, seed, seconds):
+def test_a_carried_robot_is_found_again_or_disarmed_until_it_is_placed(tmp_path, seed, seconds):
     rng, fleet = np.random.default_rng(seed), make_fleet(tmp_path, size=5.0)
     run = Localised(floor := Floor(fleet.members, seed=seed, **LAB, **BURGER, **DRIFTING))
     run.run(3, towards(0, 2))
     way = rng.uniform(0.3, 1.2) * np.exp(1j * rng.uniform(0, math.tau))
     shift, steps = np.array([way.real, way.imag, rng.uniform(-3, 3) * (seed % 2)]), 20 * seconds + 1
-    driven = floor.driven[0]
-    for _ in range(steps):
-        floor.poses[0] += shift / steps
+    astray = 0.0  # metres that its wheels drove while its pose was wrong
+    for step in range(steps + 120):
+        floor.poses[0] += shift / steps * (step < steps)
+        before = floor.driven[0]
         run.run(0.05, lambda poses: [[0.2, 0.0]])
-    run.run(6, lambda poses: [[0.2, 0.0]])
-    print(f"drove {floor.driven[0] - driven:.2f} m")
-    assert floor.driven[0] - driven < 0.3
+        wrong = math.dist(run.poses[0, :2], floor.poses[0, :2]) > 0.08
+        astray += (floor.driven[0] - before) * wrong
+    print(f"drove {astray:.2f} m astray, and is {'found' if run.guards[0].armed else 'lost'}")
+    assert astray < 0.3
+    if seconds and not wrong:  # carried much as its wheels ran, it was followed all the way
+        return
     assert (run.guards[0].armed, run.reasons[0].endswith(PLACE)) == (False, True)
     assert "carried" in run.reasons[0]
 

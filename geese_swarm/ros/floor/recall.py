@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from rclpy.node import Node
 
 from geese_swarm.core.arrays import Floats
-from geese_swarm.fleet.homing import Homing
+from geese_swarm.fleet.homing import Homing, LostRobots
 from geese_swarm.onboard.messages import Recall
-from geese_swarm.onboard.parking import is_parked, tolerance
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import RELIABLE, JsonPublisher
 from geese_swarm.safety.guard import OBSTACLE, strayed
-from geese_swarm.safety.orders import PLACE, Report
+from geese_swarm.safety.orders import Report
 
 _ARMING = 2.0  # seconds to wait for a robot that is not armed, since the order may be on its way
 
@@ -29,7 +28,7 @@ class Recaller:
         crossing = math.dist(bounds[:2], bounds[2:]) / run.task.settings.max_speed
         self.limit = 20 + 3 * crossing if given is None else given
         self._log = node.get_logger()
-        self._lost: set[int] = set()
+        self._lost = LostRobots(self._members)
         self.begin()
 
     def begin(self) -> None:
@@ -45,10 +44,11 @@ class Recaller:
             for robot in poses
             if (report := reports.get(names[robot])) and report.state == "armed"
         }
-        self._await_placing(poses, reports)
-        away = sorted({*homing.away(poses), *self._lost})
+        for line in self._lost.update(poses, reports):
+            self._log.warning(line)
+        away = sorted({*homing.away(poses), *self._lost.robots})
         self.away = [names[robot] for robot in away]
-        self._seconds = 0.0 if self._lost else self._seconds + self._period
+        self._seconds = 0.0 if self._lost.robots else self._seconds + self._period
         awaited = [robot for robot in away if robot in armed or self._seconds < _ARMING]
         rolling = any(report.speed or report.turn_rate for report in armed.values())
         self.busy = bool(awaited or rolling) and self._seconds < self.limit
@@ -60,27 +60,6 @@ class Recaller:
                 homing.bump(robot, poses)
             goal, via = self._members[robot].start, homing.waypoint(robot, poses[robot])
             self._publishers[robot].send(Recall(format=1, goal=goal, via=via))
-
-    def _await_placing(self, poses: Mapping[int, Floats], reports: Mapping[str, Report]) -> None:
-        """No episode begins until a lost robot is placed and armed again, or is off the floor.
-
-        A robot counts as lost if it is back on its start by odometry, but may have drifted off it.
-        """
-        self._lost &= poses.keys()
-        for robot, pose in poses.items():
-            member = self._members[robot]
-            if not (report := reports.get(member.name)):
-                continue
-            drifted = report.drift > tolerance(member.limits.radius)
-            parked = is_parked(pose, member.start, member.limits.radius)
-            if report.state == "armed" and not drifted:
-                self._lost.discard(robot)
-            elif robot not in self._lost and (
-                report.unready.endswith(PLACE) or (drifted and parked)
-            ):
-                self._lost.add(robot)
-                cause = report.unready or f"its odometry may be {report.drift:.2f} m out; {PLACE}"
-                self._log.warning(f"waiting for {member.name}: {cause}, and geese arm")
 
     def _doubt(self, report: Report | None) -> float:
         """A robot that is not ready may have stopped sending its pose."""
