@@ -14,7 +14,7 @@ _ROUNDS = 3  # in a heap, parting one pair can join another
 
 @inlined
 def collide(body: Body, crowd: Crowd) -> None:
-    """Call after `move`. Of two robots that overlap, each gives way as far as it drove into the other.
+    """Call after `move`. Of two that overlap, each gives way as far as it drove into the other.
 
     A robot's brakes are as strong as another's motors, so one that stands is not pushed along.
     """
