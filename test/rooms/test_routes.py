@@ -10,7 +10,7 @@ from geese_swarm.core.compiled import kernel
 from geese_swarm.rooms import Obstacle, load_room
 from geese_swarm.sim.body import Body
 from geese_swarm.sim.crowd import new_crowd
-from geese_swarm.sim.floor import are_floor
+from geese_swarm.sim.floor import Floor, are_floor
 from geese_swarm.sim.routes import home_near
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.steering import advance
@@ -40,7 +40,9 @@ def shortest_ways(room, body):
     room, finer = room.cropped, max(round(3 * room.resolution / body.walls.keep), 1)
     rows, columns = np.indices(np.multiply(room.cells.shape, finer)) + 0.5
     points = np.array(room.to_world(columns / finer, rows / finer), np.float32)
-    free = are_floor(body, points.reshape(2, -1), body.walls.keep).reshape(rows.shape)
+    free = are_floor(Floor(body, body.walls), points.reshape(2, -1), body.walls.keep).reshape(
+        rows.shape
+    )
     numbers = np.where(free, free.cumsum().reshape(free.shape) - 1, -1)
     links = []
     for move in MOVES:
