@@ -6,6 +6,7 @@ import numpy as np
 from guarded import Guarded
 from stand_ins import NOISY, SLUGGISH, Floor
 
+from geese_swarm.fleet.senses import roomy_starts
 from geese_swarm.onboard.controller import Controller
 from geese_swarm.onboard.real_senses import RealSenses
 from geese_swarm.safety.range_guard import RangeGuard
@@ -14,7 +15,7 @@ from geese_swarm.sim.swarm import NO_POSE
 
 
 class Poseless(Guarded):
-    """The robots start as in that episode of their model. The floor's patch is the first zone."""
+    """The robots start at random. The floor's patch is the first zone."""
 
     _ranging = True
 
@@ -22,7 +23,7 @@ class Poseless(Guarded):
         self.task = task = fleet.config.make_task()
         members = fleet.members
         if not any(members[-1].start):
-            starts = map(tuple, task.arena(episode).start.tolist())
+            starts = iter(roomy_starts(task, episode))
             members = [m.model_copy(update={"start": next(starts)}) for m in members]
         flaws = members[0].profile.model_dump(include={"delay", *SLUGGISH, *NOISY})
         super().__init__(Floor(members, seed=episode, **flaws | options))

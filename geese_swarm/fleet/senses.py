@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from geese_swarm.core.errors import unknown
+from geese_swarm.core.payload import Pose2D
 from geese_swarm.core.settings import SettingError
 from geese_swarm.onboard.real_senses import RealSenses
 from geese_swarm.safety.profile import Profile
@@ -29,6 +30,13 @@ def proximity_without_a_pose(
     unless_given = {} if world.sensors.proximity else {"rays": 16, "range": 3 * keep, "noise": 0.01}
     sensor = unless_given | {"keep": keep}
     return {f"task.sensors.proximity.{name}": value for name, value in sensor.items()}
+
+
+def roomy_starts(task: Any, episode: int) -> list[Pose2D]:
+    """Random poses at which guards without a pose have room to check their lidars."""
+    radius = task.settings.robot_radius + task.settings.sensors.proximity.keep
+    roomy = task.changed({"robot_radius": radius, "start": None})
+    return list(map(tuple, roomy.arena(episode).start.tolist()))
 
 
 def check_wiring(task: Any, wiring: Wiring) -> None:

@@ -44,9 +44,7 @@ class RealSenses:
         lacking = (
             named.get(row, name)
             for name in task.readings.keys() - self._wiring.inputs.keys()
-            for row in np.atleast_1d(rows[task.rows[name]]).tolist()[
-                : 1 if name == "ground" else None
-            ]
+            for row in np.atleast_1d(rows[task.rows[name]]).tolist()
             if row not in self._real
         )
         return sorted({*lacking})

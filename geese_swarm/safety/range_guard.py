@@ -12,6 +12,8 @@ from geese_swarm.safety.profile import Ranger
 from geese_swarm.safety.ranging import Rangefinder, Scan
 
 NO_LIDAR = "a robot without a pose needs a lidar that sees all round it"
+CRAMPED = "it has no room to check its lidar; put it farther from the walls and the other robots"
+_PROOF = 0.04  # metres of driving that show how a lidar is mounted
 #: The moves that may explain the change between two scans: 24 directions, at five lengths.
 _BEARINGS = np.arange(24) * math.tau / 24
 _MOVES = np.exp(1j * _BEARINGS)[:, None] * np.array([0.02, 0.03, 0.045, 0.07, 0.1])
@@ -48,7 +50,10 @@ class RangeGuard(Guard):
         return sweep
 
     def blindness(self, now: float) -> str:
-        return self._ranging_silence(now) or self.lost or NO_LIDAR * (not self._all_round)
+        if fault := self._ranging_silence(now) or self.lost or NO_LIDAR * (not self._all_round):
+            return fault
+        cramped = any(self._room_for_proof(each) < _PROOF for each in self.rangefinders.values())
+        return CRAMPED * (cramped and not self.armed)
 
     def way_out(self, now: float) -> None:
         """A heading means nothing to this robot."""
@@ -81,7 +86,15 @@ class RangeGuard(Guard):
         """An echo may be of another robot, which takes the other half of the room."""
         kept = max(self._standoff, sensor.blind + self.limits.margin)
         clearances, anywhere = sensor.clearances(kept, 2 * reach)
-        return [(bearing, room / 2, OBSTACLE) for bearing, room in clearances], anywhere
+        hazards = [(bearing, room / 2, OBSTACLE) for bearing, room in clearances]
+        return hazards, min(anywhere, self._room_for_proof(sensor))
+
+    def _room_for_proof(self, sensor: Rangefinder) -> float:
+        """Before a lidar is verified, its nearest echo could lie in any direction."""
+        if sensor.verified or not any(self.rangefinders[it] is sensor for it in self._all_round):
+            return math.inf
+        kept = max(self.limits.radius, sensor.blind) + self.limits.margin
+        return float(sensor.echoes[:, 1].min(initial=math.inf) - kept) / 2
 
 
 def _bearing_of_move(before: Points, after: Points) -> float | None:

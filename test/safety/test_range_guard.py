@@ -12,7 +12,7 @@ from support import ROOT
 
 from geese_swarm.fleet.file import load_fleet
 from geese_swarm.grammar.mapping import Genomes
-from geese_swarm.safety.range_guard import NO_LIDAR
+from geese_swarm.safety.range_guard import CRAMPED, NO_LIDAR
 
 FULL = "GEESE_TEST_FULL" in os.environ
 GATHER = (ROOT / "config" / "programs" / "missions" / "patch.txt").read_text()
@@ -32,7 +32,7 @@ def fleet_of(folder, profile, count, size):
 @pytest.mark.parametrize("profile", ["turtlebot3_burger", "turtlebot3_waffle", "turtlebot4"])
 def test_random_genomes_touch_nothing(tmp_path, profile):
     count = 1000 if FULL else 8
-    run = Poseless(fleet_of(tmp_path, profile, 8, 4 if "burger" in profile else 6), episode=2)
+    run = Poseless(fleet_of(tmp_path, profile, 8, 4.5 if "burger" in profile else 7), episode=2)
     genomes = np.random.default_rng(1).integers(0, 2**16, (4 * count, 200))
     programs = list(filter(None, run.task.grammar.map(Genomes.of(list(genomes)), wraps=2).texts()))
     assert len(programs) >= count
@@ -68,6 +68,21 @@ def test_a_lidar_that_is_mounted_otherwise_stops_the_robot_and_is_named(turned):
         assert not any(guard.rangefinders["scan"].verified for guard in run.guards)
         advised = [float(reason.split("about ")[1].split(";")[0]) for reason in run.alarms]
         assert advised and all(math.cos(heading - turned) > 0.7 for heading in advised)
+
+
+def test_robots_too_near_to_check_their_lidars_are_not_ready_and_touch_nothing():
+    fleet, episode = load_fleet("patch"), 3
+    starts = map(tuple, fleet.config.make_task().arena(episode).start.tolist())
+    members = [member.model_copy(update={"start": next(starts)}) for member in fleet.members]
+    run = Poseless(fleet._replace(members=members), episode)
+    run.floor.turned = math.pi
+    run.run(0.3, lambda poses: np.zeros((4, 2)))
+    for guard in run.guards:
+        guard.disarm()
+    assert CRAMPED in [guard.blindness(run.now) for guard in run.guards]
+    for guard in run.guards:
+        guard.arm()
+    assert run.play([EXPLORE] * 4, 40).floor.least_gap > 0
 
 
 def test_a_robot_with_a_few_short_beams_is_not_let_go(tmp_path):

@@ -8,6 +8,7 @@ from jinja2 import StrictUndefined, Template
 
 from geese_swarm.core.payload import Pose2D
 from geese_swarm.fleet.file import Fleet
+from geese_swarm.fleet.senses import roomy_starts
 from geese_swarm.rooms import Room
 from geese_swarm.ros.run import swarm_task
 from geese_swarm.safety.member import Member
@@ -28,7 +29,7 @@ def simulated(fleet: Fleet, lidar: bool) -> Fleet:
 
     poseless, starts = fleet.members[0].pose == "none", [m.start for m in fleet.members]
     if poseless and (0.0, 0.0, 0.0) in starts:  # they were left out
-        starts = list(map(tuple, swarm_task(fleet.config).arena(0).start.tolist()))
+        starts = roomy_starts(swarm_task(fleet.config), 0)
 
     def twin(member: Member, start: Pose2D) -> Member:
         ranging = (Ranger(topic="scan"),) if (lidar or poseless) and member.profile.ranging else ()
