@@ -3,6 +3,7 @@
 Only this module uses Numba's private interfaces. Its tests fail if an upgrade changes them.
 """
 
+import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,10 +12,11 @@ from types import ModuleType
 from typing import Any, TypeVar, cast
 
 from llvmlite import binding as llvm
-from numba import njit, types
+from numba import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher, cpu_target
 from numba.extending import intrinsic
 
@@ -25,8 +27,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Enough freedom for vector instructions, while infinities still compare as they should.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {
-    "nogil": True, "error_model": "numpy", "fastmath": _FAST_MATH, "no_cfunc_wrapper": True,
-}  # fmt: skip
+    "nopython": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": _FAST_MATH,
+    "no_cfunc_wrapper": True,
+}
+_OBJECTS_A_COLLECTION = 100_000
 
 
 def kernel(function: Function) -> Function:
@@ -92,15 +99,27 @@ def start_numba() -> None:
 
 def _compile(function: Function, **options: bool) -> Function:
     # Left unsaid, `_nrt` would be that of whichever caller has it compiled.
-    dispatcher = njit(**_OPTIONS | {"_nrt": True} | options)(function)
+    dispatcher = _Kernel(function, {}, _OPTIONS | {"_nrt": True} | options)
     with suppress(RuntimeError):  # no folder can hold a cache, which costs only time
         dispatcher._cache = _Cache(function, dispatcher)
     return cast(Function, dispatcher)
 
 
 def _fragment(function: Function, **options: bool) -> Function:
-    options = _OPTIONS | {"nopython": True, "_nrt": False, "no_cpython_wrapper": True} | options
+    options = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True} | options
     return cast(Function, _Fragment(function, {}, options, pipeline_class=_FragmentCompiler))
+
+
+class _Kernel(CPUDispatcher):
+    def compile(self, signature: Any) -> Any:
+        """Numba makes millions of objects. Collecting them less often saves a sixth."""
+        with global_compiler_lock:
+            usual = gc.get_threshold()
+            gc.set_threshold(_OBJECTS_A_COLLECTION)
+            try:
+                return super().compile(signature)
+            finally:
+                gc.set_threshold(*usual)
 
 
 class _Fragment(CPUDispatcher):
