@@ -29,7 +29,7 @@ def test_a_robot_forgets_its_episode_when_the_arena_starts_anew(tmp_path):
     (percept,) = arena.sense(arena.start)
     mind.run("in randwalk do 1.0 tonest;")
     assert task.states[mind.act(7, 0, percept)[0].state] == "tonest"
-    mind.run("in tosource do 1.0 tonest;")
+    mind.run("in randwalk if has_food do 1.0 tonest;")
     assert task.states[mind.act(9, 0, percept)[0].state] == "tonest"
     assert task.states[mind.act(0, 0, percept)[0].state] == "randwalk"
 
