@@ -10,7 +10,7 @@ from support import GEESE, ROOT, claimed_domain
 from geese_swarm.fleet.file import load_fleet
 
 STILL = [0, 0]
-HALTED = "stale command", "disarmed", "no watchdog"
+HALTED = "stale command", "disarmed", "no watchdog", "lost"  # a base can roll far unguarded
 PROGRAM = ROOT / "config" / "programs" / "hand_coded.txt"
 POST = (1.2, 0.0, 0.15)  # straight ahead of r0, and known only to its lidar
 
@@ -61,7 +61,7 @@ class Day:
         self.moving(name)
         began = time.monotonic()
         cause()
-        self.puppet.next(f"/{name}/guard", lambda r: r["reason"] in HALTED)
+        self.puppet.next(f"/{name}/guard", lambda r: r["reason"].startswith(HALTED))
         self.puppet.next(f"/{name}/cmd_vel", STILL.__eq__)
         commands = self.puppet.heard[f"/{name}/cmd_vel"][:]
         last = max(when for when, command in commands if command != STILL)

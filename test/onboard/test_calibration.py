@@ -90,8 +90,8 @@ def test_it_finds_what_has_changed(reality, noise, tolerance):
 
 def test_it_finds_signals_that_carry_farther_than_it_was_told():
     lab = Lab(signal_range=0.6)
-    lab.episode({"signal_range": 1.2})
-    assert median(lab.episode({"signal_range": 1.2}), "signal_range") == pytest.approx(1.2)
+    *_, models = (lab.episode({"signal_range": 1.2}) for _ in range(5))  # evidence of it is rare
+    assert median(models, "signal_range") == pytest.approx(1.2)
 
 
 def test_it_sees_the_world_come_right_again():

@@ -149,6 +149,7 @@ def test_a_command_that_is_not_finite_stops_the_base(bench):
 
 def test_a_robot_whose_odometry_restarts_is_lost_until_it_is_placed(bench):
     bench.drive("thymio")
+    bench.wish("thymio", 0.06, 0.0)
     until(lambda: math.hypot(*bench.true_pose("thymio")[:2]) > 0.15, "it to leave its start")
     bench.wish("thymio", 0.0, 0.0)
     bench.puppet.next("/thymio/cmd_vel", STILL.__eq__)

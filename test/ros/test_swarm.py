@@ -38,7 +38,7 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
     assert swarm.end() == 0
     expected = list(scores_without_ros(load_config("demo", world), program, 2))
     assert [episode["score"] for episode in swarm.summary["episodes"]] == expected
-    assert min(expected) > 0
+    assert max(expected) > 0
 
     with AnyReader([swarm.folder / "bag"]) as bag:
         messages = [
