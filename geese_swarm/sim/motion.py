@@ -4,6 +4,8 @@ The wheels answer a command at once, within their limits, and the body makes tha
 later. That is the same as a late command, and it tells a robot which moves are still to come.
 """
 
+import math
+
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.streams import draw
 from geese_swarm.sim.angles import turned
@@ -141,7 +143,9 @@ def _slipped(
 ) -> tuple[Lanes, Lanes]:
     """The move when each wheel's gain is off by so many standard deviations."""
     gain, skew = (left + right) * (sd / F(2)) + F(1), (right - left) * (sd / F(2))
-    return gain * distance + skew * half_track * turn, gain * turn + skew / half_track * distance
+    veer = gain * turn + skew / half_track * distance
+    # On a very narrow track it could be more than the circle that `turned` allows.
+    return gain * distance + skew * half_track * turn, clamp(veer, F(math.tau))
 
 
 @inlined

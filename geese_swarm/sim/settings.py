@@ -11,6 +11,12 @@ from geese_swarm.rooms import Obstacle
 MAX_AGENTS = 10_000
 MAX_DELAY_TICKS = 10
 _WITHOUT_A_MAP = Needs("a world without a map", lambda config: not config.task.map)
+_BODIES = Needs("task.edge=wall, for robots with bodies", lambda c: c.task.edge == "wall")
+_WHEELS = Needs(
+    "task.max_wheel_speed or task.wheel_noise",
+    lambda config: config.task.max_wheel_speed or config.task.wheel_noise or config.reality,
+)
+WITH_A_POSE = Needs("task.pose=known", lambda config: config.task.has_pose)
 
 
 class WorldSettings(TaskSettings):
@@ -26,19 +32,21 @@ class WorldSettings(TaskSettings):
     edge: Literal["wall", "reflect", "wrap"] = "wall"
     map: str | None = None  # a Nav2 map, in place of the rectangle
     obstacles: tuple[Obstacle, ...] = Field((), max_length=1000)
-    robot_radius: float = Field(0.105, ge=0)  # counts between walls only; elsewhere, points
+    robot_radius: Annotated[float, _BODIES] = Field(0.105, ge=0)
     max_speed: float = Field(0.22, gt=0)
-    max_turn_rate: float = Field(2.84, gt=0)  # likewise: points turn at once
-    track: float = Field(0.16, gt=0, le=10)  # between the wheels
-    max_wheel_speed: float | None = Field(None, gt=0)  # None: full speed and full turn at once
+    max_turn_rate: Annotated[float, _BODIES] = Field(2.84, gt=0)
+    track: Annotated[float, _WHEELS] = Field(0.16, gt=0, le=10)  # between the wheels
+    #: None: full speed and full turn at once.
+    max_wheel_speed: Annotated[float | None, _BODIES] = Field(None, gt=0)
     delay: float = Field(0.0, ge=0)  # seconds from a pose to the wheels' answer
     max_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
     max_turn_acceleration: float | None = Field(None, ge=1e-3, le=1e9)
     slip: float = Field(0.0, ge=0, le=0.3)  # sd of each wheel's gain, for each robot and episode
     wheel_noise: float = Field(0.0, ge=0, le=0.3)  # likewise, for each robot and tick
-    pose_noise: float = Field(0.0, ge=0, le=1e6)  # sd
-    heading_noise: float = Field(0.0, ge=0, le=1)
-    guard_reaction: float = Field(0.0, ge=0, le=5)  # steering stays within such a guard; 0: none
+    pose_noise: Annotated[float, WITH_A_POSE] = Field(0.0, ge=0, le=1e6)  # sd
+    heading_noise: Annotated[float, WITH_A_POSE] = Field(0.0, ge=0, le=1)
+    #: Steering stays within the limits of such a guard. 0: none.
+    guard_reaction: Annotated[float, _BODIES] = Field(0.0, ge=0, le=5)
     failed: int = Field(0, ge=0)  # agents that stand still and silent, others in each episode
 
     @property

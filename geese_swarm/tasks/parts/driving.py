@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from geese_swarm.core.compiled import checked_inlined, inlined
-from geese_swarm.core.settings import Needs, SettingError, Settings
+from geese_swarm.core.settings import SettingError, Settings
 from geese_swarm.core.streams import stream
 from geese_swarm.rooms import Position
 from geese_swarm.sim.angles import rotated, sine_and_cosine
@@ -15,9 +15,9 @@ from geese_swarm.sim.body import F, huddled_start
 from geese_swarm.sim.floor import Floor, are_floor, check_room_to_start, scatter
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Part, Term, credit
+from geese_swarm.sim.settings import WITH_A_POSE
 from geese_swarm.sim.simd import Lanes, fused, root, subset, uniform_lanes, where
 
-WITH_A_POSE = Needs("task.pose=known", lambda config: config.task.has_pose)
 #: A `reach` that names a direction, and no place.
 ENDLESS = F(1e30)
 _AIMLESS = F(1e-4)  # a way that is shorter has no direction

@@ -13,10 +13,11 @@ from geese_swarm.sim.body import F
 from geese_swarm.sim.floor import EVERYWHERE, TRIES, random_place
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit, credit_all
+from geese_swarm.sim.settings import WITH_A_POSE
 from geese_swarm.sim.simd import Real, broadcast, fused, subset, where
 from geese_swarm.sim.swarm import Disc
 from geese_swarm.sim.walls import clearance
-from geese_swarm.tasks.parts.driving import WITH_A_POSE, head_along, head_for
+from geese_swarm.tasks.parts.driving import head_along, head_for
 from geese_swarm.tasks.parts.names import ANY, NONE, Word, number_of
 from geese_swarm.tasks.parts.sight import measure_clearance, unhidden
 from geese_swarm.tasks.parts.zone_shapes import in_zone, is_on

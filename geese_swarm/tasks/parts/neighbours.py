@@ -9,9 +9,10 @@ from geese_swarm.core.settings import SettingError, Settings
 from geese_swarm.sim.body import F
 from geese_swarm.sim.linker import vector_step
 from geese_swarm.sim.part import Behaviour, Condition, Part
+from geese_swarm.sim.settings import WITH_A_POSE
 from geese_swarm.sim.simd import bits_of, broadcast, fused, where
 from geese_swarm.sim.swarm import Fit
-from geese_swarm.tasks.parts.driving import WITH_A_POSE, head_along
+from geese_swarm.tasks.parts.driving import head_along
 from geese_swarm.tasks.parts.sight import measure_clearance, unhidden
 
 #: The first rows of `ways`: the sum of the ways to the neighbours, and of the ways from them, each

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, model_serializer, model_validator
 
 from geese_swarm.core.compiled import inlined
-from geese_swarm.core.settings import SettingError, Settings
+from geese_swarm.core.settings import Needs, SettingError, Settings
 from geese_swarm.rooms import Position
 from geese_swarm.sim.simd import Lanes, fused, root, where
 from geese_swarm.tasks.parts.driving import ENDLESS
@@ -15,6 +15,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Bearings = tuple[Annotated[float, Field(ge=-math.tau, le=math.tau)], ...]
 #: A sum of readings that is shorter than this has no direction.
 FAINT = 0.1
+_GUARDED = Needs("a guard, and no pose", lambda c: c.task.guard_reaction and not c.task.has_pose)
 
 
 class Sensor(Settings):
@@ -26,7 +27,7 @@ class ProximitySensor(Sensor):
     rays: int = Field(8, ge=1, le=64)  # evenly round the robot
     range: float = Field(0.05, gt=0, le=100)  # from its rim
     blind: float = Field(0.0, ge=0, le=100)  # it misses what is nearer, and the range starts there
-    keep: float = Field(0.0, ge=0, le=100)  # what a guard keeps clear, if the robot has no pose
+    keep: Annotated[float, _GUARDED] = Field(0.0, ge=0, le=100)  # what that guard keeps clear
     first: float = Field(0.0, ge=-math.tau, le=math.tau)  # the bearing of the first ray
     taken_as: Bearings = ()  # the bearings that the robot assumes, where they are others
 
