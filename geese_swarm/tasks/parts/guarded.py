@@ -62,9 +62,8 @@ class Guarded(Part):
     @property
     def constants(self) -> dict[str, Any]:  # type: ignore[override]
         given, sensor = self.settings, self.settings.sensors.proximity
-        bearings = sensor.first + np.arange(sensor.rays) * 2 * np.pi / sensor.rays
         return {
-            "ray_closing": np.cos(bearings).round(6).astype(F),
+            "ray_closing": np.cos(sensor.bearings).round(6).astype(F),
             "ray_length": sensor.range,
             "ray_kept": sensor.keep - sensor.blind,
             "ray_floor": sensor.noise,

@@ -21,7 +21,6 @@ from geese_swarm.tasks.parts.driving import head_along, head_for
 from geese_swarm.tasks.parts.names import ANY, NONE, Word, number_of
 from geese_swarm.tasks.parts.sight import measure_clearance, unhidden
 from geese_swarm.tasks.parts.zone_shapes import in_zone, is_on
-from geese_swarm.tasks.parts.zones import Zones
 
 MAX_ITEMS = 1000
 _ITEM = np.dtype(
@@ -237,9 +236,8 @@ class Items(Part):
 
     @cached_property
     def arrays(self) -> dict[str, Any]:  # type: ignore[override]
-        home = self.task.part(Zones).number
         rows = [
-            (0, 0, 0, self.number(items.name), home(items.zone), False, NONE)
+            (0, 0, 0, self.number(items.name), self.task.zone(items.zone), False, NONE)
             for items in self.settings.items
             for _ in range(items.count)
         ]

@@ -204,7 +204,6 @@ class Proximity(Part):
     def __init__(self, task: Any, settings: Any) -> None:
         super().__init__(task, settings)
         self._sensor = sensor = settings.sensors.proximity
-        self._bearings = sensor.first + np.arange(sensor.rays) * math.tau / sensor.rays
         self.readings = {"proximity": np.zeros(sensor.rays)}
         self.per_robot = {"hits": np.zeros(sensor.rays), "clearance": 0.0}
 
@@ -215,7 +214,7 @@ class Proximity(Part):
     @cached_property
     def constants(self) -> dict[str, Any]:  # type: ignore[override]
         """The weights make any number of rays sum as eight would."""
-        bearings, given = np.array(self._sensor.taken_as or self._bearings), self.settings
+        bearings, given = np.array(self._sensor.taken_as or self._sensor.bearings), self.settings
         weights = np.array([np.cos(bearings), np.sin(bearings)], F) * F(8 / len(bearings))
         return {
             "ray_weights": weights,
@@ -225,7 +224,7 @@ class Proximity(Part):
     @cached_property
     def arena_constants(self) -> dict[str, Any]:  # type: ignore[override]
         sensor = self._sensor
-        bearings = np.pad(self._bearings, (0, -sensor.rays % WIDTH), "edge")
+        bearings = np.pad(sensor.bearings, (0, -sensor.rays % WIDTH), "edge")
         return {
             "rays": np.array([np.cos(bearings), np.sin(bearings)], F),
             "ray_start": self.settings.robot_radius + sensor.blind,

@@ -3,8 +3,10 @@
 import math
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field, model_serializer, model_validator
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.settings import Needs, SettingError, Settings
 from geese_swarm.rooms import Position
@@ -30,6 +32,10 @@ class ProximitySensor(Sensor):
     keep: Annotated[float, _GUARDED] = Field(0.0, ge=0, le=100)  # what that guard keeps clear
     first: float = Field(0.0, ge=-math.tau, le=math.tau)  # the bearing of the first ray
     taken_as: Bearings = ()  # the bearings that the robot assumes, where they are others
+
+    @property
+    def bearings(self) -> Floats:
+        return self.first + np.arange(self.rays, dtype=float) * math.tau / self.rays
 
     @model_validator(mode="after")
     def _one_bearing_a_ray(self) -> "ProximitySensor":

@@ -38,7 +38,7 @@ from geese_swarm.sim.simd import (
 from geese_swarm.sim.swarm import Box, Disc
 from geese_swarm.sim.walls import FAR
 from geese_swarm.tasks.parts.driving import head_along, head_for
-from geese_swarm.tasks.parts.names import NONE, number_of
+from geese_swarm.tasks.parts.names import NONE
 from geese_swarm.tasks.parts.zone_shapes import (
     IN_SIGHT,
     PATCH_SIDE,
@@ -200,7 +200,7 @@ class ZoneSettings(Settings):
 
 
 class Zones(Part):
-    """`world.stands_on[kind, robot]` is 1 on a zone whose name has that `number`."""
+    """`world.stands_on[kind, robot]` is 1 on a zone whose name has the number `task.zone(name)`."""
 
     Settings = ZoneSettings
     terms = {
@@ -260,10 +260,6 @@ class Zones(Part):
     @classmethod
     def used_by(cls, settings: Any) -> bool:
         return True
-
-    def number(self, name: str | None, *path: str | int) -> int:
-        """Of a zone's name. `path` is the setting, within `task`, that gives the name."""
-        return number_of(name, "zone", self.names, "task", *path)
 
     @property
     def constants(self) -> dict[str, Any]:  # type: ignore[override]

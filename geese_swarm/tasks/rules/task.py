@@ -47,7 +47,7 @@ class RuleTask(PartTask):
     def part(self, kind: type[AnyPart]) -> AnyPart:
         return next(part for part in self.world_parts if isinstance(part, kind))
 
-    def zone(self, name: str, *path: str) -> int:
+    def zone(self, name: str | None, *path: str) -> int:
         """The number of a zone's name. `path` is the setting, within `task`, that gives it."""
         return number_of(name, "zone", self.settings.zone_names, "task", *path)
 
