@@ -9,7 +9,7 @@ import pytest
 import yaml
 from lab import Computer, until
 from support import GEESE, ROOT
-from swarms import Swarm
+from swarms import ENDLESS, Swarm
 
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
@@ -36,26 +36,28 @@ def test_the_robot_s_side_of_a_world_has_no_place_and_no_map():
 
 @pytest.mark.ros
 def test_a_swarm_is_told_no_pose_and_its_radio_decides_who_is_heard(computer):
-    puppet = computer.puppet()
-    puppet.do("listen", "/robot_0/senses")
     settings = {"task.ticks": 60, "swarm.genome_range": 1.5, "swarm.generation_ticks": 20}
     settings |= {"swarm.simulations_per_second": 10, "prune": 0}
-    swarm = Swarm(computer, "run", "missions/patch", "--ticks=120", settings=settings)
-    assert swarm.end() == 0
+    # Endless, since a short run can be over before DDS has found a listener.
+    swarm = Swarm(computer, "run", "missions/patch", f"--ticks={ENDLESS}", settings=settings)
+    puppet = computer.puppet()
+    puppet.do("listen", "/robot_0/senses")
+    first = puppet.next("/robot_0/senses", lambda it: it["tick"] % 60 and it["unheard"])[1]["tick"]
+    puppet.next("/robot_0/senses", lambda it: it["tick"] > first + 120)
+    swarm.process.terminate()
+    assert swarm.end() == 143
     announcements = swarm.payloads("/genomes")
     assert announcements and not any(it["position"] or it["trace"] for it in announcements)
     assert sum(robot["genomes_received"] for robot in swarm.summary["robots"])
     assert not any(robot["model"] for robot in swarm.summary["robots"])
-    scenes, unheard = swarm.payloads("/scene"), []
+    scenes = swarm.payloads("/scene")
     for _, senses in puppet.heard["/robot_0/senses"]:
         assert senses["pose"] is None and not senses["neighbours"]
-        if senses["tick"] % 60:
+        if senses["tick"] % 60 and senses["tick"] <= len(scenes):
             places = np.array(scenes[senses["tick"] - 1]["poses"])[:, :2]
             apart = np.linalg.norm(places - places[0], axis=1)
             assert all(apart[senses["unheard"]] > 1.49)
             assert all(np.delete(apart, senses["unheard"]) < 1.51)
-            unheard += senses["unheard"]
-    assert unheard
 
 
 @pytest.mark.ros
