@@ -9,15 +9,20 @@ from geese_swarm.core.errors import unknown
 from geese_swarm.core.settings import SettingError
 from geese_swarm.sim.part import Part
 from geese_swarm.sim.settings import WorldSettings
+from geese_swarm.tasks.parts.battery import Battery
+from geese_swarm.tasks.parts.blocks import Blocks
 from geese_swarm.tasks.parts.coverage import Coverage
 from geese_swarm.tasks.parts.cues import Cues
 from geese_swarm.tasks.parts.driving import Driving
 from geese_swarm.tasks.parts.ground import Ground
 from geese_swarm.tasks.parts.guarded import Guarded
+from geese_swarm.tasks.parts.idleness import Idleness
+from geese_swarm.tasks.parts.intruders import Intruders
 from geese_swarm.tasks.parts.items import Items, check_items
 from geese_swarm.tasks.parts.light import Light
 from geese_swarm.tasks.parts.names import number_of
 from geese_swarm.tasks.parts.neighbours import Neighbours
+from geese_swarm.tasks.parts.opinions import Opinions
 from geese_swarm.tasks.parts.proximity import Proximity
 from geese_swarm.tasks.parts.range_and_bearing import RangeAndBearing
 from geese_swarm.tasks.parts.scoring import Scoring
@@ -31,7 +36,8 @@ MAX_NAMES = 12  # of zones and of items: a robot's conditions must fit in 31 bit
 _INSTALLED: list[type[Part]] = [point.load() for point in entry_points(group=PLUGIN_GROUP)]
 #: Their steps run in this order.
 PARTS: list[type[Part]] = [
-    Driving, Neighbours, Zones, Supplies, Items, Signals, Cues, Coverage,
+    Driving, Neighbours, Zones, Supplies, Items, Blocks, Signals, Cues, Coverage, Idleness,
+    Opinions, Intruders, Battery,
     Proximity, Guarded, Ground, Light, RangeAndBearing, *_INSTALLED, Scoring,
 ]  # fmt: skip
 TERMS = {name: (term, part) for part in PARTS for name, term in part.terms.items()}
