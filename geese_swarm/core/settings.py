@@ -45,6 +45,13 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid", defer_build=True)
 
+    def value_at(self, path: str) -> Any:
+        """The value at a dotted path, or None if there is none."""
+        value: Any = self
+        for name in path.split("."):
+            value = getattr(value, name, None)
+        return value
+
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, given: Any) -> Any:

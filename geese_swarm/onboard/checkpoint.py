@@ -64,10 +64,10 @@ class CheckpointFile:
             self._disk_fault = f"cannot save {self._path}: {error.strerror}"
 
     def keep_model(self, nominal: TaskSettings, model: Model) -> None:
-        self.update(model=model, told={name: getattr(nominal, name) for name in model})
+        self.update(model=model, told={name: nominal.value_at(name) for name in model})
 
     def model_of(self, nominal: TaskSettings) -> Model:
         """The stored model, without the settings whose nominal value has changed since."""
         before = self.saved.told.items()
-        same = {name for name, value in before if getattr(nominal, name, ...) == value}
+        same = {name for name, value in before if nominal.value_at(name) == value}
         return {name: value for name, value in self.saved.model.items() if name in same}

@@ -49,12 +49,18 @@ class Controller:
         expected = self._steering.predicted(task, percept)
         seed = agent_seed(self._stream, tick % task.settings.ticks, self.number)
         intent = task.decide(self._code, self._memory, expected, seed)
-        if not task.settings.has_pose:  # detours and calibration both go by poses
-            return intent, self._steering.command(task, percept, intent)
-        desired = self.detour.steer(intent, expected.pose.heading)
-        if command := self.detour.escape(intent, percept.pose, task.settings):
-            self._steering = Steering()  # which no longer knows what the wheels were told
+        if task.settings.has_pose:
+            command = self._with_detours(task, percept, intent, expected.pose.heading)
         else:
-            command = self.calibrator.probing(self._steering.command(task, percept, desired))
+            command = self._steering.command(task, percept, intent)
         self.calibrator.note(tick, episode, percept, intent, command, obeyed)
         return intent, command
+
+    def _with_detours(
+        self, task: SwarmTask, percept: Percept, intent: Intent, heading: float
+    ) -> Command:
+        desired = self.detour.steer(intent, heading)
+        if command := self.detour.escape(intent, percept.pose, task.settings):
+            self._steering = Steering()  # which no longer knows what the wheels were told
+            return command
+        return self.calibrator.probing(self._steering.command(task, percept, desired))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from geese_swarm.core.arrays import Code, Floats
-from geese_swarm.core.settings import validate
+from geese_swarm.core.settings import merged, nested, validate
 from geese_swarm.core.task import Task
 from geese_swarm.rooms import Position, Room, load_room
 from geese_swarm.sim.body import Body
@@ -185,8 +185,10 @@ class SwarmTask(Task):
             self.body  # noqa: B018
 
     def changed(self: SameTask, changes: Mapping[str, Any]) -> SameTask:
-        """The same task in a world with other settings. It shares this one's programs."""
-        values = self.settings.model_dump() | dict(changes)
+        """The same task, and programs, in a world with other settings. Paths may be dotted."""
+        values = self.settings.model_dump()
+        for path, value in changes.items():
+            values = merged(values, nested(path, value)) if "." in path else values | {path: value}
         task = type(self)(validate(type(self.settings), values, "task"))
         task.compile, task.nominal, task._calibrated = self.compile, self.nominal, self._calibrated
         if "grammar" in vars(self):

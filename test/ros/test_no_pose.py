@@ -31,7 +31,8 @@ def test_the_robot_s_side_of_a_world_has_no_place_and_no_map():
     percept = arena.observe(arena.start)[0]
     assert percept.pose == NO_POSE.pose and not len(percept.neighbours)
     robot.act(0, 0, percept)
-    assert not len(robot.calibrator.state()["log"])
+    assert not robot.calibrator.state()["log"][:, [1, 2, 5]].any()  # x, y and heading
+    assert not robot.calibrator.trace()
 
 
 @pytest.mark.ros

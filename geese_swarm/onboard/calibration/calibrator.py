@@ -14,6 +14,7 @@ from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError
 from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
 from geese_swarm.onboard.calibration.motion import fit_motion, obstructed
+from geese_swarm.onboard.calibration.readings import fit_readings
 from geese_swarm.onboard.calibration.senses import SenseFitter, Votes
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.part_task import PartTask
@@ -95,8 +96,10 @@ class Calibrator:
         def work() -> None:
             found: dict[str, Any] = {"failed": max(failed, self._nominal.settings.failed)}
             rows = np.array(log)
-            if len(rows) > 1:
+            if len(rows) > 1 and self._nominal.settings.has_pose:
                 found |= self._motion(rows[-_MOTION_TICKS:])
+            if len(rows) > 2:
+                found |= fit_readings(self._nominal, self.task, rows[:, _SENSED:])
             if witnesses is not None:
                 found |= self._unsealed_reports(rows, models) | self._senses(rows, witnesses)
             self.correct(self.model | found)
@@ -120,7 +123,7 @@ class Calibrator:
 
     def correct(self, settings: Model) -> None:
         nominal = self._nominal.settings
-        model = {name: value for name, value in settings.items() if value != getattr(nominal, name)}
+        model = {name: value for name, value in settings.items() if value != nominal.value_at(name)}
         if model != self.model:
             with suppress(UserError):  # a world that the task refuses is no better a model
                 self.task, self.model = self._nominal.changed(model), model

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from geese_swarm.config import Config
+from geese_swarm.core.settings import flattened
 from geese_swarm.reporting.events import setting_text, tick_marks
 from geese_swarm.reporting.figures import Line, line_plot
 from geese_swarm.reporting.pages import Plot, slug
@@ -20,7 +21,7 @@ class Models:
     """The robots' corrections up to tick `end`. A failed robot's model ends with it."""
 
     def __init__(self, config: Config, corrections: Sequence[Correction], end: int) -> None:
-        self._config, self._end, self._nominal = config, end, config.task.model_dump()
+        self._config, self._end, self._nominal = config, end, flattened(config.task.model_dump())
         self._fails = {
             name: event.tick for event in config.swarm.events[::-1] for name in event.fail
         }
@@ -68,13 +69,16 @@ class Models:
         return Plot(f"model-{slug(name)}", f"{name}: a line for each robot that corrected it", svg)
 
     def _truth(self, name: str) -> list[tuple[int, Any]]:
-        values, failed = [(0, self._config.reality.get(name, self._nominal[name]))], set()
+        values, failed = (
+            [(0, flattened(self._config.reality).get(name, self._nominal[name]))],
+            set(),
+        )
         for event in self._config.swarm.events:
             failed.update(event.fail)
             if name == "failed":
                 values.append((event.tick, values[0][1] + len(failed)))
-            elif name in event.reality:
-                values.append((event.tick, event.reality[name]))
+            elif name in (changes := flattened(event.reality)):
+                values.append((event.tick, changes[name]))
         return values
 
 

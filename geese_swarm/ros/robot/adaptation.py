@@ -133,8 +133,8 @@ class Adaptation:
         if model == self._kept:
             return
         for name in sorted({*model, *self._kept}):
-            before = self._kept.get(name, getattr(self._nominal, name))
-            if (now := getattr(task.settings, name)) != before:
+            before = self._kept.get(name, self._nominal.value_at(name))
+            if (now := task.settings.value_at(name)) != before:
                 self._logger.info(f"corrected its model: {name} is {now}, not {before}")
         self._kept = model
         self._checkpoint.keep_model(self._nominal, model)

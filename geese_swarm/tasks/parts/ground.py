@@ -13,7 +13,7 @@ from geese_swarm.sim.simd import broadcast, minimum, positive, uniform_lanes, wh
 from geese_swarm.tasks.parts.zone_shapes import covers
 
 _SHADES = {"black": 0.0, "grey": 0.498, "white": 1.0}
-_GREY = _SHADES["grey"]
+GREY = _SHADES["grey"]
 _POINTS, _TICKS = 3, 5
 #: Of the latest 15 samples, so many must be darker or lighter than these.
 _ENOUGH, _DARK, _LIGHT = 11, 0.03, 0.85
@@ -26,12 +26,12 @@ def _sample(world: Any, robot: Any) -> None:
     for point in range(_POINTS):
         ahead, left = world.ground_ahead, F(0.3 * (1 - point)) * world.ground_ahead
         x, y = world.x[robot] + hx * ahead - hy * left, world.y[robot] + hy * ahead + hx * left
-        shade = broadcast(F(_GREY))
+        shade = broadcast(F(GREY))
         for number in range(len(world.shades)):
-            if world.shades[number] != F(_GREY):
+            if world.shades[number] != F(GREY):
                 shade = where(covers(world, number, x, y), world.shades[number], shade)
         if world.ground_loss:
-            shade = where(uniform_lanes(seed, _LOSS + point) < world.ground_loss, _GREY, shade)
+            shade = where(uniform_lanes(seed, _LOSS + point) < world.ground_loss, GREY, shade)
         shade = shade + (uniform_lanes(seed, _NOISE + point) * 2 - 1) * world.ground_noise
         world.ground[point][robot] = minimum(positive(shade), broadcast(F(1)))
 
@@ -55,7 +55,7 @@ def _filter(world: Any, robot: Any) -> None:
 
 class Ground(Part):
     optional = True
-    readings = {"ground": np.full(_POINTS, _GREY)}
+    readings = {"ground": np.full(_POINTS, GREY)}
     memory = {"darks": np.zeros(_TICKS - 1), "lights": np.zeros(_TICKS - 1), "colour": np.zeros(3)}
     sense, act = (_sample,), (_filter,)
     conditions = {
