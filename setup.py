@@ -3,6 +3,8 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "geese_swarm"
+PETTINGZOO = ["gymnasium>=1", "pettingzoo>=1.25"]
+DOCS = ["mkdocs>=1.6,<2"]
 
 
 def shared(*folders: str) -> list[tuple[str, list[str]]]:
@@ -55,8 +57,18 @@ setup(
         # Numba fails beside Ubuntu 24.04's coverage, which a sourced ROS lets in.
         "sourced": ["coverage>=7.6.1"],
         "dask": ["dask[distributed]>=2024.1"],
-        "test": ["hypothesis", "playwright", "psutil", "pyte", "pytest", "pytest-xdist"],
-        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML"],
+        "pettingzoo": PETTINGZOO,
+        "docs": DOCS,
+        "test": [
+            "hypothesis",
+            "playwright",
+            "psutil",
+            "pyte",
+            "pytest",
+            "pytest-xdist",
+            *PETTINGZOO,
+        ],
+        "lint": ["import-linter", "mypy", "ruff", "types-PyYAML", *DOCS],
     },
     entry_points={"console_scripts": [f"geese = {NAME}.cli.main:main"]},
 )
