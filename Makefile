@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # A sourced ROS brings pytest plug-ins that work only with its own pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: setup demo test test-ros test-gazebo test-arm lint bench pins
+.PHONY: setup demo test test-ros test-gazebo test-arm lint docs bench pins
 
 setup: $(READY)
 
@@ -49,7 +49,10 @@ test-gazebo: setup
 test-arm: setup
 	PATH="$(BIN):$$PATH" test/arm/run $(TESTS)
 
-lint: setup
+docs: setup
+	"$(BIN)/mkdocs" build
+
+lint: docs
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
