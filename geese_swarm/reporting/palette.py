@@ -27,6 +27,9 @@ _BUILT_IN = {
     "eaten": ("#5b6675", 0.25),
     "cue": ("#cc79a7", 0.25),
     "signal": ("#56b4e9", 0.12),
+    "intruder": ("#b3001b", 1.0),
+    "fleeing": ("#b3001b", 0.2),
+    "best site": ("#1c2430", 0.8),
 }
 #: A kind with one of these words in its name has that colour. A shade is opaque, or black is grey.
 _SHADES = {"black": "#14181f", "white": "#ffffff", "grey": "#9a9a9a", "gray": "#9a9a9a"}

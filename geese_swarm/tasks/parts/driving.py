@@ -14,6 +14,7 @@ from geese_swarm.sim.angles import rotated, sine_and_cosine
 from geese_swarm.sim.body import F, huddled_start
 from geese_swarm.sim.floor import Floor, are_floor, check_room_to_start, scatter
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
+from geese_swarm.sim.motion import failed_agent
 from geese_swarm.sim.part import Behaviour, Part, Term, credit
 from geese_swarm.sim.settings import WITH_A_POSE
 from geese_swarm.sim.simd import Lanes, fused, root, subset, uniform_lanes, where
@@ -74,6 +75,13 @@ def _huddle(world: Any) -> None:
 @swarm_step
 def _scatter(world: Any) -> None:
     scatter(world.floor, world.start_poses, world.episode)
+
+
+@swarm_step
+def mark_failed(world: Any) -> None:
+    """A `start` step, for a part that declares `has_failed` for each robot."""
+    for number in range(world.body.failed):
+        world.has_failed[failed_agent(world.body, world.robots, world.episode, number)] = 1
 
 
 @vector_step
