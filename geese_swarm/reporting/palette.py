@@ -30,6 +30,10 @@ _BUILT_IN = {
     "intruder": ("#b3001b", 1.0),
     "fleeing": ("#b3001b", 0.2),
     "best site": ("#1c2430", 0.8),
+    "built block": ("#8c564b", 1.0),
+    "planned block": ("#8c564b", 0.4),
+    "battery charge": ("#009e73", 1.0),
+    "idle place": ("#d55e00", 0.25),
 }
 #: A kind with one of these words in its name has that colour. A shade is opaque, or black is grey.
 _SHADES = {"black": "#14181f", "white": "#ffffff", "grey": "#9a9a9a", "gray": "#9a9a9a"}

@@ -67,6 +67,7 @@ class Arming:
         if self._name in heartbeat.twins:
             self._guard.disarm()
         self._heartbeat, self._heard_at = heartbeat, now
+        self._guard.built = heartbeat.blocks
         if self._name in heartbeat.robots:  # or the others would not keep clear of this robot
             others = [place for name, place in heartbeat.robots.items() if name != self._name]
             self._guard.hear_operator(now, others, heartbeat.robots[self._name][2])

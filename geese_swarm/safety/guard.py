@@ -79,6 +79,7 @@ def strayed(limits: Limits, age: float) -> float:
 def _around(
     limits: Limits,
     walls: Room | None,
+    blocks: Iterable[Sequence[float]],
     pose: Sequence[float],
     others: Iterable[Sequence[float]],
     noise: float,
@@ -95,6 +96,9 @@ def _around(
     ]
     for bearing, far in walls.walls_near(x, y, kept + reach) if walls else ():
         hazards.append((bearing - heading, far - kept, FENCE))
+    for block_x, block_y, radius in blocks:
+        if (room := math.hypot(block_x - x, block_y - y) - radius - kept) < reach:
+            hazards.append((math.atan2(block_y - y, block_x - x) - heading, room, FENCE))
     # A heading that is a little out would let a robot edge on through the fence.
     crossed = [(bearing, room) for bearing, room, _ in hazards if room < -limits.margin / 2]
     hazards += [(bearing + side, room, FENCE) for bearing, room in crossed for side in (-0.4, 0.4)]
@@ -141,6 +145,8 @@ class Guard:
         self.lost = ""
         #: The metres by which the pose may be out.
         self.drift = 0.0
+        #: Virtual walls, as the heartbeat gives them: the x, y and radius of each block.
+        self.built: Sequence[Sequence[float]] = ()
         self._command: Sequence[float] = (0.0, 0.0)
         self._others: Sequence[Sequence[float]] = ()
         self._odometer = odometer = Odometer(limits.braking, limits.turn_braking)
@@ -285,7 +291,7 @@ class Guard:
             (x, y, strayed(limits, age + since) + sum(drift)) for x, y, age, *drift in self._others
         ]
         doubt = 2 * self.pose_noise + self.drift
-        return _around(limits, self._room, self._watch.pose, others, doubt, reach)
+        return _around(limits, self._room, self.built, self._watch.pose, others, doubt, reach)
 
     def _by_range(self, sensor: Rangefinder, reach: float) -> tuple[list[Hazard], float]:
         # What it let into a blind zone would vanish, so that counts as part of the body.

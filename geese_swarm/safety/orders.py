@@ -52,6 +52,7 @@ class Heartbeat(Payload):
     settings: str = ""  # the `digest` of those that its robots must share
     #: Each robot on the floor: x, y, the seconds since it was there, and its `drift` if it has any.
     robots: dict[str, tuple[float, float, _Size] | tuple[float, float, _Size, _Size]]
+    blocks: list[tuple[float, float, _Size]] = []  # that robots have built: x, y and radius
 
 
 class Report(Payload):

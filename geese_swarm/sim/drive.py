@@ -48,9 +48,9 @@ class Steering:
     def command(self, task: SwarmTask, percept: Percept, intent: Intent) -> Command:
         """Call once a tick, with the percept as it was measured."""
         desired = float(intent.dx), float(intent.dy), float(intent.reach), float(intent.brake)
-        distance, turn = _steered(
-            task.body, self._wheels, *percept.pose, percept.neighbours, *desired
-        )
+        body, builder = task.body, task.builder
+        body = body._replace(walls=builder.walls_told(percept.facts)) if builder else body
+        distance, turn = _steered(body, self._wheels, *percept.pose, percept.neighbours, *desired)
         return Command(distance / task.settings.period, turn / task.settings.period)
 
 

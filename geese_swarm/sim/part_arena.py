@@ -60,6 +60,9 @@ class PartArena(Arena):
         self._place(poses)
         return list(self.task.drawing(self.world, poses))
 
+    def blocks(self) -> Sequence[tuple[float, float, float]]:
+        return self.task.builder.blocks_in(self.world.sensed[:, 0]) if self.task.builder else ()
+
     def change(self, task: Any) -> None:
         """The world is laid out anew. What has happened in it stays, for each part that still has
         arrays of the same shapes.

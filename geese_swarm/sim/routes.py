@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +27,20 @@ def clearance_kept(radius: float) -> float:
 def walls_of(room: Room | None, radius: float, places: tuple[Position, ...]) -> Walls:
     """The robots start at the first of `places`. With none, `home_near` chooses where."""
     places = places or (home_near(room, radius, ()),)
-    walls = _without_routes(room, clearance_kept(radius))
+    walls = without_routes(room, clearance_kept(radius))
     if room:
         grid = _grid_of(room, clearance_kept(radius))
         routes = plan_routes(walls, grid.stride, grid.clearances, grid.nearest, grid.cells(places))
         walls = walls._replace(routes=routes)
     return walls._replace(home_x=F(places[0][0]), home_y=F(places[0][1]))
+
+
+def routes_among(walls: Walls, room: Room, radius: float, places: Sequence[Position]) -> Routes:
+    """For a room's walls to which more has been added, which may bury some of the places."""
+    grid = _Grid(room, clearance_kept(radius), walls.distances)
+    cells = np.append(grid.cells(places), np.int32(grid.clearances.argmax()))
+    cells = cells[grid.clearances.flat[cells] >= min(walls.keep, grid.clearances.max())]
+    return plan_routes(walls, grid.stride, grid.clearances, grid.nearest, cells)
 
 
 def home_near(room: Room | None, radius: float, places: Sequence[Position]) -> Position:
@@ -58,12 +67,14 @@ def home_near(room: Room | None, radius: float, places: Sequence[Position]) -> P
 class _Grid:
     """A room's distances to its walls, finely sampled, and the coarser cells of its routes."""
 
-    def __init__(self, room: Room, keep: float) -> None:
+    def __init__(self, room: Room, keep: float, distances: Any = None) -> None:
         self._room = room = room.cropped
         finer = min(math.ceil(4 * room.resolution / keep), (_MAX_SAMPLES / room.cells.size) ** 0.5)
         finer = max(int(finer), 1)
         self.samples = finer / room.resolution  # in a metre
-        self.distances = _distances(room.cells, finer, 1 / self.samples)
+        if distances is None:
+            distances = _distances(room.cells, finer, 1 / self.samples)
+        self.distances = distances
         #: Samples along a cell's side.
         self.stride = math.ceil(
             max(self.samples * keep / 4, (self.distances.size / _MAX_CELLS) ** 0.5)
@@ -88,7 +99,7 @@ class _Grid:
 _grid_of = lru_cache(4)(_Grid)
 
 
-def _without_routes(room: Room | None, keep: float) -> Walls:
+def without_routes(room: Room | None, keep: float) -> Walls:
     distances, samples, (x, y, yaw) = np.zeros((2, 2), F), 1.0, (0.0, 0.0, 0.0)
     if room:
         grid, (x, y, yaw) = _grid_of(room, keep), room.cropped.origin

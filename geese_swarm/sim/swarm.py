@@ -132,6 +132,10 @@ class Arena(ABC):
     def scenery(self, poses: Floats) -> Scenery:
         return []
 
+    def blocks(self) -> Sequence[tuple[float, float, float]]:
+        """What robots have built, for their guards: the x, y and radius of each block."""
+        return ()
+
     def change(self, task: "SwarmTask") -> None:
         """Go on with the episode under other settings."""
         self.task = task
@@ -151,6 +155,8 @@ class SwarmTask(Task):
     fitted: Sequence[Fit] = ()
     #: Where this is the true world: the task that the robots were given.
     nominal: Any = None
+    #: The part, if it has one, whose blocks come to stand in the robots' way.
+    builder: Any = None
     _calibrated = False
 
     @property

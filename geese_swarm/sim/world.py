@@ -50,7 +50,7 @@ class World:
         both = {name: table[task.rows[name]] for name in task.readings} | both
         self.crowd = self.believed = self._new_crowd(task)
         if teams is not None:
-            if task.model is not task:
+            if task.model is not task or task.builder:  # only steering knows of virtual blocks
                 self.believed = self._new_crowd(task.model)
             self.robot = SimpleNamespace(**self._robot_side(table, teams) | both)
         if not alone:
@@ -149,7 +149,9 @@ class World:
     def _steps(self, name: str) -> list[Step]:
         task, apart = self.task, self.believed is not self.crowd
         if name == "move":
-            belief = task.model.body, self.believed
+            body, builder = task.model.body, task.model.builder
+            body = body._replace(walls=builder.walls_in(self.arena)) if builder else body
+            belief = body, self.believed
             steps = [tick.prepare(*belief)] + [
                 tick.advance_apart(at, *belief) if apart else tick.advance(at)
                 for at in range(0, 1 if task.body.free and not apart else self._count, WIDTH)

@@ -139,6 +139,7 @@ class ArenaNode:
                 twins=tracker.twins(now),
                 settings=self._settings,
                 robots=tracker.sightings(now),
+                blocks=[*port.arena.blocks()],
             )
         )
         reports = tracker.reports(now)

@@ -12,6 +12,7 @@ from geese_swarm.sim.routes import clearance_kept, home_near
 from geese_swarm.tasks.missions.grammar import grammar_of
 from geese_swarm.tasks.missions.settings import PARTS, TERMS, MissionSettings
 from geese_swarm.tasks.parts import driving
+from geese_swarm.tasks.parts.blocks import Blocks
 from geese_swarm.tasks.parts.guarded import Guarded, slow_down
 from geese_swarm.tasks.rules.task import RuleTask
 
@@ -31,6 +32,10 @@ class Mission(RuleTask):
     @cached_property
     def world_parts(self) -> Sequence[Part]:  # type: ignore[override]
         return [kind(self, self.settings) for kind in PARTS if kind.used_by(self.settings)]
+
+    @cached_property
+    def builder(self) -> Blocks | None:
+        return self.part(Blocks) if Blocks.used_by(self.settings) else None
 
     def steps_of(self, phase: str) -> list[Step]:
         guarded = phase == "act" and Guarded.used_by(self.settings)

@@ -10,7 +10,8 @@ from geese_swarm.sim.body import F
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.part import Part
 from geese_swarm.sim.simd import root, where
-from geese_swarm.tasks.parts.items import Items, deliver
+from geese_swarm.tasks.parts.carrying import deliver
+from geese_swarm.tasks.parts.items import Items
 from geese_swarm.tasks.parts.names import NONE
 from geese_swarm.tasks.parts.zone_shapes import is_on
 
