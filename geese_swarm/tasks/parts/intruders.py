@@ -116,7 +116,7 @@ class IntruderSettings(Settings):
     every: float = Field(2.0, ge=1e-6, le=1e9)  # seconds from one to the next
     speed: float = Field(0.2, ge=1e-6, le=1e6)
     fears: int = Field(2, ge=1, le=10_000)  # the number of robots that drives one off
-    fear_range: float = Field(0.4, gt=0, le=1e6)  # how near those must be
+    fear_range: float = Field(0.6, gt=0, le=1e6)  # how near those must be
     sight: float = Field(1.5, ge=0, le=1e6)  # how far robots see intruders
 
 
@@ -182,7 +182,7 @@ class Intruders(Part):
 
     def draw(self, world: Any) -> list[Disc]:
         found = world.intruders[: world.at_large[0]][["x", "y", "flees"]].tolist()
-        size = self.given.fear_range / 4
+        size = self.given.fear_range / 6
         return [Disc("fleeing" if flees else "intruder", x, y, size) for x, y, flees in found]
 
 

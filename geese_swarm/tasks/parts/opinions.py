@@ -153,7 +153,7 @@ class Opinions(Part):
         names, body = self.settings.opinions.sites, self.task.body
         size, decided = float(body.radius or body.step), np.flatnonzero(world.opinion != NONE)
         best = world.centres[world.zones["kind"] == world.sites[world.ranks.argmin()]]
-        return [Disc("best site", x, y, size / 2) for x, y in best.tolist()] + [
+        return [Disc("best site", x, y + 2 * size, size / 2) for x, y in best.tolist()] + [
             Disc(names[world.opinion[robot]], world.x.item(robot), world.y.item(robot), 1.7 * size)
             for robot in decided[decided < world.robots]
         ]

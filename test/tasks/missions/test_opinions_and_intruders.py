@@ -1,18 +1,26 @@
 """The parts of the presets `decision` and `defence`."""
 
+import os
 import re
 
 import numpy as np
 import pytest
+import yaml
+from guarded import Guarded, robots_of
+from stand_ins import NOISY, SLUGGISH, Floor
 from support import ROOT
 from ticks import assert_each_tick_is_the_batch_s
 
 from geese_swarm.config import load_config
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.streams import Use, episodes
+from geese_swarm.fleet.file import load_fleet
+from geese_swarm.onboard.real_senses import RealSenses
+from geese_swarm.safety.wiring import Readings
 from geese_swarm.sim.rehearsal import rehearse
 from geese_swarm.sim.swarm import Intent
 
+FULL = "GEESE_TEST_FULL" in os.environ
 EAST, WEST = (1.2, 0), (-1.2, 0)
 FAR = 2.8, 2.8  # from every intruder's way
 
@@ -26,8 +34,8 @@ def hand_coded(name):
     return (ROOT / "config" / "programs" / "missions" / f"{name}.txt").read_text()
 
 
-def mean_score(task, program):
-    return task.play([task.compile(program)], episodes(Use.VALIDATION, 1, 64)).score.mean()
+def mean_score(task, program, count=64):
+    return task.play([task.compile(program)], episodes(Use.VALIDATION, 1, count)).score.mean()
 
 
 def tick(arena, places, *states):
@@ -115,9 +123,9 @@ def test_intruders_keep_to_their_timetable_and_to_the_floor_and_end_at_their_tar
     for _ in range(300):
         tick(arena, [FAR] * 3)
         seen.append(np.array(drawn(arena, "intruder")))
-    assert {len(each) for each in seen[50:]} <= {5, 6}  # one in 2 s, and each runs for 10 s
+    assert {len(each) for each in seen[50:]} == {3, 4}  # one in 2 s, each for 7.5 s
     x, y = np.concatenate(seen).T
-    assert x.max() < 1.5 and 0.89 < np.hypot(x, y).min() < 0.95 and y.min() < -2 < 2 < y.max()
+    assert x.max() < 1.5 and 1.39 < np.hypot(x, y).min() < 1.45 and y.min() < -2 < 2 < y.max()
 
 
 def test_cooperation_is_what_wins():
@@ -147,6 +155,50 @@ def test_robots_without_a_pose_chase_intruders_too():
     task = mission("defence", pose="none", zones__nest__known=False, sensors={"proximity": {}})
     chase = "in explore to_intruder if sees_intruder do 1 to_intruder; in to_intruder do 1 explore;"
     assert mean_score(task, chase) > 5 > 1 > mean_score(task, "in explore do 1 explore;")
+
+
+def fleet_of(folder, name, **more):
+    """The preset's robots, in a square."""
+    world = load_config(f"missions/{name}").task
+    side = round(world.agents**0.5)
+    places = (np.array([*np.ndindex(side, side)]) - (side - 1) / 2) * 0.8
+    robots = [{"name": f"r{n}", "start": [*at, n % 3]} for n, at in enumerate(places.tolist())]
+    fleet = {"config": f"missions/{name}", "profile": "turtlebot3_burger", "pose": "mocap"}
+    fleet |= {"arena": {"width": world.width, "height": world.height}, "robots": robots}
+    (folder / "fleet.yaml").write_text(yaml.safe_dump(fleet | more))
+    return load_fleet(folder / "fleet.yaml")
+
+
+@pytest.mark.parametrize("name", ["decision", "defence"])
+def test_the_preset_runs_through_guards_on_stand_in_bases(tmp_path, name):
+    fleet, program, scores, gaps = fleet_of(tmp_path, name), hand_coded(name), [], []
+    task = fleet.config.make_task()
+    flaws = fleet.members[0].profile.model_dump(include={"delay", *SLUGGISH, *NOISY})
+    for episode in range(20 if FULL else 1):
+        run = Guarded(Floor(fleet.members, seed=episode, **flaws))
+        decide, arena = robots_of(fleet, run, [program] * task.agents, episode=episode)
+        run.run(task.settings.period * (task.settings.ticks if FULL else 100), decide)
+        scores.append(arena.score(run.poses))
+        gaps.append(run.floor.least_gap)
+        assert not run.alarms
+    print(f"{np.mean(scores):.1f} (sd {np.std(scores):.1f}), least gap {min(gaps):.3f} m")
+    print(f"predicted {mean_score(task, program, 200):.1f}")
+    assert min(gaps) > 0 and np.mean(scores) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "word"), [("decision", "likes_site"), ("defence", "sees_intruder")]
+)
+def test_a_real_sensor_can_take_the_place_of_the_virtual_one(tmp_path, name, word):
+    fleet = fleet_of(tmp_path, name, inputs={word: {"topic": "seen", "type": "std_msgs/Bool"}})
+    task = fleet.config.make_task()
+    senses, arena = RealSenses(task, fleet.members[0].wiring), task.arena(0)
+    code = task.compile(f"in randwalk if {word} do 1 stop;")
+    for value, state in (False, "randwalk"), (True, "stop"):
+        percept = senses.merged(
+            arena.sense(arena.start)[0], Readings(format=1, inputs={word: value}, echoes=[])
+        )
+        assert task.states[task.decide(code, task.blank_memory(), percept, 0).state] == state
 
 
 @pytest.mark.parametrize(
