@@ -22,6 +22,7 @@ from geese_swarm.storage.folder import (
 MARKUP = "<img src=x onerror=document.title=1>"
 ROBOTS = ["robot_0", "robot_1", f"={MARKUP}"]
 GENERATION = 20
+FOUND = {"obstacles.added": [{"circle": [2.0, -2.0, 0.1]}]}  # by the second robot, late in the run
 CHAMPION = "in randwalk do 0.5 tonest;\nin tonest do 0.5 randwalk;"
 
 
@@ -81,7 +82,8 @@ def _messages(tick, deaf):
             adoptions=tick // GENERATION,
             train=float(tick + robot),
             donors=[ROBOTS[robot - 1]],
-            model={"signal_range": 0} if deaf else {},
+            model=({"signal_range": 0} if deaf else {})
+            | (FOUND if robot == 1 and tick >= 280 else {}),
         )
         yield f"/{name}/status", status
     scene = Scene(

@@ -1,7 +1,7 @@
 """Typed settings, and the one reader of the YAML files and values that users type."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -49,8 +49,12 @@ class Settings(BaseModel):
         """The value at a dotted path, or None if there is none."""
         value: Any = self
         for name in path.split("."):
-            value = getattr(value, name, None)
-        return value
+            if isinstance(value, tuple):  # an entry goes by its name, or by its number
+                names = {getattr(each, "name", None): each for each in value}
+                value = (names | {str(at): each for at, each in enumerate(value)}).get(name)
+            else:
+                value = getattr(value, name, None)
+        return list(value) if isinstance(value, tuple) else value
 
     @model_validator(mode="before")
     @classmethod
@@ -168,18 +172,30 @@ def _spaced(text: str) -> str:
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes` laid over it, group by group, and in a list by its entries' names."""
+    """`base` with `changes` laid over it, group by group, and in a list entry by entry."""
     result = dict(base)
     for name, value in changes.items():
         if isinstance(result.get(name), Mapping) and isinstance(value, Mapping | None):
             value = merged(result[name], value or {})
-        elif isinstance(value, Mapping) and (names := entry_names(result.get(name))):
-            for missing in value.keys() - set(names):
-                raise UserError(f"{name}: {unknown('name', missing, set(names))}")
-            pairs = zip(names, result[name], strict=True)
-            value = [merged({key: entry}, {key: value.get(key)})[key] for key, entry in pairs]
+        elif isinstance(value, Mapping) and isinstance(result.get(name), list | tuple):
+            value = _merged_list(name, result[name], value)
         result[name] = value
     return result
+
+
+def _merged_list(path: str, entries: Sequence[Any], changes: Mapping[str, Any]) -> Any:
+    """Entries go by their names or their numbers, and `added` lists further ones."""
+    names, numbers = entry_names(entries), list(map(str, range(len(entries))))
+    known = {*names, *numbers} | ({"added"} if isinstance(changes.get("added"), list) else set())
+    for missing in changes.keys() - known:
+        if not names:
+            return changes  # for validation to refuse
+        raise UserError(f"{path}: {unknown('name', missing, set(names))}")
+    entries = list(entries)
+    for at, key in [*enumerate(names), *enumerate(numbers)]:
+        if key in changes:
+            entries[at] = merged({key: entries[at]}, {key: changes[key]})[key]
+    return entries + ([] if "added" in names else changes.get("added", []))
 
 
 def entry_names(entries: Any) -> list[str]:

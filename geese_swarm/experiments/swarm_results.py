@@ -11,6 +11,7 @@ from geese_swarm.core.words import ProgramError
 from geese_swarm.evolution.search import Candidate, TeamMember
 from geese_swarm.experiments.champions import select_champion
 from geese_swarm.experiments.reality import scoring_task
+from geese_swarm.onboard.calibration.calibrator import world_with
 from geese_swarm.onboard.calibration.evidence import common_model
 from geese_swarm.onboard.messages import Status
 from geese_swarm.sim.swarm import SwarmTask
@@ -31,9 +32,9 @@ def swarm_champion(
         return None
     most = config.prune if prune and not config.swarm.programs else 0  # never the user's own
     # Chosen and pruned in the world that the robots have come to know, or it would forget that.
-    known = common_model(status.model for name, status in statuses.items() if name not in failed)
+    known = common_model(it.model | it.guess for name, it in statuses.items() if name not in failed)
     tick = max((status.tick for status in statuses.values()), default=0)
-    model, reality = task.changed(known), scoring_task(config, task, tick)
+    model, reality = world_with(task, known) or task, scoring_task(config, task, tick)
     champion = select_champion(
         model, finalists, config.seed, config.held_out, most, reality=reality
     )

@@ -12,6 +12,7 @@ from textual.widgets import DataTable, Footer, Static
 
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.fleet.sketch import sketch
+from geese_swarm.onboard.calibration.evidence import WALLS, walls_in
 from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.safety.guard import OPERATOR_STALE
 from geese_swarm.safety.orders import OrderKind, Report
@@ -174,8 +175,12 @@ def _reason(robot: RobotView) -> str:
 
 
 def _model(status: Status) -> str:
-    return " ".join(f"{name}={_number(value)}" for name, value in status.model.items())
+    model = status.model | status.guess
+    shown = {name: len(walls_in(model)) if name == WALLS else it for name, it in model.items()}
+    return " ".join(f"{name}={_number(value)}" for name, value in shown.items())
 
 
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.4g}"
+def _number(value: object) -> str:
+    if isinstance(value, int | float):
+        return f"{value:.4g}"
+    return "-" if value is None else str(value)

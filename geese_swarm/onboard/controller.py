@@ -18,7 +18,7 @@ class Controller:
     def __init__(self, task: SwarmTask, seed: int, number: int) -> None:
         self._seed, self.number = seed, number
         #: It holds the model by which the robot steers.
-        self.calibrator = Calibrator(task)
+        self.calibrator = Calibrator(task, number)
         self._code: Code | None = None
         self._episode = self._tick = -1
         self.detour = Detour()
@@ -39,7 +39,7 @@ class Controller:
         self, tick: int, episode: int, percept: Percept, obeyed: tuple[bool, bool] = (True, True)
     ) -> tuple[Intent, Command]:
         """With no program yet, the robot stands still. `obeyed` is as the calibrator takes it."""
-        task = self.calibrator.task
+        task = self.calibrator.steering
         if episode != self._episode or tick < self._tick:  # or the arena has started anew
             self._memory, self._steering = task.blank_memory(), Steering()
             self._stream = int(episodes(Use.LIVE, self._seed, 1, episode)[0])

@@ -10,7 +10,7 @@ import numpy as np
 from geese_swarm.config import Config
 from geese_swarm.core.payload import Point2D
 from geese_swarm.grammar import Genome
-from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
+from geese_swarm.onboard.calibration.evidence import MAX_NEWS, MAX_TRACE, Model, News, Trace
 from geese_swarm.onboard.messages import Announcement
 from geese_swarm.onboard.pace import exchange_ticks
 from geese_swarm.sim.settings import WorldSettings
@@ -20,7 +20,8 @@ MAX_STRANGERS = 8
 #: That a robot receives on `/genomes` from its swarm.
 MAX_BYTES_A_SECOND = 50_000
 _FIXED_BYTES, _BYTES_A_TICK = 400, 36  # of an announcement, and of its trace
-_CHARACTERS_A_CODON, _OTHER_CHARACTERS = 16, 4096 + 60 * MAX_TRACE
+_NEWS_BYTES = 25 * MAX_NEWS  # once in `swarm.generation_ticks`
+_CHARACTERS_A_CODON, _OTHER_CHARACTERS = 16, 4096 + 60 * (MAX_TRACE + MAX_NEWS)
 
 
 class Offer(NamedTuple):
@@ -30,6 +31,7 @@ class Offer(NamedTuple):
     tick: int | None
     trace: Trace = []
     model: Model = {}
+    news: News = {}
 
 
 @lru_cache(1)  # the robots of a process hear each announcement one after another
@@ -38,13 +40,16 @@ def _offer_in(text: bytes, grammar: str) -> Offer | None:
     if not heard or heard.grammar != grammar:
         return None
     genome = np.array(heard.codons or [], np.int32)
-    return Offer(heard.sender, heard.position, genome, heard.tick, heard.trace, heard.model)
+    calibration = heard.trace, heard.model, heard.news
+    return Offer(heard.sender, heard.position, genome, heard.tick, *calibration)
 
 
 def longest_announcement(config: Config, turns: int) -> int:
-    """In bytes, as robots of this config write it."""
+    """In bytes, as robots of this config write it, with its share of their news."""
     codons = config.genome.max_length * (len(str(config.genome.max_codon)) + 1)
-    return _FIXED_BYTES + codons + _BYTES_A_TICK * min(exchange_ticks(config) * turns, MAX_TRACE)
+    ticks = exchange_ticks(config) * turns
+    news = math.ceil(_NEWS_BYTES * min(ticks / config.swarm.generation_ticks, 1))
+    return _FIXED_BYTES + codons + _BYTES_A_TICK * min(ticks, MAX_TRACE) + news
 
 
 def _turns(config: Config, robots: int) -> int:
@@ -74,16 +79,19 @@ class Gossip:
         self.unheard: Collection[int] = ()
         self.received = self.dropped = 0
         self._reports: dict[str, tuple[Trace, Model]] = {}
+        self._news: dict[str, News] = {}
 
     def state(self) -> dict[str, Any]:
         """Between lock-step exchanges, where it holds no member's offer."""
         counts, reports = [self.received, self.dropped], list(self._reports.items())
-        return {"rng": self._rng.bit_generator.state, "counts": counts, "reports": reports}
+        rng = self._rng.bit_generator.state
+        return {"rng": rng, "counts": counts, "reports": reports, "news": self._news}
 
     def restore(self, state: dict[str, Any]) -> None:
         self._rng.bit_generator.state = state["rng"]
         self.received, self.dropped = state["counts"]
         self._reports = {name: (trace, model) for name, (trace, model) in state.get("reports", [])}
+        self._news = state.get("news", {})
 
     def announcers(self, exchange: int) -> Sequence[str]:
         """Taking turns bounds what each robot receives, however large the swarm."""
@@ -132,6 +140,8 @@ class Gossip:
         for offer in members:
             earlier = self._reports[offer.sender][0] if offer.sender in self._reports else []
             self._reports[offer.sender] = [*earlier, *offer.trace][-MAX_TRACE:], offer.model
+            if offer.news:
+                self._news[offer.sender] = offer.news
         members = [offer for offer in members if len(offer.genome)]
         self.received += len(members) + len(strangers)
         # Strangers get one place, and those that the roster leaves free.
@@ -143,6 +153,10 @@ class Gossip:
         """The trace and the model of each member whose offers were taken since the last call."""
         reports, self._reports = self._reports, {}
         return reports
+
+    def take_news(self) -> dict[str, News]:
+        news, self._news = self._news, {}
+        return news
 
     def _neighbours(self, offers: dict[str, Offer]) -> list[Offer]:
         near = [

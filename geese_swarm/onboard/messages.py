@@ -6,9 +6,9 @@ from pydantic import Field
 
 from geese_swarm.core.payload import Count, Name, Payload, Point2D, Pose2D
 from geese_swarm.grammar.mapping import MAX_CODON
-from geese_swarm.onboard.calibration.evidence import Model, Trace
+from geese_swarm.onboard.calibration.evidence import Model, News, Trace
 from geese_swarm.sim.swarm import Box, Disc
-from geese_swarm.storage.episodes import Attendance
+from geese_swarm.storage.episodes import Attendance, Departure
 
 Codons = Annotated[list[Annotated[int, Field(ge=0, le=MAX_CODON)]], Field(min_length=1)]
 
@@ -22,7 +22,8 @@ class Announcement(Payload):
     codons: Codons | None = None  # of a robot that evolves on board
     tick: Count | None = None  # in lock-step, the tick on which it was made
     trace: Trace = []  # its ticks since the last announcement, by which neighbours calibrate
-    model: Annotated[Model, Field(max_length=32)] = {}
+    model: Annotated[Model, Field(max_length=32)] = {}  # only its numbers
+    news: News = {}  # some of what it has itself found out about walls, zones and items
 
 
 class Senses(Payload):
@@ -36,6 +37,8 @@ class Senses(Payload):
     beacons: dict[str, list[Point2D]] = {}  # the places that each kind points to
     unheard: list[int] = []  # the robots, by number, whose announcements its radio misses now
     program: str | None = None  # in a trial, the one to run
+    #: Now and then: each finished episode's live score, and whether the robots had expected it.
+    outcomes: list[tuple[float, Departure | None]] | None = None
 
 
 class Recall(Payload):
@@ -58,6 +61,8 @@ class Answer(Payload):
     state: Count
     emission: Point2D | None = None
     predicted: float | None = None  # the score that its model expects of an episode
+    expected: tuple[float, float] | None = None  # as an episode ends: the scores that it explains
+    model: Model | None = None  # likewise, for a central learner
     counted: float = 0.0  # with no pose and no tracker: its own share of the episode's score
     command: tuple[float, float] | None = None  # in simulation: the speed and the turn rate
     notes: dict[str, str] = {}  # in lock-step: what else it sent or took, by topic, for the bag
@@ -79,6 +84,7 @@ class Status(Payload):
     donors: list[str] = []  # the other robots that its latest adopted genome came from
     assigned: bool = False  # whether the operator or a trial gave it its program
     model: Model = {}
+    guess: Model = {}  # what it also takes to have changed, by trial and error
 
 
 class Assignment(Payload):
@@ -90,6 +96,13 @@ class Assignment(Payload):
     rotation: Count = 0
     generation: Count  # of the learner, when it found this team
     train: float  # the team's score in training
+
+
+class SwarmModel(Payload):
+    """`/model`, latched: from the arena to the learner, after each episode."""
+
+    episodes: Count  # that have finished
+    model: Model  # as most of the robots have it
 
 
 class Learning(Payload):
@@ -124,6 +137,8 @@ class SwarmProgress(Payload):
     statuses: dict[str, str] = {}
     lost: list[str] = []  # those that have fallen silent of themselves
     predicted: list[float | None] = []  # the score of each episode that has begun
+    departures: list[Departure | None] = []  # of the finished episodes
+    model: Model = {}  # as on `/model`
     returning: list[str] = []  # real robots on their way back to their start poses
     unreturned: dict[int, list[str]] = {}  # by episode, those that began it somewhere else
     attendance: list[Attendance] = []  # of each finished episode on real robots

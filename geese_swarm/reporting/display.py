@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from geese_swarm.config import Config
-from geese_swarm.onboard.calibration.evidence import Model, common_model
+from geese_swarm.onboard.calibration.evidence import Model, Value, common_model
 from geese_swarm.onboard.messages import Status
-from geese_swarm.reporting.events import settings_text, tick_marks
+from geese_swarm.reporting.events import setting_text, settings_text, tick_marks
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.episodes import EpisodeSummary
@@ -35,7 +35,7 @@ class SwarmDisplay:
         self._episode_ticks = cast(WorldSettings, config.task).ticks
         self._ended = 0  # the tick up to which episodes have been told
         self._model: Model = {}
-        self._reported_model = self._model
+        self._reported_model = self._guess = self._model
         self._best = min if minimised else max
         self._console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
         self._bar = Progress(
@@ -58,6 +58,7 @@ class SwarmDisplay:
         """`statuses` are those of the robots that work."""
         self._tell_events(min(tick, self._ended + self._episode_ticks))
         self._model = common_model(status.model for status in statuses)
+        self._guess = common_model(status.guess for status in statuses)
         estimates = [status.train for status in statuses if status.train is not None]
         if estimates:
             generation = max(status.generations for status in statuses)
@@ -73,9 +74,13 @@ class SwarmDisplay:
         self._tell_events(self._ended)
         faults = episode.spoiled and f"spoiled: {', '.join(episode.spoiled)}"
         source = "as the robots counted it" * episode.self_counted
-        notes = "   ".join(filter(None, [source, episode.program, self._evolution, faults or ""]))
+        guess = f"evolved as if: {settings_text(self._guess)}" * bool(self._guess)
+        remarks = source, episode.program, self._evolution, guess, faults or ""
+        notes = "   ".join(filter(None, remarks))
         score = f"{episode.score:>6.3g}{_beside(episode.predicted)}"
         self._say(f"episode {number + 1:>3}: {score}   {notes}".rstrip())
+        if episode.warning:
+            self._say(f"  warning: {episode.warning}")
         if _has_moved(self._reported_model, self._model):
             self._reported_model = self._model
             self._say(f"  the robots' model: {settings_text(self._model) or 'as they were told'}")
@@ -130,9 +135,13 @@ def _beside(predicted: float | None) -> str:
 
 def _has_moved(before: Model, now: Model) -> bool:
     """An estimate that only wavers is no news."""
-    return before.keys() != now.keys() or not all(
-        math.isclose(before[name] or 0, now[name] or 0, rel_tol=0.1) for name in now
-    )
+    return before.keys() != now.keys() or not all(_alike(before[name], now[name]) for name in now)
+
+
+def _alike(one: Value, other: Value) -> bool:
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return math.isclose(one, other, rel_tol=0.1)
+    return setting_text(one) == setting_text(other)
 
 
 def _row(summary: SwarmSummary, name: str) -> str:

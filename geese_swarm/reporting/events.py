@@ -6,13 +6,20 @@ from typing import Any
 
 from geese_swarm.config import Config
 from geese_swarm.core.settings import entry_names
+from geese_swarm.onboard.calibration.evidence import WALLS
 from geese_swarm.reporting.tables import number
 
 _MAX_NAMED, _MAX_NUMBERS = 3, 4
 
 
 def settings_text(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {setting_text(value)}" for name, value in values.items())
+    return ", ".join(_named(name, value) for name, value in values.items())
+
+
+def _named(path: str, value: Any) -> str:
+    if path == WALLS and isinstance(value, list):
+        return f"{len(value)} cell{'s' * (len(value) > 1)} of wall"
+    return f"{path} {setting_text(value, path)}"
 
 
 def tick_marks(config: Config) -> list[tuple[int, str]]:
@@ -51,7 +58,7 @@ def _changes(
             listed = " and ".join(f"{count} {verb}" for verb, count in counts.items() if count)
             yield f"{path}: {listed or 'in another order'}"
         else:
-            yield f"{path} {setting_text(new)}"
+            yield _named(path, new)
 
 
 def episode_marks(config: Config) -> list[tuple[float, str]]:
@@ -65,9 +72,9 @@ def events_in(config: Config, episode: int) -> list[str]:
     return [text for tick, text in tick_marks(config) if tick // ticks == episode]
 
 
-def setting_text(value: Any) -> str:
+def setting_text(value: Any, path: str = "") -> str:
     if value is None:
-        return "unlimited"
+        return "nothing" if path.endswith(".takes") else "unlimited"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list):

@@ -77,3 +77,6 @@ class _Poses:
 
     def change(self, tick: int, robot: str, program: str, donors: Sequence[str] = ()) -> None:
         pass
+
+    def correct(self, tick: int, robot: str, model: object, guess: object) -> None:
+        pass

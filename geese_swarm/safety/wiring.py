@@ -12,7 +12,7 @@ from geese_swarm.core.settings import SettingError, Settings
 from geese_swarm.safety.profile import Topic
 
 #: By local socket: from the guard to the robot node, and back.
-READINGS, STATE = "readings", "state"
+READINGS, ECHOES, STATE = "readings", "echoes", "state"
 PLACES = "geometry_msgs/msg/PoseArray"
 
 

@@ -43,6 +43,15 @@ class Term(NamedTuple):
     unit: str = ""
 
 
+class Lived(NamedTuple):
+    """One robot's latest ticks, all in one episode. The tick is each array's first index."""
+
+    x: Any  # 0 without a pose
+    y: Any
+    behaviour: Any  # by name
+    readings: Mapping[str, Any]
+
+
 class Part:
     """A subclass sets those of the members below that it needs, in `__init__` or on the class.
 
@@ -97,6 +106,17 @@ class Part:
 
     def check(self) -> None:
         """Raise SettingError if the settings do not fit the room."""
+
+    def estimate(self, lived: Lived, believed: Any) -> dict[str, Any]:
+        """The settings that a robot's readings give away, by dotted path. Robots share them.
+
+        `believed` is the `task` group of the robot's model, and `settings` is what it was told.
+        """
+        return {}
+
+    def guesses(self) -> list[dict[str, Any]]:
+        """Changes of settings that no reading would show. Robots try them if the score is off."""
+        return [{fit.setting: 0} for fit in self.fitted]
 
     def draw(self, world: Any) -> Scenery:
         """`world` has the arena's arrays by name."""

@@ -1,11 +1,14 @@
 """A swarm's episodes, and the one rule for which of them count."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from pydantic import BaseModel
 
 #: The share of an episode's ticks for which one robot may be held or missing.
 MAX_MISSED = 0.1
+#: How a live score lies beyond all that the robots expected.
+Departure = Literal["better", "worse"]
 
 
 class Attendance(BaseModel):
@@ -32,6 +35,8 @@ class Attendance(BaseModel):
 class EpisodeSummary(Attendance):
     score: float
     predicted: float | None = None  # by the robots' models, as they stood when it began
+    departure: Departure | None = None
+    warning: str = ""  # after two such episodes in a row
     events: list[str] = []  # those of `swarm.events` that fell in it, in words
     spoiled: list[str] = []  # why, in words
     counts: bool = True  # whether it enters the means, the tests and the choice of a champion
@@ -49,6 +54,13 @@ def spoiled(episodes: Sequence[Attendance]) -> list[list[str]]:
         ]
         for episode in episodes
     ]
+
+
+def warning(departures: Sequence[Departure | None]) -> str:
+    """For the last of these episodes. One alone may be luck."""
+    if len(departures) < 2 or not departures[-1] or departures[-1] != departures[-2]:
+        return ""
+    return f"the live score is {departures[-1]} than predicted, and the model cannot explain it"
 
 
 def mark(episodes: Sequence[EpisodeSummary]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, TypeAdapter, ValidationError, model_validator
@@ -59,7 +59,7 @@ class RobotSummary(BaseModel):
     adoptions: int = 0
     simulations: int = 0
     program: str | None = None
-    model: dict[str, int | float | None] = {}  # the task settings that it has corrected
+    model: dict[str, Any] = {}  # the task settings that it has corrected
     failed: bool = False  # by `swarm.events`
 
 

@@ -8,6 +8,7 @@ from swarms import HAND_CODED
 
 from geese_swarm.config import load_config
 from geese_swarm.onboard.calibration.census import Census
+from geese_swarm.onboard.calibration.evidence import WALLS
 from geese_swarm.onboard.controller import Controller
 from geese_swarm.sim.drive import Bodies
 
@@ -159,5 +160,4 @@ def test_a_wall_that_it_does_not_know_of_is_not_blamed_on_its_wheels(noise):
         controller.run("in randwalk do 0.02 tonest; in tonest do 0.005 randwalk;")
     walls = [{"box": [1, -2, 1.05, 2]}, {"box": [-1.05, -3, -1, 3]}]
     lab.episode({"obstacles": walls, "nest": [2, 0]})
-    assert not any(lab.history)
-    assert sum(robot.obstructed_at is not None for robot in lab.robots) >= 4
+    assert {name for model in lab.history for name in model} == {WALLS, "nest"}

@@ -1,5 +1,8 @@
 """Robots on ROS meet a world that they were not told of."""
 
+import json
+import os
+
 import numpy as np
 import pytest
 from swarms import BRISK, HAND_CODED, Swarm
@@ -45,3 +48,50 @@ def test_robots_evolve_in_the_corrected_model(computer):
     assert statuses[-1]["model"]["max_speed"] == pytest.approx(0.03, rel=0.15)
     # So slow a robot hardly reaches the food within an episode.
     assert statuses[-1]["train"] < max(status["train"] or 0 for status in statuses) / 4
+
+
+#: Two zones, of which the robots are told that only the first counts.
+TWO_ZONES = {
+    "task": {
+        "name": "mission",
+        "agents": 3,
+        "ticks": 60,
+        "width": 3,
+        "height": 2,
+        "zones": [
+            {"name": "east", "box": [0.3, -1, 1.5, 1], "known": True},
+            {"name": "west", "box": [-1.5, -1, -0.3, 1], "known": True},
+        ],
+        "score": [{"term": "robots", "zone": "east"}],
+    },
+    "swarm": {"processes": 1, "generation_ticks": 20, "ticks": 480},
+    "prune": 0,
+}
+
+
+def two_zones(computer, *options, **changes):
+    (file := computer.folder / "mission.yaml").write_text(json.dumps(TWO_ZONES))
+    swarm = Swarm(computer, "run", file, *options, settings=changes)
+    assert swarm.end() == 0
+    return swarm
+
+
+def test_robots_warn_of_a_score_that_they_cannot_explain_and_find_what_really_counts(computer):
+    events = "[{tick: 60, reality: {score: [{term: robots, zone: west}]}}]"
+    swarm = two_zones(computer, **{"swarm.events": events, "swarm.simulations_per_second": 60})
+    episodes = swarm.summary["episodes"]
+    assert [bool(episode["warning"]) for episode in episodes] == [0, 0, 1, 0, 0, 0, 0, 0]
+    assert "warning: the live score is worse than predicted" in computer.log
+    assert (episodes[2]["score"], episodes[-1]["score"]) == (0, 3)
+    assert swarm.payloads("/robot_0/status")[-1]["guess"] == {"score.0.zone": "west"}
+    assert json.loads((swarm.folder / "champion.json").read_text())["held_out"] > 2.5
+
+
+@pytest.mark.skipif("GEESE_TEST_FULL" not in os.environ, reason="set GEESE_TEST_FULL=1")
+def test_a_central_learner_searches_anew_in_the_corrected_model(computer):
+    events = "[{tick: 60, reality: {max_speed: 0.03}}]"
+    changes = {"swarm.events": events, "swarm.ticks": 240, "budget": 600}
+    swarm = two_zones(computer, "--algorithm=ge", **changes)
+    reports = swarm.payloads("/learning")
+    assert reports[-1]["simulations"] > 600
+    assert reports[-1]["train"] < 2.5 < max(each["train"] or 0 for each in reports)

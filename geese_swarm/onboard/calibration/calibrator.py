@@ -12,16 +12,21 @@ import numpy as np
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.core.errors import UserError
-from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, Trace
-from geese_swarm.onboard.calibration.motion import fit_motion, obstructed
+from geese_swarm.onboard.calibration.evidence import MAX_TRACE, Model, News, Trace, walls_in
+from geese_swarm.onboard.calibration.findings import Findings
+from geese_swarm.onboard.calibration.mapping import Mapper, Scan
+from geese_swarm.onboard.calibration.motion import contacts, fit_motion
 from geese_swarm.onboard.calibration.readings import fit_readings
 from geese_swarm.onboard.calibration.senses import SenseFitter, Votes
 from geese_swarm.sim.drive import Command
+from geese_swarm.sim.part import Lived
 from geese_swarm.sim.part_task import PartTask
-from geese_swarm.sim.swarm import Intent, Percept, SwarmTask
+from geese_swarm.sim.swarm import Intent, Percept, Pose, SwarmTask
 
 _MOTION_TICKS, _SENSE_TICKS = 150, 300
-_MOST_WITNESSES, _OBSTRUCTED_TICKS = 11, 25
+_MOST_WITNESSES, _SCANS, _UNSETTLED_TICKS = 11, 40, 11
+#: After so many episodes the first robot looks whether a wall is still there; the next, twice that.
+_DOUBT_EPISODES = 2
 #: The columns of its log. The first five are those of a trace.
 _TICK, _X, _Y, _STATE, _EMITS, _HEADING, _COMMAND, _OBEYED, _SENSED = 0, 1, 2, 3, 4, 5, 6, 8, 10
 
@@ -29,13 +34,17 @@ _TICK, _X, _Y, _STATE, _EMITS, _HEADING, _COMMAND, _OBEYED, _SENSED = 0, 1, 2, 3
 class Calibrator:
     """Control calls `note` and `probing`. The job that `study` returns may run on any thread."""
 
-    def __init__(self, nominal: SwarmTask) -> None:
+    def __init__(self, nominal: SwarmTask, number: int = 0) -> None:
         self._nominal = nominal
         #: The corrected settings, and the task that has them.
         self.model: Model = {}
         self.task = nominal
-        #: Where it was last held up by something that is not in its model.
-        self.obstructed_at: tuple[float, ...] | None = None
+        #: The same, to steer by. It lacks the found walls that are due for another look.
+        self.steering = nominal
+        self._doubted: Model = {}
+        self._patience = _DOUBT_EPISODES * (number + 1) * nominal.settings.ticks
+        self._findings, self._news = Findings(), News()
+        self._mapper, self._scans = Mapper(nominal, self._findings), deque[Scan](maxlen=_SCANS)
         self._log: deque[Sequence[float]] = deque(maxlen=_SENSE_TICKS)
         self._witnesses: dict[str, deque[Sequence[float]]] = {}
         self._votes: list[Votes] = [{} for _ in nominal.fitted]
@@ -61,6 +70,14 @@ class Calibrator:
         self._episode = episode
         self._unshared, self._unstudied = self._unshared + 1, self._unstudied + 1
 
+    def note_echoes(self, echoes: Floats, percept: Percept) -> None:
+        """After `note`: the bearing and the distance of each, from the robot's range sensors."""
+        rows = list(islice(reversed(self._log), 3))
+        if len(rows) == 3:  # a scan is about a tick old
+            pose = Pose(rows[1][_X], rows[1][_Y], rows[1][_HEADING])
+            blur = float(np.ptp(np.unwrap([row[_HEADING] for row in rows]))) / 2
+            self._scans.append(Scan(int(rows[0][_TICK]), pose, blur, echoes, percept.neighbours))
+
     def probing(self, command: Command) -> Command:
         """At a limit that it has lowered it asks for the whole, to see when that is back."""
         if not self.model:
@@ -81,14 +98,24 @@ class Calibrator:
             for tick, x, y, state, emits, *_ in reversed(rows)
         ]
 
+    def news(self) -> News:
+        """For its neighbours: some of its own findings, once after each study."""
+        news, self._news = self._news, {}
+        return news
+
     def study(
-        self, traces: Mapping[str, Trace], failed: int, models: Sequence[Model] = ()
+        self,
+        traces: Mapping[str, Trace],
+        failed: int,
+        models: Sequence[Model] = (),
+        news: Mapping[str, News] = {},
     ) -> Callable[[], None]:
-        """A generation's work. `traces` and `models` are of the robots that it has heard in it."""
+        """A generation's work, with what the robots that it has heard in it have said."""
         for name, trace in traces.items():
             if trace and (name in self._witnesses or len(self._witnesses) < _MOST_WITNESSES):
                 self._witnesses.setdefault(name, deque(maxlen=_SENSE_TICKS)).extend(trace)
-        log = list(self._log)
+        log, scans = list(self._log), list(self._scans)
+        self._scans.clear()
         witnesses = None
         if self._nominal.fitted and log and self._unstudied >= _SENSE_TICKS / 2:
             self._unstudied, witnesses = 0, {n: list(t) for n, t in self._witnesses.items()}
@@ -97,14 +124,58 @@ class Calibrator:
             found: dict[str, Any] = {"failed": max(failed, self._nominal.settings.failed)}
             rows = np.array(log)
             if len(rows) > 1 and self._nominal.settings.has_pose:
-                found |= self._motion(rows[-_MOTION_TICKS:])
+                worlds = self._nominal.settings, self.task.settings
+                found |= fit_motion(*worlds, *_driving(rows[-_MOTION_TICKS:]))
             if len(rows) > 2:
                 found |= fit_readings(self._nominal, self.task, rows[:, _SENSED:])
             if witnesses is not None:
                 found |= self._unsealed_reports(rows, models) | self._senses(rows, witnesses)
             self.correct(self.model | found)
+            if len(rows) > _UNSETTLED_TICKS:
+                self._survey(rows, scans, news)
 
         return work
+
+    def _survey(self, rows: Floats, scans: Sequence[Scan], news: Mapping[str, News]) -> None:
+        """The layout and the rules, by its own findings and those of its neighbours."""
+        findings, world, now = self._findings, self.task.settings, int(rows[-1, _TICK])
+        findings.rewind(now)
+        for sender, told in news.items():
+            findings.hear(sender, told, now)
+        for path, value in self._estimates(rows).items():
+            if path in findings.held or value != world.value_at(path):
+                findings.see(path, value, now)
+        self.correct(self.model | findings.settings(world))
+        if world.has_pose and world.edge == "wall" and world.robot_radius:
+            self._map(rows[-_MOTION_TICKS:], scans, now)
+        self._news = self._news or findings.news()
+
+    def _estimates(self, rows: Floats) -> Model:
+        task, found = self._nominal, Model()
+        if isinstance(task, PartTask):
+            facts = (name for name in task.readings if name not in task.beacons)
+            readings = {name: rows[:, _SENSED:][:, task.rows[name]] for name in facts}
+            states = np.take(task.states, rows[:, _STATE].astype(int))
+            lived = Lived(rows[:, _X], rows[:, _Y], states, readings)
+            for part in task.parts:
+                found |= part.estimate(lived, self.task.settings)
+        return found
+
+    def _map(self, rows: Floats, scans: Sequence[Scan], now: int) -> None:
+        pushes = contacts(self.task.settings, *_driving(rows))[: 1 - _UNSETTLED_TICKS]
+        rows = rows[: len(pushes)]  # whether a move was held back shows only some ticks later
+        self._mapper.feel(rows[:, _TICK], rows[:, _X] + 1j * rows[:, _Y], pushes)
+        if scans:
+            self._mapper.look(scans)
+        self.correct(self.model | self._mapper.walls())
+        self._doubt(self.model | self._mapper.walls(since=now - self._patience))
+
+    def _doubt(self, model: Model) -> None:
+        """A robot that always went round a wall would never see it go."""
+        if len(walls_in(model)) >= len(walls_in(self.model)):
+            self.steering, self._doubted = self.task, {}
+        elif model != self._doubted:
+            self.steering, self._doubted = self._world(model) or self.task, model
 
     def _unsealed_reports(self, rows: Floats, models: Sequence[Model]) -> Model:
         """Those that find a sense dead stop using it, which leaves the rest with no evidence.
@@ -121,21 +192,21 @@ class Calibrator:
                 found[fit.setting] = type(getattr(nominal.settings, fit.setting))(0)
         return found
 
-    def correct(self, settings: Model) -> None:
-        nominal = self._nominal.settings
-        model = {name: value for name, value in settings.items() if value != nominal.value_at(name)}
-        if model != self.model:
-            with suppress(UserError):  # a world that the task refuses is no better a model
-                self.task, self.model = self._nominal.changed(model), model
+    def recall(self, model: Model) -> None:
+        """Start from the model of an earlier run."""
+        self.correct(model)
+        self._mapper.recall(self.model)
 
-    def _motion(self, rows: Floats) -> Model:
-        obeyed = np.roll(rows[:, _OBEYED : _OBEYED + 2], -1, axis=0)
-        obeyed[:-1][np.diff(rows[:, _TICK]) != 1] = 0
-        commands, poses = rows[:, _COMMAND : _COMMAND + 2], rows[:, [_X, _Y, _HEADING]]
-        held = obstructed(self._nominal.settings, commands, poses) & (obeyed[:-1, 0] > 0)
-        if np.count_nonzero(held) >= _OBSTRUCTED_TICKS:
-            self.obstructed_at = tuple(poses[:-1][held][-1, :2].round(1).tolist())
-        return fit_motion(self._nominal.settings, self.task.settings, commands, poses, obeyed)
+    def correct(self, settings: Model) -> None:
+        if (model := self._differences(settings)) != self.model and (task := self._world(model)):
+            self.task, self.steering, self.model, self._doubted = task, task, model, {}
+
+    def _differences(self, settings: Model) -> Model:
+        nominal = self._nominal.settings
+        return {name: value for name, value in settings.items() if value != nominal.value_at(name)}
+
+    def _world(self, settings: Model) -> SwarmTask | None:
+        return world_with(self._nominal, self._differences(settings))
 
     def _senses(self, rows: Floats, witnesses: Mapping[str, list[Sequence[float]]]) -> Model:
         assert isinstance(self._nominal, PartTask) and isinstance(self.task, PartTask)
@@ -162,6 +233,7 @@ class Calibrator:
             "log": np.array(self._log),
             "witnesses": [[name, list(trace)] for name, trace in self._witnesses.items()],
             "votes": self._votes,
+            "findings": [self._findings.state(), self._news, self._doubted],
             "counts": [self._episode, self._unshared, self._unstudied],
         }
 
@@ -170,7 +242,28 @@ class Calibrator:
         self._log = deque(state["log"].tolist(), _SENSE_TICKS)
         self._witnesses = {name: deque(trace, _SENSE_TICKS) for name, trace in state["witnesses"]}
         self._votes = state["votes"]
+        if "findings" in state:  # which an earlier release did not keep
+            findings, news, doubted = state["findings"]
+            self._findings.restore(findings)
+            self._news = {thing: (value, tick) for thing, (value, tick) in news.items()}
+            self._doubt(doubted or self.model)
         self._episode, self._unshared, self._unstudied = state["counts"]
+
+
+def world_with(nominal: SwarmTask, model: Model) -> SwarmTask | None:
+    """None for one that the task refuses, or in which no episode can begin."""
+    with suppress(UserError, ValueError):
+        task = nominal.changed(model)
+        task.arena(0)
+        return task
+    return None
+
+
+def _driving(rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each tick's command and pose, and whether the command reached the base whole."""
+    obeyed = np.roll(rows[:, _OBEYED : _OBEYED + 2], -1, axis=0)
+    obeyed[:-1][np.diff(rows[:, _TICK]) != 1] = 0
+    return rows[:, _COMMAND : _COMMAND + 2], rows[:, [_X, _Y, _HEADING]], obeyed
 
 
 @cache

@@ -54,7 +54,7 @@ def fit_motion(
         usable[
             (abs(poses[:-1, :2]) + limits.step > (nominal.width / 2, nominal.height / 2)).any(1)
         ] = 0
-    usable[obstructed(nominal, commands, poses), DISTANCE] = False
+    usable[obstructions(nominal, commands, poses) != 0, DISTANCE] = False
     floors = _ROUNDING * np.array([limits.step, limits.turn])
 
     def misfit(body: Body) -> Floats:
@@ -81,10 +81,10 @@ def fit_motion(
     return corrections
 
 
-def obstructed(world: WorldSettings, commands: Floats, poses: Floats) -> NDArray[np.bool_]:
-    """For each move, whether something held the robot fast, or made it slide sideways.
+def obstructions(world: WorldSettings, commands: Floats, poses: Floats) -> NDArray[np.complex128]:
+    """Where something held the robot fast, or made it slide: the way that it lost, and else 0.
 
-    That says nothing of its wheels.
+    Each move's is in the robot's own frame, over the ticks round it. It says nothing of the wheels.
     """
     shifts, headings = np.diff(poses[:, :2], axis=0) @ (1, 1j), np.unwrap(poses[:, 2])
     along = shifts * np.exp(-1j * (headings[1:] - np.diff(headings) / 4))
@@ -94,7 +94,15 @@ def obstructed(world: WorldSettings, commands: Floats, poses: Floats) -> NDArray
     )
     pressing = asked > _WINDOW * world.max_speed * world.period / 4
     stuck, sliding = made.real < _STUCK * asked, abs(made.imag) > _SLIDING * made.real
-    return np.asarray(pressing & (stuck | sliding) & (world.edge == "wall"))
+    return np.where(pressing & (stuck | sliding) & (world.edge == "wall"), asked - made, 0)
+
+
+def contacts(world: WorldSettings, commands: Floats, poses: Floats, obeyed: Floats) -> Any:
+    """For each move, the direction of what the robot surely pressed against, or else 0."""
+    lost = obstructions(world, np.minimum(commands, world.max_speed), poses)
+    whole = np.convolve(obeyed[:-1, 0], np.ones(_WINDOW))[_WINDOW // 2 :][: len(lost)] == _WINDOW
+    sure = whole & (abs(lost) > _WINDOW * world.max_speed * world.period / 5)
+    return np.where(sure, np.exp(1j * (np.angle(lost) + poses[:-1, 2])), 0)
 
 
 def _moves(poses: Floats) -> Floats:

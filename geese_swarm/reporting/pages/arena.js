@@ -3,6 +3,7 @@
 
 const TAIL_TICKS = 24;
 const MAX_TAIL_POINTS = 20000;
+const FOUND_WALL = "#e6194b";
 
 function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, camera = { x: 0, y: 0 }) {
   const pen = canvas.getContext("2d");
@@ -24,6 +25,7 @@ function drawArena(canvas, scale, replay, index, robots, chosen, ticksASecond, c
   pen.clip();
   for (const disc of discs) if (disc.name !== "load") drawDisc(view, disc);
   drawWalls(view);
+  if (chosen) drawFoundWalls(view, chosen);
   drawTails(view);
   pen.restore();
   const lingering = Math.max(Math.min(0.8 * ticksASecond, 30), 4, replay.stride);
@@ -101,6 +103,13 @@ function drawWalls({ pen, pixel, replay, index }) {
   pen.imageSmoothingEnabled = width / image.width < pixel; // or a thin wall could vanish
   pen.drawImage(image, 0, 0, width, height);
   pen.restore();
+}
+
+function drawFoundWalls({ pen, replay, index }, robot) {
+  for (const [x, y, radius] of modelOf(replay, robot.id, replay.frames[index].tick)?.walls ?? []) {
+    circle(pen, { x: x - replay.centre[0], y: y - replay.centre[1] }, radius);
+    fill(pen, FOUND_WALL);
+  }
 }
 
 function drawDisc({ pen, pixel, replay }, disc) {

@@ -32,6 +32,8 @@ async function unpack(text) {
   }
   replay.histories = replay.robots.map(() => []);
   for (const change of replay.changes) replay.histories[change.robot].push(change);
+  replay.beliefs = replay.robots.map(() => []);
+  for (const [robot, tick, text, walls] of replay.models) replay.beliefs[robot].push({ tick, text, walls });
   return replay;
 }
 
@@ -63,6 +65,12 @@ function lastBy(items, tick) {
     else high = middle;
   }
   return low - 1;
+}
+
+/** A robot's model at that tick, if it has ever corrected it. */
+function modelOf(replay, id, tick) {
+  const history = replay.beliefs[id] ?? [];
+  return history[lastBy(history, tick)];
 }
 
 function element(tag, text, className = "") {
@@ -252,6 +260,7 @@ class Player {
       return item;
     });
     if (replay.walls.some(([, image]) => image)) things.push(entry("wall", wall, null, "square"));
+    if (replay.models.some(([, , , walls]) => walls.length)) things.push(entry("wall that the chosen robot has found", FOUND_WALL, null));
     if (replay.genome_range) things.push(entry("genome heard", heard, null, "line"));
     if (replay.genome_range) things.push(entry("genome adopted", exchange, null, "line"));
     this.things.replaceChildren(...things);
@@ -267,6 +276,8 @@ class Player {
     if (change?.donors.length) {
       facts.push(`Genes from ${change.donors.map((id) => replay.robots[id]).join(" and ")}.`);
     }
+    const model = modelOf(replay, Number(this.robot.value), tick);
+    if (model) facts.push(model.text);
     this.origin.textContent = facts.join(" ");
     if (this.program.textContent !== text) this.program.textContent = text; // keeps a selection
   }

@@ -43,6 +43,7 @@ class SceneSink(Protocol):
     def wants(self, tick: int) -> bool: ...
     def add(self, scene: Scene, announcers: Iterable[str]) -> None: ...
     def change(self, tick: int, robot: str, program: str, donors: Sequence[str]) -> None: ...
+    def correct(self, tick: int, robot: str, model: Model, guess: Model) -> None: ...
 
 
 @contextmanager
@@ -117,6 +118,8 @@ class Recording:
         before, self._statuses[robot] = self._statuses.get(robot), status
         self.history.add(robot, status)
         self._note_corrections(robot, before.model if before else {}, status)
+        if (status.model, status.guess) != ((before.model, before.guess) if before else ({}, {})):
+            replay.correct(status.tick, robot, status.model, status.guess)
         adopted = before is not None and status.adoptions > before.adoptions
         if not status.program or (before and before.program == status.program and not adopted):
             return

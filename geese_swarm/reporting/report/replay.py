@@ -10,8 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
+from geese_swarm.onboard.calibration.evidence import Model, walls_in
 from geese_swarm.onboard.messages import Scene
 from geese_swarm.reporting import palette
+from geese_swarm.reporting.events import settings_text
 from geese_swarm.rooms.room import FREE, Room
 
 #: The most that the replays of one report hold in memory, and take in its page, in bytes.
@@ -71,6 +73,7 @@ class Replay:
         self._last_tick = -1
         #: By robot and the frame that first shows it. Evolved programs are long, so deflated.
         self._changes: dict[tuple[str, int], tuple[int, bytes, Sequence[str]]] = {}
+        self._models: dict[tuple[str, int], bytes] = {}  # likewise
         self._size = 0
         self._robots: dict[str, int] = {}
         self._states = {name: index for index, name in enumerate(stage.states)}
@@ -116,6 +119,14 @@ class Replay:
         self._changes[key] = tick, deflated, donors
         self._grow(growth)
 
+    def correct(self, tick: int, robot: str, model: Model, guess: Model) -> None:
+        """From `tick` on, `robot` has this model of its world."""
+        text = f"Its model: {settings_text(model) or 'as it was told'}."
+        text += f" It evolves as if: {settings_text(guess)}." * bool(guess)
+        deflated = zlib.compress(_json([tick, text, walls_in(model)]).encode())
+        self._models[robot, -(-tick // self.stride)] = deflated
+        self._grow(len(deflated) + _OVERHEAD)
+
     def packed(self) -> str:
         """JSON, deflated and in base 64: small, and with nothing that a page could mistake."""
         while True:
@@ -135,11 +146,10 @@ class Replay:
         self.stride *= 2
         kept = [tick for tick in self._frames if tick % self.stride == 0] or [self._last_tick]
         self._frames = {tick: self._frames[tick] for tick in kept}
-        self._changes = {
-            (robot, -(-frame // 2)): change for (robot, frame), change in self._changes.items()
-        }
+        self._changes, self._models = _halved(self._changes), _halved(self._models)
         self._size = sum(len(frame) + _OVERHEAD for frame in self._frames.values())
         self._size += sum(len(text) + 3 * _OVERHEAD for _, text, _ in self._changes.values())
+        self._size += sum(len(model) + _OVERHEAD for model in self._models.values())
 
     def _as_json(self) -> Iterator[str]:
         """A list of three: the head, the frames and the programs."""
@@ -169,6 +179,11 @@ class Replay:
             ],
             "colours": {name: getattr(palette, name.upper()) for name in _COLOURS},
             "changes": changes,
+            "models": [
+                [robots[robot], *json.loads(zlib.decompress(model))]
+                for (robot, _), model in self._models.items()
+                if robot in robots
+            ],
         }
         yield f"[{_json(head)}"
         for items in self._frames.values(), (_json(zlib.decompress(p).decode()) for p in programs):
@@ -176,6 +191,10 @@ class Replay:
             yield from ("," * bool(index) + item for index, item in enumerate(items))
             yield "]"
         yield "]"
+
+
+def _halved(by_frame: dict[tuple[str, int], Any]) -> dict[tuple[str, int], Any]:
+    return {(robot, -(-frame // 2)): each for (robot, frame), each in by_frame.items()}
 
 
 def _number(numbers: dict[Key, int], key: Key) -> int:

@@ -12,7 +12,7 @@ from geese_swarm.reporting.comparison import heading, run_records
 from geese_swarm.reporting.events import settings_text, tick_marks
 from geese_swarm.reporting.pages import ComparisonSection, Plot, Records
 from geese_swarm.reporting.report.board import follow
-from geese_swarm.reporting.report.calibration import Models
+from geese_swarm.reporting.report.calibration import Models, unexplained_plots
 from geese_swarm.reporting.report.curves import Curves, episode_curves, evolve_curves, swarm_curves
 from geese_swarm.reporting.report.diagram import state_diagram
 from geese_swarm.reporting.report.exchanges import exchange_plots
@@ -133,6 +133,7 @@ class RunSection:
         )
         models = Models(config, recording.corrections, recording.history.last_tick)
         self.models = models.plots(simulated=not (self.folder.path / MEMBERS).exists())
+        self.models += unexplained_plots(config, summary.episodes)
         self.corrections = models.table()
         if models.corrections:
             self.data["models"] = [each._asdict() for each in models.corrections]

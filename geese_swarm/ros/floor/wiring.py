@@ -1,7 +1,7 @@
 """A guard's end of `inputs` and `outputs`. Only it is sure to share a domain with the drivers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,8 @@ from geese_swarm.ros.transport.mailbox import Mailbox
 from geese_swarm.ros.transport.wire import NEWEST, RELIABLE
 from geese_swarm.safety.guard import STALE, Guard, silence
 from geese_swarm.safety.member import Member
-from geese_swarm.safety.wiring import READINGS, STATE, Readings
+from geese_swarm.safety.ranging import Rangefinder
+from geese_swarm.safety.wiring import ECHOES, READINGS, STATE, Readings
 
 _MOST_ECHOES = 720  # of one sensor, so that they fit in one datagram
 
@@ -22,6 +23,7 @@ class Wires:
         self, node: Node, member: Member, guard: Guard, mailbox: Mailbox, now: Callable[[], float]
     ) -> None:
         self._wiring, self._guard, self._mailbox, self._now = member.wiring, guard, mailbox, now
+        self._maps, self._mapped_at = member.pose != "none", -math.inf
         self._values: dict[str, Any] = {}
         self._heard = dict.fromkeys(self._wiring.inputs, -math.inf)
         self._state, self._state_at = "", -math.inf
@@ -48,11 +50,13 @@ class Wires:
         for name, publisher in self._publishers.items():
             publisher.publish(wiring.outputs[name].message(name == state))
         if (wiring.inputs or wiring.proximity) and not (self.trouble or guard.blindness(now)):
-            seen = [each.echoes for each in guard.rangefinders.values() if wiring.proximity]
-            thinned = [each[:: 1 + len(each) // _MOST_ECHOES] for each in seen]
-            echoes = np.concatenate([np.empty((0, 2)), *thinned]).round(3).tolist()
+            echoes = _echoes(guard.rangefinders.values() if wiring.proximity else ()).tolist()
             readings = Readings(format=1, inputs=self._values, echoes=list(map(tuple, echoes)))
             self._mailbox.send("robot node", READINGS, readings.model_dump_json().encode())
+        sensors = [each for each in guard.rangefinders.values() if each.verified]
+        if self._maps and running and any(each.heard > self._mapped_at for each in sensors):
+            self._mapped_at = now
+            self._mailbox.send("robot node", ECHOES, _echoes(sensors).tobytes())
 
     def _on_input(self, name: str, message: Any) -> None:
         if (value := self._wiring.inputs[name].read(message)) is not None:
@@ -60,3 +64,8 @@ class Wires:
 
     def _on_state(self, data: bytes) -> None:
         self._state, self._state_at = data.decode(), self._now()
+
+
+def _echoes(sensors: Iterable[Rangefinder]) -> Any:
+    thinned = [each.echoes[:: 1 + len(each.echoes) // _MOST_ECHOES] for each in sensors]
+    return np.concatenate([np.empty((0, 2)), *thinned]).round(3)

@@ -12,8 +12,10 @@ from geese_swarm.core.arrays import Floats
 from geese_swarm.core.streams import Use, episodes
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.fleet.trials import TrialLog
-from geese_swarm.onboard.messages import Answer, Scene, Senses, SwarmProgress
+from geese_swarm.onboard.calibration.evidence import common_model
+from geese_swarm.onboard.messages import Answer, Scene, Senses, SwarmModel, SwarmProgress
 from geese_swarm.onboard.real_senses import RealSenses
+from geese_swarm.onboard.trial_and_error import departure
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.wire import (
     BEST_EFFORT,
@@ -26,6 +28,7 @@ from geese_swarm.ros.transport.wire import (
 from geese_swarm.sim.swarm import Intent, Percept
 
 _REPORT_TICKS = 10  # between reports of progress in lock-step, where ticks are quick
+_OUTCOME_TICKS = 30  # between repeats of the live scores, for a robot that missed them
 _SILENT_TICKS = 25  # without an answer, after which a robot counts as lost
 
 
@@ -43,6 +46,8 @@ class ArenaPort:
         self.scores = before.scores
         #: What the robots' models expected of each episode that has begun.
         self._predicted = (before.predicted + [None] * len(self.scores))[: len(self.scores)]
+        self._departures = (before.departures + [None] * len(self.scores))[: len(self.scores)]
+        self._model = before.model
         self.reality = Reality(run.config, run.task, self.tick)
         #: Each robot's latest answer, which may be for an earlier tick, and when it came.
         self.answers: list[Answer | None] = [None] * len(self._names)
@@ -65,6 +70,8 @@ class ArenaPort:
         ]
         self._scenes: JsonPublisher[Scene] = JsonPublisher(node, "/scene", STREAM)
         self._progress: JsonPublisher[SwarmProgress] = JsonPublisher(node, "/progress", LATCHED)
+        self._models: JsonPublisher[SwarmModel] = JsonPublisher(node, "/model", LATCHED)
+        self._send_model()
         for robot, name in enumerate(self._names):
             listen(node, f"/{name}/intent", Answer, partial(self._receive, robot), BEST_EFFORT)
         self.report()
@@ -105,6 +112,7 @@ class ArenaPort:
         if robot in self.reality.failed:
             return
         pose, neighbours, facts, beacons = self.percepts[self.present[robot]]
+        repeats = self.tick % self.reality.task.settings.ticks % _OUTCOME_TICKS == 0
         senses = Senses(
             format=1,
             tick=self.tick,
@@ -115,6 +123,7 @@ class ArenaPort:
             beacons=dict(beacons),
             unheard=self.reality.unheard(robot),
             program=self.trials.program(robot),
+            outcomes=list(zip(self.scores, self._departures, strict=True)) if repeats else None,
         )
         self.senses[robot].send(senses)
 
@@ -165,6 +174,8 @@ class ArenaPort:
             ticks=self.tick,
             scores=self.scores,
             predicted=self._predicted,
+            departures=self._departures,
+            model=self._model,
             failed=[self._names[robot] for robot in sorted(self.reality.failed)],
             lost=self._lost,
             returning=self.returning,
@@ -186,11 +197,27 @@ class ArenaPort:
         if self.episode_begins:
             self.scores.append(score)
             self.trials.end()
+            self._judge(score)
             self._new_episode()
         elif self.arena.task is not self.reality.task:
             self.arena.change(self.reality.task)
         if self.report_is_due or self.tick == self.first_tick + 1:
             self.report()
+
+    def _judge(self, score: float) -> None:
+        """Hold the episode that has ended against what its robots expected."""
+        since = self.tick - self.reality.task.settings.ticks
+        answers = [each for each in self.answers if each and each.tick >= since]
+        spoiled = any(each.faults() for each in self.trials.episodes[-1:])
+        expected = [each.expected for each in answers if each.expected and not spoiled]
+        enough = 2 * len(expected) > len(answers)
+        self._departures.append(departure(score, expected * enough, self.reality.task.minimised))
+        if models := [each.model for each in answers if each.model is not None]:
+            self._model = common_model(models)
+        self._send_model()
+
+    def _send_model(self) -> None:
+        self._models.send(SwarmModel(format=1, episodes=len(self.scores), model=self._model))
 
     def _new_episode(self) -> None:
         self.trials.begin([n for robot, n in enumerate(self._names) if robot not in self.present])

@@ -17,7 +17,7 @@ from geese_swarm.ros.nodes.views import LiveViews
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
 from geese_swarm.ros.transport.wire import BEST_EFFORT, EVERY_CHANGE, LATCHED, listen, subscribe
-from geese_swarm.storage.episodes import EpisodeSummary
+from geese_swarm.storage.episodes import EpisodeSummary, warning
 from geese_swarm.storage.folder import (
     CHAMPION,
     SUMMARY,
@@ -122,9 +122,12 @@ class Observer:
         return predicted[episode] if episode < len(predicted) else None
 
     def _episode_summary(self, number: int) -> EpisodeSummary:
+        departures = self._progress.departures[: number + 1]
         return EpisodeSummary(
             score=self._progress.scores[number],
             predicted=self._predicted(number),
+            departure=departures[number] if number < len(departures) else None,
+            warning=warning(departures),
             events=events_in(self._run.config, number),
             **({} if self._simulated else self._progress.attendance[number].model_dump()),
         )

@@ -8,6 +8,7 @@ import numpy as np
 from geometry_msgs.msg import Twist
 from rclpy.node import Node
 
+from geese_swarm.core.arrays import Floats
 from geese_swarm.core.payload import Point2D, Pose2D
 from geese_swarm.onboard.messages import Recall, Senses
 from geese_swarm.onboard.parking import Parking
@@ -18,7 +19,7 @@ from geese_swarm.ros.transport.wire import BEST_EFFORT, NEWEST, RELIABLE, listen
 from geese_swarm.safety.guard import PERIOD, STALE
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import REPORT, SPEEDS, WISH, Report
-from geese_swarm.safety.wiring import READINGS, STATE, Readings
+from geese_swarm.safety.wiring import ECHOES, READINGS, STATE, Readings
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.sim.swarm import NO_POSE, Percept, Pose, SwarmTask
@@ -31,6 +32,7 @@ class Drive(ABC):
     #: The heading with most room, if the guard finds the robot hemmed in.
     way_out: float | None = None
     _blocked = False
+    _echoes: Floats | None = None
 
     def __init__(self, world: WorldSettings) -> None:
         self._has_pose = world.has_pose
@@ -65,6 +67,11 @@ class Drive(ABC):
         """Whether something that only the guard knows of was in the way, since the last call."""
         blocked, self._blocked = self._blocked, False
         return blocked
+
+    def take_echoes(self) -> Floats | None:
+        """The bearing and the distance of each, if its range sensors have measured anew."""
+        echoes, self._echoes = self._echoes, None
+        return echoes
 
     def was_obeyed(self) -> tuple[bool, bool]:
         """Whether its speed, and its turn rate, have reached the base whole since the last call."""
@@ -105,7 +112,8 @@ class GuardedDrive(Drive):
         self._latest = self._obeyed = False, False
         self._mailbox = Mailbox(member.name, "robot node")
         self._mailbox.handlers[READINGS] = self._on_readings
-        if member.wiring.inputs or member.wiring.proximity:
+        self._mailbox.handlers[ECHOES] = self._on_echoes
+        if member.wiring.inputs or member.profile.ranging:
             node.container.every(PERIOD, self._mailbox.read)
         self._record = node.create_publisher(Twist, WISH, RELIABLE)
         listen(node, REPORT, Report, self._on_report, BEST_EFFORT)
@@ -141,6 +149,9 @@ class GuardedDrive(Drive):
 
     def _on_readings(self, data: bytes) -> None:
         self._readings, self._read_at = data, time.monotonic()
+
+    def _on_echoes(self, data: bytes) -> None:
+        self._echoes = np.frombuffer(data).reshape(-1, 2)
 
     def _on_pose(self, pose: Pose2D) -> None:
         self.pose = Pose(*pose)

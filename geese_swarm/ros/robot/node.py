@@ -5,6 +5,7 @@ from std_msgs.msg import String
 
 from geese_swarm.evolution.pool import State
 from geese_swarm.onboard.messages import Answer, Senses, Status
+from geese_swarm.reporting.events import settings_text
 from geese_swarm.ros.robot.adaptation import Adaptation
 from geese_swarm.ros.robot.assigned import Assigned
 from geese_swarm.ros.robot.clocks import Clock
@@ -82,6 +83,7 @@ class RobotNode:
                 self.take_program()
             self._drive.locate(senses)
             self._adaptation.miss(senses.unheard)
+            self._adaptation.hear_outcomes(senses.outcomes)
             self.act()
 
     def act(self) -> None:
@@ -94,14 +96,16 @@ class RobotNode:
         self._controller.detour.way_out = self._drive.way_out
         obeyed = self._drive.was_obeyed()
         intent, command = self._controller.act(senses.tick, senses.episode, percept, obeyed)
+        if (echoes := self._drive.take_echoes()) is not None:
+            self._controller.calibrator.note_echoes(echoes, percept)
         self._drive.show(self._task.states[intent.state])
         answer = Answer(
             format=1,
             tick=senses.tick,
             state=intent.state,
             emission=intent.emission,
-            predicted=self._adaptation.predicted,
             command=self._drive.follow(command, senses),
+            **self._adaptation.outlook(senses.tick),
         )
         self._reply(answer)
 
@@ -114,5 +118,6 @@ class RobotNode:
     def _health(self) -> Health:
         figures = {"tick": self._tick, **self._adaptation.figures()}
         figures.pop("codons", None)
+        figures["model"] = settings_text(figures["model"] | figures.pop("guess"))
         waiting = "" if self._controller.program else "no program yet, so standing still"
         return Health(figures, waiting, self._adaptation.fault())

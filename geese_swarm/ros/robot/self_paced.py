@@ -54,8 +54,8 @@ class SelfPacedNode(RobotNode):
         if not latest or latest.episode != senses.episode or latest.tick > senses.tick:
             self._own_tick, self._state, self._counted, self._summed = 0, 0, 0.0, 0.0
         self._latest, self._latest_at, self._scattering = senses, self._time.now(), False
-        predicted = self._adaptation.predicted
-        own: Any = {"state": self._state, "counted": self._counted, "predicted": predicted}
+        own: Any = {"state": self._state, "counted": self._counted}
+        own |= self._adaptation.outlook(senses.tick)
         self._reply(Answer(format=1, tick=senses.tick, **own))
 
     def _on_recall(self, recall: Recall) -> None:

@@ -42,3 +42,13 @@ class Scoring(Part):
             )
             for given in self.settings.score
         ]
+
+    def guesses(self) -> list[dict[str, Any]]:
+        """A term may have come to count for little, or another zone in place of its own."""
+        terms, found = self.settings.score, list[dict[str, Any]]()
+        for at, given in enumerate(terms):
+            found += [{f"score.{at}.weight": given.weight / 100}] * (len(terms) > 1)
+            counted = {other.zone for other in terms if other.term == given.term}
+            others = [name for name in self.settings.zone_names if name not in counted]
+            found += [{f"score.{at}.zone": name} for name in others if given.zone]
+        return found

@@ -21,7 +21,7 @@ from geese_swarm.sim.floor import (
     standing_room,
 )
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step, whole_group
-from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit, members
+from geese_swarm.sim.part import Behaviour, Condition, Lived, Part, Term, credit, members
 from geese_swarm.sim.paths import place_on, sampled, tabulated
 from geese_swarm.sim.simd import (
     WIDTH,
@@ -39,6 +39,7 @@ from geese_swarm.sim.swarm import Box, Disc
 from geese_swarm.sim.walls import FAR
 from geese_swarm.tasks.parts.driving import head_along, head_for
 from geese_swarm.tasks.parts.names import NONE
+from geese_swarm.tasks.parts.zone_estimates import felt_place, shown_place, taken
 from geese_swarm.tasks.parts.zone_shapes import (
     IN_SIGHT,
     PATCH_SIDE,
@@ -216,7 +217,8 @@ class Zones(Part):
         self.told = told = [name for name in names if name not in mapped] * settings.has_pose
         # Without a pose, only the ground sensor can tell a zone that has a colour.
         coloured = {zone.name for zone in self.zones if zone.colour and not settings.has_pose}
-        felt = [name for name in names if name not in coloured]
+        self._felt = felt = [name for name in names if name not in coloured]
+        self._mapped = mapped
         self.readings = {"on_zone": np.zeros(len(felt))}
         self.readings |= dict.fromkeys(("zone_x", "zone_y"), np.zeros(len(told)))
         self.per_robot = dict.fromkeys(("stands_on", "ticks_on"), np.zeros(len(names), int))
@@ -303,6 +305,31 @@ class Zones(Part):
                     f"no robot can get onto {zone.name}: it is outside the arena, or walled off"
                 )
                 raise SettingError(blamed, reason)
+
+    def estimate(self, lived: Lived, believed: Any) -> dict[str, Any]:
+        """Of the zones that have a name to themselves. A `mapped` one's place is a setting."""
+        shown = dict(zip(self._felt, lived.readings["on_zone"].T, strict=True))
+        found, names = dict[str, Any](), [zone.name for zone in self.zones]
+        for name in self._mapped:
+            zone = self.zones[names.index(name)]
+            now = zone.model_copy(update={"circle": (*getattr(believed, name), zone.extent[2])})
+            if place := felt_place(now, zone, lived, shown[name] > 0):
+                found[name] = place
+        for zone, now in zip(self.zones, getattr(believed, "zones", ()), strict=False):
+            if names.count(zone.name) > 1 or zone.name not in shown:
+                continue
+            own: dict[str, Any] = {}
+            if zone.fixed and zone.name in self.told:
+                at = shown[zone.name] != 0, self.told.index(zone.name)
+                own |= shown_place(zone, lived.readings["zone_x"][at], lived.readings["zone_y"][at])
+            if believed.item_names and believed.feels_load:
+                bins = {it.name for it in believed.zones if it.takes} - {zone.name}
+                others = [shown.get(name, np.ones(len(lived.x))) > 0 for name in bins]
+                alone = ~np.any([lived.behaviour == "drop", *others], axis=0)
+                loads = lived.readings["has_item"]
+                own |= taken(now.takes, believed.item_names, loads, shown[zone.name] > 0, alone)
+            found |= {f"zones.{zone.name}.{key}": value for key, value in own.items()}
+        return found
 
     def draw(self, world: Any) -> list[Disc | Box]:
         shapes = zip(self.zones, world.centres.tolist(), world.radii.tolist(), strict=True)

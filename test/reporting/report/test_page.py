@@ -94,6 +94,18 @@ def test_a_click_on_a_robot_shows_the_program_that_it_ran_then(visit, swarm):
         )
 
 
+def test_a_click_on_a_robot_shows_its_own_map_and_model(visit, swarm):
+    page = visit(swarm / "report.html")
+    for robot, tick, found in (1, 290, True), (0, 290, False), (1, 270, False):
+        part(page, "slider").fill(str(tick))
+        part(page, "canvas").click(position=on_canvas(page, *place_at(robot, tick)[:2]))
+        url = part(page, "canvas").evaluate("canvas => canvas.toDataURL()")
+        with Image.open(io.BytesIO(b64decode(url.partition(",")[2]))) as picture:
+            pixel = picture.getpixel((*on_canvas(page, 2, -2).values(),))
+        assert (pixel == (0xE6, 0x19, 0x4B, 0xFF)) == found
+        assert ("Its model: 1 cell of wall" in part(page, "origin").inner_text()) == found
+
+
 def test_a_robot_is_drawn_where_it_was_in_the_colour_of_its_state(visit, swarm):
     page = visit(swarm / "report.html")
     part(page, "slider").fill("130")
@@ -141,7 +153,7 @@ def test_names_from_users_files_stay_text(visit, swarm):
 def test_every_figure_shows(visit, swarm):
     page = visit(swarm / "report.html")
     drawn = page.locator("figure img").evaluate_all("all => all.map(each => each.naturalWidth > 0)")
-    assert drawn == [True] * 6
+    assert drawn == [True] * 7
 
 
 @pytest.mark.parametrize(("width", "height"), [(360, 640), (640, 360), (844, 390), (1280, 600)])

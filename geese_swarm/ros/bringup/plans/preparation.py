@@ -160,5 +160,6 @@ def _after_last_episode(run: Run, summary: SwarmSummary) -> SwarmProgress:
         ticks=len(episodes) * run.task.settings.ticks,
         scores=[episode.score for episode in episodes],
         predicted=[episode.predicted for episode in episodes],
+        departures=[episode.departure for episode in episodes],
         attendance=[Attendance(**each.model_dump()) for each in episodes if run.members],
     )
