@@ -50,6 +50,8 @@ class Lived(NamedTuple):
     y: Any
     behaviour: Any  # by name
     readings: Mapping[str, Any]
+    #: Once in an episode: the first ticks of this one and of a few before it.
+    openings: Sequence[Any] = ()
 
 
 class Part:

@@ -153,6 +153,8 @@ class SwarmTask(Task):
     fact_count: int = 0
     #: What robots calibrate, beside their motion.
     fitted: Sequence[Fit] = ()
+    #: The settings of places that they find for themselves, beside walls.
+    surveyed: Sequence[str] = ()
     #: Where this is the true world: the task that the robots were given.
     nominal: Any = None
     #: The part, if it has one, whose blocks come to stand in the robots' way.
@@ -212,11 +214,13 @@ class SwarmTask(Task):
         """The world as its robots know it, once they have calibrated what they can."""
         if not self.nominal:
             return self
-        known = [*_SHARED]
+        known, true, given = [*_SHARED], self.settings, self.nominal.settings
+        found = {}
         if self._calibrated and self.settings.has_pose:
             known += *_CALIBRATED, *(name for fit in self.fitted for name in fit.settings)
-        true, given = self.settings, self.nominal.settings
-        changes = {name: getattr(true, name) for name in known}
+            known += self.surveyed
+            found["obstacles.added"] = [it for it in true.obstacles if it not in given.obstacles]
+        changes = {name: getattr(true, name) for name in known} | found
         for name in {"max_speed", "max_turn_rate"} & changes.keys():  # it never tries for more
             changes[name] = min(changes[name], getattr(given, name))
         return cast(SameTask, self.nominal.changed(changes))

@@ -94,6 +94,18 @@ def test_they_find_out_about_a_zone_and_see_it_come_right(reality):
     assert not any(swarm.models)
 
 
+def test_they_find_where_the_items_lie_and_about_how_many():
+    task = ERRAND | {"agents": 3, "ticks": 90, "items": [{"name": "litter", "count": 20}]}
+    task["zones"] = [*task["zones"], {"name": "south", "box": [-3, -3, 3, 0]}]
+    swarm = Surveyors(
+        load_config("missions/cleaning", {"task": task}).make_task(), "in stop do 1 stop;"
+    )
+    for _ in range(10):
+        swarm.episode({"items.litter.count": 100, "items.litter.zone": "south"})
+    found = common_model(swarm.models)
+    assert found["items.litter.zone"] == "south" and 65 < found["items.litter.count"] < 150
+
+
 def test_they_find_a_nest_that_nobody_points_out():
     task = load_config("demo", {"task.agents": 3, "task.ticks": 150}).make_task()
     swarm = Surveyors(task, HAND_CODED.read_text())

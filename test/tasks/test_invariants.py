@@ -126,9 +126,11 @@ def test_on_the_floor_jitter_is_no_distance(tmp_path):
         assert arena.score(poses) == pytest.approx(12 * 600 * speed, rel=0.2)
 
 
-def test_robots_are_not_routed_round_a_wall_of_which_they_are_not_told(tmp_path):
+def test_robots_are_routed_round_a_wall_only_if_they_are_told_of_it_or_map_it(tmp_path):
     wall, going = {"obstacles": [{"box": [-0.05, -3, 0.05, 2]}]}, "in randwalk do 1.0 to_z;"
-    assert api.score(config_of(tmp_path, WALLED | {"reality": wall}), going, 20)["score"] == 0
+    for calibrate, score in (False, 0), (True, 4):
+        untold = WALLED | {"reality": wall, "swarm": {"calibrate": calibrate}}
+        assert api.score(config_of(tmp_path, untold), going, 20)["score"] == score
     assert api.score(config_of(tmp_path, {"task": WALLED["task"] | wall}), going, 20)["score"] == 4
 
 

@@ -25,6 +25,7 @@ from geese_swarm.sim.swarm import Intent, Percept, Pose, SwarmTask
 
 _MOTION_TICKS, _SENSE_TICKS = 150, 300
 _MOST_WITNESSES, _SCANS, _UNSETTLED_TICKS = 11, 40, 11
+_OPENINGS, _OPENING_TICKS = 8, 30
 #: After so many episodes the first robot looks whether a wall is still there; the next, twice that.
 _DOUBT_EPISODES = 2
 #: The columns of its log. The first five are those of a trace.
@@ -46,6 +47,7 @@ class Calibrator:
         self._findings, self._news = Findings(), News()
         self._mapper, self._scans = Mapper(nominal, self._findings), deque[Scan](maxlen=_SCANS)
         self._log: deque[Sequence[float]] = deque(maxlen=_SENSE_TICKS)
+        self._openings: deque[Floats] = deque(maxlen=_OPENINGS)
         self._witnesses: dict[str, deque[Sequence[float]]] = {}
         self._votes: list[Votes] = [{} for _ in nominal.fitted]
         self._episode = -1
@@ -152,13 +154,16 @@ class Calibrator:
 
     def _estimates(self, rows: Floats) -> Model:
         task, found = self._nominal, Model()
-        if isinstance(task, PartTask):
-            facts = (name for name in task.readings if name not in task.beacons)
-            readings = {name: rows[:, _SENSED:][:, task.rows[name]] for name in facts}
-            states = np.take(task.states, rows[:, _STATE].astype(int))
-            lived = Lived(rows[:, _X], rows[:, _Y], states, readings)
-            for part in task.parts:
-                found |= part.estimate(lived, self.task.settings)
+        if not isinstance(task, PartTask):
+            return found
+        lived, first = _lived(task, rows), int(rows[0, _TICK])
+        opened = self._openings and self._openings[-1][0, _TICK] == first
+        opening = min(_OPENING_TICKS, task.settings.ticks // 3)
+        if first % task.settings.ticks == 0 and len(rows) >= opening > 0 and not opened:
+            self._openings.append(rows[:opening])
+            lived = lived._replace(openings=[_lived(task, each) for each in self._openings])
+        for part in task.parts:
+            found |= part.estimate(lived, self.task.settings)
         return found
 
     def _map(self, rows: Floats, scans: Sequence[Scan], now: int) -> None:
@@ -233,7 +238,7 @@ class Calibrator:
             "log": np.array(self._log),
             "witnesses": [[name, list(trace)] for name, trace in self._witnesses.items()],
             "votes": self._votes,
-            "findings": [self._findings.state(), self._news, self._doubted],
+            "findings": [self._findings.state(), self._news, self._doubted, [*self._openings]],
             "counts": [self._episode, self._unshared, self._unstudied],
         }
 
@@ -243,7 +248,8 @@ class Calibrator:
         self._witnesses = {name: deque(trace, _SENSE_TICKS) for name, trace in state["witnesses"]}
         self._votes = state["votes"]
         if "findings" in state:  # which an earlier release did not keep
-            findings, news, doubted = state["findings"]
+            findings, news, doubted, openings = state["findings"]
+            self._openings.extend(openings)
             self._findings.restore(findings)
             self._news = {thing: (value, tick) for thing, (value, tick) in news.items()}
             self._doubt(doubted or self.model)
@@ -257,6 +263,13 @@ def world_with(nominal: SwarmTask, model: Model) -> SwarmTask | None:
         task.arena(0)
         return task
     return None
+
+
+def _lived(task: PartTask, rows: Floats) -> Lived:
+    facts = (name for name in task.readings if name not in task.beacons)
+    readings = {name: rows[:, _SENSED:][:, task.rows[name]] for name in facts}
+    behaviours = np.take(task.states, rows[:, _STATE].astype(int))
+    return Lived(rows[:, _X], rows[:, _Y], behaviours, readings)
 
 
 def _driving(rows: Floats) -> tuple[Floats, Floats, Floats]:

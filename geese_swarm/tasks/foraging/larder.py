@@ -54,9 +54,9 @@ class Larder(Part):
 
     @cached_property
     def arena_constants(self) -> dict[str, Any]:  # type: ignore[override]
-        given = self.settings
+        given, told = self.settings, self.task.nominal or self.task
         return {
-            "sites": random_sites(given, self.task.body.walls, self.task.model.body.walls),
+            "sites": random_sites(given, self.task.body.walls, told.body.walls),
             "source_distance": given.source_distance,
             "food": sum(zone.stock or 0 for zone in given.zones),
             "ticks": given.ticks,

@@ -87,6 +87,7 @@ class Foraging(RuleTask):
     settings: ForagingSettings
     flags = "drop_food", "want_food"
     default_behaviour = wander
+    surveyed = ("nest",)
 
     @cached_property
     def world_parts(self) -> Sequence[Part]:  # type: ignore[override]

@@ -125,7 +125,7 @@ class Driving(Part):
 
     @cached_property
     def floor(self) -> Floor:
-        return Floor(self.task.body, self.task.model.body.walls)
+        return Floor(self.task.body, (self.task.nominal or self.task).body.walls)
 
     @property
     def constants(self) -> dict[str, Any]:  # type: ignore[override]

@@ -38,6 +38,7 @@ from geese_swarm.sim.simd import (
 from geese_swarm.sim.swarm import Box, Disc
 from geese_swarm.sim.walls import FAR
 from geese_swarm.tasks.parts.driving import head_along, head_for
+from geese_swarm.tasks.parts.item_estimates import estimate_items
 from geese_swarm.tasks.parts.names import NONE
 from geese_swarm.tasks.parts.zone_estimates import felt_place, shown_place, taken
 from geese_swarm.tasks.parts.zone_shapes import (
@@ -307,10 +308,11 @@ class Zones(Part):
                 raise SettingError(blamed, reason)
 
     def estimate(self, lived: Lived, believed: Any) -> dict[str, Any]:
-        """Of the zones that have a name to themselves. A `mapped` one's place is a setting."""
+        """Where zones lie, what they take, and what lies in them. Each needs a name of its own."""
         shown = dict(zip(self._felt, lived.readings["on_zone"].T, strict=True))
-        found, names = dict[str, Any](), [zone.name for zone in self.zones]
-        for name in self._mapped:
+        names = [zone.name for zone in self.zones]
+        found = estimate_items(self.task, lived.openings, believed)
+        for name in self._mapped:  # whose place is a setting of that name
             zone = self.zones[names.index(name)]
             now = zone.model_copy(update={"circle": (*getattr(believed, name), zone.extent[2])})
             if place := felt_place(now, zone, lived, shown[name] > 0):
@@ -326,7 +328,8 @@ class Zones(Part):
                 bins = {it.name for it in believed.zones if it.takes} - {zone.name}
                 others = [shown.get(name, np.ones(len(lived.x))) > 0 for name in bins]
                 alone = ~np.any([lived.behaviour == "drop", *others], axis=0)
-                loads = lived.readings["has_item"]
+                heavy = [items.name for items in believed.items if items.holders > 1]
+                loads = lived.readings["has_item"] * ~np.isin(believed.item_names, heavy)
                 own |= taken(now.takes, believed.item_names, loads, shown[zone.name] > 0, alone)
             found |= {f"zones.{zone.name}.{key}": value for key, value in own.items()}
         return found
