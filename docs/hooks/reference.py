@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
@@ -85,9 +85,13 @@ def _parts() -> Iterator[str]:
 
 
 def _words(part: Any) -> Iterator[tuple[str, str, str]]:
-    for word, condition in part.conditions.items():
+    """A part's class has only the words that do not depend on a mission."""
+    conditions, behaviours = (
+        each if isinstance(each, Mapping) else {} for each in (part.conditions, part.behaviours)
+    )
+    for word, condition in conditions.items():
         yield word, "condition", f"Holds when {condition.holding}."
-    for word, behaviour in part.behaviours.items():
+    for word, behaviour in behaviours.items():
         parameter = f"({behaviour.parameter[0]:g})" if behaviour.parameter else ""
         yield word + parameter, "behaviour", f"The robot is {behaviour.doing}."
     for word, term in part.terms.items():

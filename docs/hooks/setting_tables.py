@@ -35,13 +35,13 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 
 def sections() -> Iterator[tuple[str, list[Row]]]:
-    run = _rows(Config, "", ["settings.md", "geese.md", "teams.md", "simulation.md"], {"task"})
+    run = _rows(Config, "", ["simulation.md", "settings.md", "geese.md", "teams.md"], {"task"})
     groups: dict[str, list[Row]] = {}
     for row in run:
         group, dot, _ = row[0].partition(".")
         groups.setdefault(f"{group}`" if dot else "Every run", []).append(row)
     yield from groups.items()
-    world = ["settings.md", "reality.md", "rooms.md"]
+    world = ["rooms.md", "reality.md", "settings.md"]
     yield "Every swarm's world", list(_rows(WorldSettings, "task.", world))
     for title, task, pages in [
         ("Foraging", "foraging", ["foraging.md", *world]),
@@ -75,6 +75,7 @@ def _rows(
         if entry or not inner:
             keys = [path, *([name] if ".NAME." in path else [])]
             meaning = next((written[key] for key in keys if key in written), _comment(model, name))
+            meaning = meaning or f"See [{pages[0]}]({pages[0]})"
             needs = [f"*Needs {it.what}.*" for it in field.metadata if isinstance(it, Needs)]
             yield f"`{path}`", _default(field), _takes(field), " ".join([_closed(meaning), *needs])
         if inner:

@@ -37,7 +37,7 @@ def _listed(given: Any) -> Any:
 class Event(Settings):
     """What befalls a swarm from a tick on. No robot is told."""
 
-    tick: int = Field(ge=0)
+    tick: int = Field(ge=0)  # from which it holds
     reality: Annotated[dict[str, Any], BeforeValidator(lambda given: given or {})] = {}
     fail: Annotated[list[str], BeforeValidator(_listed)] = []  # they then stand still and silent
 
@@ -45,24 +45,23 @@ class Event(Settings):
 class SwarmSettings(Settings):
     """A swarm on ROS. `task.agents` is the number of robots."""
 
-    ticks: int = Field(6000, ge=1, le=10**9)
-    mode: Literal["lockstep", "realtime"] = "lockstep"
-    processes: int = Field(2, ge=1, le=60)  # that the robots are spread over
-    record: bool = True
-    marker_ticks: int = Field(2, ge=0)  # between /markers in lock-step; 0: none, in any mode
-    generation_ticks: int = Field(
-        30, ge=1
-    )  # between calibrations, and a resting robot's generations
+    ticks: int = Field(6000, ge=1, le=10**9)  # the run's length; an episode lasts `task.ticks`
+    mode: Literal["lockstep", "realtime"] = "lockstep"  # whether a tick waits for every robot
+    processes: int = Field(2, ge=1, le=60)  # how many the robots are spread over
+    record: bool = True  # whether to write a bag
+    marker_ticks: int = Field(2, ge=0)  # ticks between /markers in lock-step; 0: none at all
+    #: Ticks between a robot's calibrations, and between its generations while it rests.
+    generation_ticks: int = Field(30, ge=1)
     #: A robot's pace of search. Null: as many as make 720,000 robot-steps, up to 200.
     simulations_per_second: Annotated[float | None, _ON_BOARD, _PACED] = Field(None, gt=0, le=1e6)
     #: Of neighbours. Null: half the arena's width.
     genome_range: Annotated[float | None, _GOSSIP] = Field(None, ge=0)
-    max_neighbours: Annotated[int, _ON_BOARD] = Field(8, ge=1, le=256)  # parents in a generation
-    announcers: Annotated[int, _GOSSIP] = Field(32, ge=1)  # a larger swarm takes turns
+    max_neighbours: Annotated[int, _ON_BOARD] = Field(8, ge=1, le=256)  # that one generation hears
+    announcers: Annotated[int, _GOSSIP] = Field(32, ge=1)  # in one exchange; the rest take turns
     calibrate: bool = True  # whether each robot corrects its model by what it lives
     genome_loss: Annotated[float, _GOSSIP] = Field(0.0, ge=0, le=1)  # announcements that are missed
     events: Annotated[list[Event], BeforeValidator(_listed)] = Field([], max_length=1000)
-    #: Of a core, for a process's evolution.
+    #: The share of a core that a process's evolution may take.
     cpu_share: Annotated[float, _REAL_TIME] = Field(0.5, gt=0, le=1)
     timeout: float = Field(60.0, gt=0)  # seconds of silence after which a node counts as dead
     #: For real robots to regain their start poses. 0: they stay; null: by the arena's size.

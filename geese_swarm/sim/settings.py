@@ -24,17 +24,17 @@ class WorldSettings(TaskSettings):
 
     files = (*TaskSettings.files, "map", "map.image")
 
-    agents: int = Field(12, ge=1, le=MAX_AGENTS)
-    ticks: int = Field(600, ge=1, le=10_000_000)  # in an episode
+    agents: int = Field(12, ge=1, le=MAX_AGENTS)  # the size of the swarm
+    ticks: int = Field(600, ge=1, le=10_000_000)  # the length of an episode
     period: float = Field(0.2, ge=0.001, le=3600)  # seconds in a tick
-    width: Annotated[float, _WITHOUT_A_MAP] = Field(6.0, gt=0, le=1e6)
-    height: Annotated[float, _WITHOUT_A_MAP] = Field(6.0, gt=0, le=1e6)
-    edge: Literal["wall", "reflect", "wrap"] = "wall"
+    width: Annotated[float, _WITHOUT_A_MAP] = Field(6.0, gt=0, le=1e6)  # along x, in metres
+    height: Annotated[float, _WITHOUT_A_MAP] = Field(6.0, gt=0, le=1e6)  # along y
+    edge: Literal["wall", "reflect", "wrap"] = "wall"  # agents have bodies only between walls
     map: str | None = None  # a Nav2 map, in place of the rectangle
-    obstacles: tuple[Obstacle, ...] = Field((), max_length=1000)
-    robot_radius: Annotated[float, _BODIES] = Field(0.105, ge=0)
-    max_speed: float = Field(0.22, gt=0)
-    max_turn_rate: Annotated[float, _BODIES] = Field(2.84, gt=0)
+    obstacles: tuple[Obstacle, ...] = Field((), max_length=1000)  # each with one shape
+    robot_radius: Annotated[float, _BODIES] = Field(0.105, ge=0)  # in metres
+    max_speed: float = Field(0.22, gt=0)  # in m/s
+    max_turn_rate: Annotated[float, _BODIES] = Field(2.84, gt=0)  # in rad/s
     track: Annotated[float, _WHEELS] = Field(0.16, gt=0, le=10)  # between the wheels
     #: None: full speed and full turn at once.
     max_wheel_speed: Annotated[float | None, _BODIES] = Field(None, gt=0)

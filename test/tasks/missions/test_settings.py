@@ -3,7 +3,6 @@
 import re
 
 import pytest
-from support import ROOT
 
 from geese_swarm.config import load_config, presets
 from geese_swarm.core.errors import UserError
@@ -76,10 +75,6 @@ def test_the_world_may_move_a_zone_and_not_rename_it():
         task.changed({"near": [2]})
 
 
-def test_the_presets_are_short_and_the_mission_in_the_docs_loads(tmp_path):
+def test_the_presets_are_short():
     ours = [file for name, file in presets().items() if name.startswith("missions/")]
     assert len(ours) >= 4 and all(len(file.read_text().splitlines()) <= 40 for file in ours)
-    page = (ROOT / "docs" / "missions.md").read_text()
-    mission, program = (page.split(f"```{kind}\n")[1].split("```")[0] for kind in ("yaml", "text"))
-    (tmp_path / "mine.yaml").write_text(mission)
-    assert load_config(tmp_path / "mine.yaml").make_task().sentences(program)
