@@ -2,7 +2,10 @@
 site_name: geese_swarm
 strict: true
 use_directory_urls: false  # so that it opens from the disk
-theme: {name: mkdocs, highlightjs: false}  # which would be fetched from the internet
+theme:
+  name: mkdocs
+  navigation_depth: 3
+  highlightjs: false  # it would be fetched from the internet
 hooks: [docs/hooks/reference.py, docs/hooks/layout.py]
 exclude_docs: |
   *.py

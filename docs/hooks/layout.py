@@ -40,7 +40,7 @@ def on_page_markdown(markdown: str, page: Any, config: Any, **_: Any) -> str:
             log.warning("%s links to %s, which does not exist", page.file.src_uri, link[2])
             return label
         path = target.relative_to(docs.parent).as_posix()
-        return f"`{path}`" if label.strip("`") == path else f"{label} (`{path}`)"
+        return f"`{path}`" if label.strip("`/") == path else f"{label} (`{path}`)"
 
     def with_plain_bars(row: re.Match[str]) -> str:
         """GitHub needs a backslash before a bar in a table's code, and MkDocs would show it."""
