@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 import typer
@@ -14,16 +15,18 @@ from support import GEESE, ROOT, claimed_domain
 from typer.testing import CliRunner
 
 from geese_swarm.cli.main import build_app
+from geese_swarm.cli.options import configure
 from geese_swarm.fleet.file import load_fleet
+from geese_swarm.storage.champion import read_team
 
 FULL = "GEESE_TEST_FULL" in os.environ
 #: What each command is also given, unless the run is full. Of two options, the later wins.
 BRIEF = {
     "evolve": "--set budget=300 --set prune=0 --threads 1",
     "report": "--baseline 0",
-    "swarm": "--set task.ticks=30 --ticks 60 --processes 1 --robots 3",
+    "swarm": "--set task.ticks=30 --ticks 60 --processes 1 --robots 3 --set prune=0"
+    " --set swarm.simulations_per_second=5",
 }
-EVOLVING, FIXED = "--set prune=0 --set swarm.simulations_per_second=5", "--no-record"
 #: Real robots keep real time, so their episodes are always cut short.
 SHORT = "--set", "task.ticks=25"
 SET_UP = ["make", "setup"], ["source", ".venv/bin/activate"]
@@ -57,13 +60,24 @@ def run(computer, words):
     """Returns what it printed. Those without ROS share this process, which saves their start."""
     words = words if FULL else words + BRIEF.get(words[0], "").split()
     if words[0] == "swarm":
-        words = words if FULL else words + (FIXED if "--program" in words else EVOLVING).split()
         code, output = computer.start(*GEESE, *words).wait(1800), computer.log
     else:
         result = CliRunner().invoke(build_app(words[0]), words, catch_exceptions=False)
         code, output = result.exit_code, result.output
     assert code == 0, output
     return output
+
+
+def check(words):
+    """For a command that is too slow to run: its options, its settings and its files are right."""
+    name, *rest = words
+    given = typer.main.get_command(build_app(name)).commands[name].make_context(name, rest).params
+    if "fleet_name" in given:
+        assert {*(given.get("names") or ())} <= {*load_fleet(given["fleet_name"]).names}
+    if source := given.get("config_name") or given.get("fleet_name"):
+        task = configure(source, given.get("changes"), {}).make_task()
+        for file in filter(None, [given.get("program"), *(given.get("programs") or ())]):
+            assert read_team(Path(file), task)
 
 
 def summary(computer, name):
@@ -76,29 +90,32 @@ def score(output):
 
 @pytest.mark.ros
 def test_a_first_swarm(computer, follow):
-    _, report, simple, champion, _ = [run(computer, words) for words in follow("1_first_swarm")]
+    *steps, weak_motors = follow("1_first_swarm")
+    _, report, simple, champion = [run(computer, words) for words in steps]
     assert "runs/first/report.html" in report and "silent_score" in champion
-    assert score(champion) > score(simple) or not FULL
     assert all(robot["generations"] for robot in summary(computer, "first")["robots"])
-    for robot in summary(computer, "slow")["robots"]:
-        assert robot["model"]["max_speed"] == pytest.approx(0.15, abs=0.02)
+    check(weak_motors)
+    if FULL:
+        assert score(champion) > score(simple)
+        assert "corrected its model: max_speed is 0.1" in run(computer, weak_motors)
 
 
-@pytest.mark.ros
 def test_a_mission_of_your_own(computer, follow):
-    first, _, report, swarm = [run(computer, words) for words in follow("2_own_mission")]
-    assert score(first) > 10 and "runs/parcels/report.html" in report and "Episode scores" in swarm
-    assert summary(computer, "parcels")["runs"][0]["held_out"] > 10 or not FULL
+    *steps, on_ros = follow("2_own_mission")
+    first, _, report = [run(computer, words) for words in steps]
+    assert score(first) > 10 and "runs/parcels/report.html" in report
+    check(on_ros)
+    if FULL:
+        assert summary(computer, "parcels")["runs"][0]["held_out"] > 10
+        assert "Episode scores" in run(computer, on_ros)
 
 
-def test_real_robots_are_simulated_and_every_command_is_understood(computer, follow):
-    for name, *words in follow("3_real_robots"):
-        command = typer.main.get_command(build_app(name)).commands[name]
-        given = command.make_context(name, list(words)).params
-        if name == "evolve":
-            assert "Champion" in run(computer, [name, *words])
-        elif "fleet_name" in given:
-            assert {*(given.get("names") or ())} <= {*load_fleet(given["fleet_name"]).names}
+def test_real_robots_as_far_as_no_robot_is_needed(computer, follow):
+    for words in follow("3_real_robots"):
+        if words[0] == "evolve":
+            assert "Champion" in run(computer, words)
+        else:
+            check(words)
 
 
 @pytest.mark.ros
