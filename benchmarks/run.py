@@ -6,7 +6,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = "santa_fe", "boids", "foraging", "rooms", "threads", "grammar_size", "ros_swarm"
+NAMES = (
+    "santa_fe",
+    "boids",
+    "foraging",
+    "rooms",
+    "environment",
+    "threads",
+    "grammar_size",
+    "ros_swarm",
+)
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 

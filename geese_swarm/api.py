@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from geese_swarm.config import Config, load_config
 from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.compiled import checked_inlined as inlined
 from geese_swarm.core.compiled import checked_kernel as kernel
-from geese_swarm.core.errors import RunError, UserError
+from geese_swarm.core.errors import RunError, UserError, not_installed
 from geese_swarm.core.settings import Settings
-from geese_swarm.core.streams import Episodes, draw, uniform
+from geese_swarm.core.streams import Episodes, Use, draw, episodes, uniform
 from geese_swarm.core.task import Outcome, Task, TaskSettings
 from geese_swarm.core.words import ProgramError, Words
 from geese_swarm.evolution.agent import Agent
 from geese_swarm.experiments import evolve as evolution
+from geese_swarm.experiments.batch_env import BatchEnv
 from geese_swarm.experiments.champions import held_out_figures
 from geese_swarm.experiments.run import Progress
 from geese_swarm.grammar import Genomes, Grammar
@@ -30,12 +32,13 @@ from geese_swarm.storage.champion import Champion, read_champion
 from geese_swarm.storage.folder import RunSummary
 
 __all__ = [
-    "Agent", "Arena", "Behaviour", "Box", "Champion", "Code", "Condition", "Config", "Disc",
-    "Episodes", "Fit", "Floats", "Genomes", "Grammar", "Intent", "Outcome", "Part", "Percept",
-    "ProgramError", "Progress", "RunError", "RunSummary", "Settings", "StepTask", "Steps",
-    "SwarmTask", "Task", "TaskSettings", "Term", "UserError", "Words", "WorldSettings", "advance",
-    "credit", "draw", "evolve", "huddled_start", "inlined", "kernel", "load_config", "neighbours",
-    "new_crowd", "read_champion", "rehearse", "scattered", "score", "step", "uniform",
+    "Agent", "Arena", "BatchEnv", "Behaviour", "Box", "Champion", "Code", "Condition", "Config",
+    "Disc", "Episodes", "Fit", "Floats", "Genomes", "Grammar", "Intent", "Outcome", "Part",
+    "Percept", "ProgramError", "Progress", "RunError", "RunSummary", "Settings", "StepTask",
+    "Steps", "SwarmTask", "Task", "TaskSettings", "Term", "Use", "UserError", "Words",
+    "WorldSettings", "advance", "credit", "draw", "episodes", "evolve", "huddled_start", "inlined",
+    "kernel", "load_config", "neighbours", "new_crowd", "parallel_env", "read_champion", "rehearse",
+    "scattered", "score", "step", "uniform",
 ]  # fmt: skip
 
 
@@ -66,3 +69,12 @@ def score(
     if episodes is not None and episodes < 1:
         raise UserError(f"episodes must be at least 1, not {episodes}")
     return held_out_figures(config.real_task(task), team, config.seed, episodes or config.held_out)
+
+
+def parallel_env(config: Config, use: Use = Use.TRAINING, program: str | None = None) -> Any:
+    """The world as a PettingZoo `ParallelEnv`. The arguments are those of `BatchEnv`."""
+    try:
+        from geese_swarm.experiments.parallel_env import SwarmEnv
+    except ModuleNotFoundError as error:
+        raise UserError(f"{not_installed(error)}: install the extra `pettingzoo`") from None
+    return SwarmEnv(BatchEnv(config, 1, use, program), config.robot_names)
