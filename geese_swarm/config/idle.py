@@ -13,13 +13,14 @@ from geese_swarm.core.settings import Needs, Settings, flattened
 from geese_swarm.evolution.algorithms import ALGORITHMS
 from geese_swarm.evolution.settings import AgentConfig
 
+_SCORING = "eval", "explain"
 _SIMULATED = "reality", "swarm.processes", "swarm.events", "swarm.genome_loss"
 
 
 def idle_settings(config: Config, command: str) -> dict[str, str]:
     """By dotted path, with the reason. A fleet's robots and arena count as one command."""
     on_ros = command in ("swarm", "fleet")
-    fixed = command == "eval" or (on_ros and config.swarm.programs)
+    fixed = command in _SCORING or (on_ros and config.swarm.programs)
     types: list[type[Settings]] = [EvalConfig]
     if not fixed:
         on_board = on_ros and config.algorithm == "geese"
@@ -62,12 +63,12 @@ def _by_command(config: Config, command: str) -> dict[str, str]:
         unmet = dict.fromkeys(_SIMULATED, "a simulation, such as `geese swarm`") | {"algorithm": ""}
     elif command == "swarm":
         unmet["swarm.return_seconds"] = "real robots, or Gazebo"
-    elif command == "eval":
+    elif command in _SCORING:
         for name in config.task.search_only:
             unmet[f"task.{name}"] = "evolution, and changes no score"
         if not config.task_type.episodes_differ:
             unmet["seed"] = "a task whose episodes differ"
-    if command != "eval" and config.algorithm == "pso" and not config.swarm.programs:
+    if command not in _SCORING and config.algorithm == "pso" and not config.swarm.programs:
         unmet["task.grammar"] = "an algorithm that writes programs from a grammar"
     return unmet
 

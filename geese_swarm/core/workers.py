@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Returned = TypeVar("Returned")
+Show = Callable[[str, float], None]
+"""Is given the present step of a job, and the share of the whole that is done."""
 
 
 class Workers:

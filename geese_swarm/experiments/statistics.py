@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from geese_swarm.core.arrays import Floats
+
 #: Beyond this many methods, only Kruskal-Wallis is run: the pairs would fill pages.
 MAX_METHODS_IN_PAIRS = 30
 #: With ties, every split of the runs is tried up to 10 against 10. That takes a second.
@@ -25,6 +27,13 @@ class Descriptives(NamedTuple):
     def of(cls, values: Sequence[float]) -> "Descriptives":
         sd = float(np.std(values, ddof=1)) if len(values) > 1 else None
         return cls(float(np.mean(values)), sd, min(values), float(np.median(values)), max(values))
+
+
+def margin(values: Floats) -> float:
+    """Half the width of the 95% interval of their mean, by Student's t."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values)))
 
 
 class Difference(NamedTuple):
