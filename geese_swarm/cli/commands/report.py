@@ -1,12 +1,10 @@
-import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
-from geese_swarm.core.workers import Workers, shielded
+from geese_swarm.cli.progress import with_progress
 from geese_swarm.reporting.report.page import write_report
 
 _BASELINE = "The most simulations for the random search that a run is held against. 0: none."
@@ -19,17 +17,4 @@ def command(
     baseline: Annotated[int | None, typer.Option(min=0, help=_BASELINE)] = None,
 ) -> None:
     """Write report.html in the first DIR. Several DIRs are compared."""
-    console, workers = Console(stderr=True), Workers(len(os.sched_getaffinity(0)))
-    interruptions: list[BaseException] = []
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        row = bar.add_task("opening the folders", total=1)
-
-        def show(step: str, share: float) -> None:
-            if interruptions:
-                raise interruptions[0]
-            bar.update(row, description=step, completed=share)
-
-        page = shielded(
-            lambda: write_report(folders, baseline, workers, show), interruptions.append
-        )
-    print(page)
+    print(with_progress("opening the folders", partial(write_report, folders, baseline)))

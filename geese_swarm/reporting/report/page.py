@@ -6,7 +6,7 @@ from pathlib import Path
 
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import write_atomically
-from geese_swarm.core.workers import ONE_THREAD, Workers
+from geese_swarm.core.workers import ONE_THREAD, Show, Workers
 from geese_swarm.reporting.comparison import Method, by_world, distinct
 from geese_swarm.reporting.figures import line_plot
 from geese_swarm.reporting.pages import (
@@ -30,58 +30,61 @@ REPORT, EXPORTS = "report.html", "report"
 MAX_SECTIONS = 8
 
 
-ShowProgress = Callable[[str, float], None]
-"""Is given the present step, and the share of the whole that is done."""
-
-
 def write_report(
     paths: Sequence[Path],
     baseline: int | None = None,
     workers: Workers = ONE_THREAD,
-    show: ShowProgress = lambda step, share: None,
+    show: Show = lambda step, share: None,
 ) -> Path:
     """Into the first folder. Returns the page's path. `baseline` limits its random searches."""
     folders, home = open_folders(paths), paths[0]
-    shown = folders[:MAX_SECTIONS]
-    sections, headlines = [], []
+    shown, sections = folders[:MAX_SECTIONS], []
+
+    def advance(step: str, stage: int, place: int, share: float) -> None:
+        show(step, (stage + (place + share) / len(shown)) / 2)
+
     try:
         for place, folder in enumerate(shown):
-
-            def advance(step: str, share: float, place: int = place) -> None:
-                show(step, (place + share) / len(shown))
-
-            advance("replays and figures", 0)
+            advance("replays and figures", 0, place, 0)
             exports = home / EXPORTS / (f"{place + 1}-{slug(folder.name)}" if place else "")
-            sections.append(section := _section(folder, 1 / len(shown), exports))
-            searching = partial(advance, "random search, for a baseline")
-            search = partial(
-                random_search, folder, section.simulations, baseline, workers, searching
-            )
-            headlines.append(section.headline(search))
-        _write_page(folders, sections, headlines, home)
+            explaining = partial(advance, "explaining the champion", 0, place)
+            sections.append(_section(folder, 1 / len(shown), exports, workers, explaining))
+        # Random search takes longer than all the rest, so the page is first written without it.
+        write_page = _page_writer(folders, sections, home)
+        write_page(headlines := [section.headline(lambda: None) for section in sections])
+        for place, section in enumerate(sections):
+            searching = partial(advance, f"{REPORT} can be opened; random search", 1, place)
+            spent = section.folder, section.simulations
+            search = partial(random_search, *spent, baseline, workers, searching)
+            headlines[place] = section.headline(search)
+        write_page(headlines)
     except OSError as error:
         raise UserError(f"{error.filename or home}: {error.strerror}") from None
     return home.resolve() / REPORT
 
 
-def _section(folder: Folder, share: float, exports: Path) -> RunSection:
+def _section(
+    folder: Folder, share: float, exports: Path, workers: Workers, show: Callable[[float], None]
+) -> RunSection:
     exports.mkdir(parents=True, exist_ok=True)
     section = RunSection(folder, share, exports)
+    section.explain(workers, show)
     write_files(exports, section.plots, section.data)
     if section.trials:
         write_files(exports / "trials", section.trials.plots, section.trials.data)
     return section
 
 
-def _write_page(
-    folders: Sequence[Folder], sections: Sequence[RunSection], headlines: list[Headline], home: Path
-) -> None:
+def _page_writer(
+    folders: Sequence[Folder], sections: Sequence[RunSection], home: Path
+) -> Callable[[list[Headline]], None]:
     comparison = _compare(folders, sections) if len(folders) > 1 else None
     if comparison:
         write_files(home / EXPORTS / "comparison", comparison.plots, comparison.data)
     stems = distinct([stem_of(section.folder.path) for section in sections], "{}-{}")
-    parts = {"sections": sections, "headlines": headlines, "stems": stems, "comparison": comparison}
-    write_atomically(home / REPORT, render("report.html", folders=folders, home=home, **parts))
+    parts = {"sections": sections, "stems": stems, "comparison": comparison}
+    page = partial(render, "report.html", folders=folders, home=home, **parts)
+    return lambda headlines: write_atomically(home / REPORT, page(headlines=headlines))
 
 
 def _compare(folders: Sequence[Folder], sections: Sequence[RunSection]) -> ComparisonSection:

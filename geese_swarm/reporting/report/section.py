@@ -3,13 +3,17 @@
 import zlib
 from base64 import b64encode
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from geese_swarm.core.board import OnBoard
+from geese_swarm.core.workers import Workers
+from geese_swarm.experiments.explanation import ENOUGH_EPISODES, Finding, cases, explain
 from geese_swarm.experiments.reality import Reality
 from geese_swarm.reporting.comparison import heading, run_records
 from geese_swarm.reporting.events import settings_text, tick_marks
+from geese_swarm.reporting.explanation import Explanation
 from geese_swarm.reporting.pages import ComparisonSection, Plot, Records
 from geese_swarm.reporting.report.board import follow
 from geese_swarm.reporting.report.calibration import Models, unexplained_plots
@@ -30,12 +34,14 @@ from geese_swarm.storage.folder import BAG, EvolveSummary, SwarmSummary
 _BAG_SHARE = 0.8  # of a folder's room for replays; its champion's replay has the rest
 _MAX_ROWS = 200
 _ADOPTIONS_BYTES, _ADOPTIONS_PACKED = 40 << 20, 2_000_000
+_EXPLAINING = 80_000_000  # agent-ticks, at most
 
 
 class Program(NamedTuple):
     text: str
     sentences: list[str]
     members: int  # of the team, that run it
+    worthless: set[int | None]  # the numbers of such rules
 
 
 class RunSection:
@@ -49,6 +55,7 @@ class RunSection:
         self.corrections = TextTable([], [])
         self.trials: ComparisonSection | None = None
         self.diagram: Plot | None = None
+        self.findings: list[Finding] = []
         self.exchanges: list[Plot] = []
         self.adoptions = ""  # their CSV, packed
         self.adoption_count = 0
@@ -84,10 +91,25 @@ class RunSection:
 
     @property
     def programs(self) -> list[Program]:
-        team = Counter(self.folder.champion.programs if self.folder.champion else [])
-        return [
-            Program(text, self.folder.task.sentences(text), n) for text, n in team.most_common()
-        ]
+        team, programs = self.folder.champion.programs if self.folder.champion else [], []
+        for text, members in Counter(team).most_common():
+            idle = {f.rule for f in self.findings if f.worthless and f.member == team.index(text)}
+            programs.append(Program(text, self.folder.task.sentences(text), members, idle))
+        return programs
+
+    @property
+    def explanation(self) -> Explanation | None:
+        return Explanation.of(self.findings, self.folder.task.unit) if self.findings else None
+
+    def explain(self, workers: Workers, show: Callable[[float], None]) -> None:
+        """On as many of the champion's own episodes as a few seconds allow."""
+        champion, task = self.folder.champion, self.folder.real_task
+        if champion and isinstance(task, SwarmTask):
+            team = champion.programs
+            cost = sum(case.finding.robots for case in cases(task, team)) * task.settings.ticks
+            if (count := min(champion.held_out_episodes, _EXPLAINING // cost)) >= ENOUGH_EPISODES:
+                self.findings = explain(task, team, champion.seed, count, workers, show)
+                self.data["explanation"] = [finding._asdict() for finding in self.findings]
 
     @property
     def description(self) -> str:

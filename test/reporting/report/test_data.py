@@ -3,11 +3,15 @@
 import re
 import shutil
 
+import numpy as np
 import pytest
 from recordings import program_at, write_swarm
 from support import geese, refusal, rows
 
+from geese_swarm.config import load_config
 from geese_swarm.core.errors import UserError
+from geese_swarm.grammar import Genomes
+from geese_swarm.reporting.report.baseline import _sparing
 from geese_swarm.reporting.report.page import write_report
 
 
@@ -38,6 +42,26 @@ def test_a_cheaper_baseline_does_not_show_that_a_run_learned(tmp_path):
     assert "It learned: the champion scores 50" in write_report([folder]).read_text()
     page = write_report([folder], baseline=5).read_text()
     assert "with only 5 of its 30 simulations" in page and "It learned" not in page
+
+
+def test_the_baseline_scores_each_program_as_if_it_had_played_it():
+    task, rng = load_config("demo", {"task.ticks": 200}).make_task(), np.random.default_rng(1)
+    programs = task.grammar.map(Genomes.of(rng.integers(1000, size=(200, 60))))
+    assert not all(programs.used)
+    spared, played = (each.evaluate(programs, np.arange(2)) for each in (_sparing(task), task))
+    assert np.array_equal(spared, played) and len(np.unique(played.fitness)) > 2
+
+
+def test_the_page_can_be_read_while_random_search_runs(tmp_path):
+    folder = write_swarm(tmp_path / "run", 1, seed=50)
+
+    def interrupt(step, share):
+        if "random search" in step:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_report([folder], show=interrupt)
+    assert "The champion scores 50 units of food. " in (folder / "report.html").read_text()
 
 
 def test_folders_of_one_name_download_under_different_names(tmp_path):

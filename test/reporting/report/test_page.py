@@ -301,6 +301,25 @@ def test_without_a_bag_the_champion_is_replayed(visit, evolved):
             assert float(part(section, "score").inner_text()) == champion["held_out"]
 
 
+def test_rules_that_are_worth_nothing_are_grey(visit, tmp_path):
+    folder = write_swarm(tmp_path / "run", 1)
+    (folder / "config.yaml").write_text("extends: demo")
+    champion = json.loads((folder / "champion.json").read_text())
+    carry = "in randwalk if has_food do 1.0 tonest;"
+    champion |= {"programs": [f"in dropcues do 1.0 tonest;\n{carry}"], "held_out_episodes": 20}
+    (folder / "champion.json").write_text(json.dumps(champion))
+    page = visit(write_report([folder], baseline=0))
+    for rules in page.locator(".sentences li"), page.locator(".explanation tbody tr"):
+        idle, useful = rules.evaluate_all("all => all.map(each => getComputedStyle(each).color)")[
+            :2
+        ]
+        assert (idle, useful) == ("rgb(138, 148, 161)", "rgb(28, 36, 48)")
+    assert rows(folder / "report" / "explanation.csv")[2]["name"] == carry
+    page.set_viewport_size({"width": 360, "height": 640})
+    hidden = "all => all.map(each => each.scrollWidth - each.clientWidth)"
+    assert not any(page.locator(".explanation .scroll").evaluate_all(hidden))
+
+
 def test_folders_are_tested_against_those_of_their_own_world(visit, evolved):
     page = visit(evolved / "strong" / "report.html")
     tests = page.locator("table.tests").inner_text()
