@@ -1,8 +1,8 @@
 """What a person sees of a running swarm."""
 
 import math
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
@@ -93,6 +93,17 @@ class SwarmDisplay:
     def close(self) -> None:
         with suppress(OSError):
             self._bar.stop()
+
+    @contextmanager
+    def waiting(self, step: str) -> Iterator[None]:
+        spinner = self._console.status(step)
+        with suppress(OSError):
+            spinner.start()
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                spinner.stop()
 
     def conclude(
         self, folder: Path, summary: SwarmSummary, champion: Champion | None, lost: Sequence[str]

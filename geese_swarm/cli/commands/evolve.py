@@ -10,6 +10,7 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TextColumn, Tim
 from rich.progress import Progress as Bars
 
 from geese_swarm.cli.options import AlgorithmName, Changes, ConfigName, Out, Seed, configure
+from geese_swarm.cli.progress import COMPILING, waiting
 from geese_swarm.config import parse_changes
 from geese_swarm.config.idle import refuse_idle
 from geese_swarm.core.errors import UserError
@@ -39,7 +40,8 @@ def command(
     if resume and out is None:
         raise UserError("--resume needs --out, the folder of the run to go on with")
     signal.signal(signal.SIGINT, _interrupt)
-    checked_task(config)
+    with waiting(COMPILING):
+        checked_task(config)
     folder = out if resume and out else create_folder(out, config_name)
     try:
         with _Display(config.runs) as display:

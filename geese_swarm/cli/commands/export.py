@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from geese_swarm.cli.progress import waiting
 from geese_swarm.reporting.export import automode_machine, export
 
 
@@ -17,4 +18,6 @@ def command(
     """Write poses.csv, episodes.csv and adoptions.csv, for pandas and R."""
     if automode and out:
         raise typer.BadParameter("--automode prints one line, and writes no folder")
-    print(automode_machine(run) if automode else export(run, out))
+    with waiting("exporting"):
+        result = automode_machine(run) if automode else export(run, out)
+    print(result)

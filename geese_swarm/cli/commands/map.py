@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from geese_swarm.cli.progress import waiting
 from geese_swarm.core.errors import UserError
 from geese_swarm.core.files import read_text, shipped
 from geese_swarm.grammar import Genomes, Grammar
@@ -26,7 +27,9 @@ def command(
     mapper = Grammar.load(ours if ours.is_file() and not grammar.exists() else grammar)
     source = Path("/dev/stdin") if str(genomes) == "-" else genomes
     lines = enumerate(read_text(source, _MAX_CHARACTERS).split("\n"), start=1)
-    parsed = [_codons(line, f"{genomes}:{number}") for number, line in lines]
+    with waiting("reading the genomes"):
+        parsed = [_codons(line, f"{genomes}:{number}") for number, line in lines]
+        mapper.map(Genomes.of([[0]]), wraps, rotations)  # which may have to compile
     for codons in filter(None, parsed):
         print(json.dumps(mapper.map(Genomes.of([codons]), wraps, rotations).texts()))
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from geese_swarm.cli.progress import waiting
 from geese_swarm.core.errors import UserError
 from geese_swarm.storage.bag import BagWriter, read_bag
 
@@ -17,7 +18,7 @@ def command(
         raise UserError(f"{out} exists already; choose another folder")
     if next(read_bag(bag), None) is None:
         raise UserError(f"{bag}: holds no whole message")
-    with closing(BagWriter(out)) as writer:
+    with waiting("copying"), closing(BagWriter(out)) as writer:
         for record in read_bag(bag):
             writer.write(*record)
     print(out)

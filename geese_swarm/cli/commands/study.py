@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from geese_swarm.cli.options import Changes, Out
+from geese_swarm.cli.progress import waiting
 from geese_swarm.config import parse_changes
 from geese_swarm.core.errors import RunError, UserError, unknown
 from geese_swarm.experiments.studies.cluster import connect, run_on_cluster
@@ -43,7 +44,8 @@ def command(
     if scheduler and workers:
         raise UserError("--workers counts local processes; a cluster has workers of its own")
     study = load_study(file, parse_changes(changes or []), runs)
-    jobs = {part.name: _jobs(file, part) for part in study.parts}
+    with waiting("checking the study"):
+        jobs = {part.name: _jobs(file, part) for part in study.parts}
     chosen = [name.strip() for names in only or jobs for name in names.split(",")]
     for name in chosen:
         if name not in jobs:

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from geese_swarm.cli import options
+from geese_swarm.cli.progress import COMPILING, waiting
 from geese_swarm.config import parse_changes
 from geese_swarm.config.idle import refuse_idle
 from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
@@ -32,5 +33,7 @@ def command(
     config, viewer = options.configure(config_name, changes, given | how), options.find_rviz(rviz)
     refuse_idle(config, "swarm", parse_changes(changes or []), fixed=bool(program))
     with claim_domain():
-        if run := prepare_simulation(config, config_name, program, out, resume):
+        with waiting(COMPILING):
+            run = prepare_simulation(config, config_name, program, out, resume)
+        if run:
             raise typer.Exit(run_plan(swarm_plan(run, viewer)))

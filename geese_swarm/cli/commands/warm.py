@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from geese_swarm.cli.progress import COMPILING, waiting
 from geese_swarm.experiments.warming import warm_everything
 from geese_swarm.fleet.simulated import load_config_or_fleet
 
@@ -14,4 +15,5 @@ def command(
     """Compile the kernels now, so that the first run starts at once."""
     for config in list(map(load_config_or_fleet, names)):
         print(f"Compiling the kernels of {config.task.name}")
-        warm_everything(config.make_task(), config)
+        with waiting(COMPILING):
+            warm_everything(config.make_task(), config)

@@ -153,7 +153,7 @@ class Observer:
         if winner := schedule.winner(summary.counted, run.task.minimised):
             config = config.changed({"swarm.programs": winner})
         if winner or not schedule.teams:
-            with self._container.busy():
+            with self._container.busy(), self._display.waiting("choosing the champion"):
                 # Nobody wants to wait for pruning after Ctrl-C.
                 champion = swarm_champion(config, run.task, self._statuses, progress.failed, whole)
         with self._container.saving():
