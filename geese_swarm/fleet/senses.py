@@ -40,21 +40,22 @@ def roomy_starts(task: Any, episode: int) -> list[Pose2D]:
 
 
 def check_wiring(task: Any, wiring: Wiring) -> None:
-    RealSenses(task, wiring)
+    of_points = RealSenses(task, wiring).of_points
     for name in wiring.outputs.keys() - task.states:
         raise SettingError(("outputs", name), unknown("behaviour", name, task.states))
     for group, wires in ("inputs", wiring.inputs), ("outputs", wiring.outputs):
         for name, wire in wires.items():
             try:
-                _check_wire(wire, group == "inputs" and name in task.beacons)
+                _check_wire(wire, group == "inputs" and name in of_points)
             except SettingError as fault:
                 raise SettingError((group, name, *fault.path), fault.reason) from None
 
 
-def _check_wire(wire: Output, is_beacon: bool) -> None:
-    if is_beacon != (wire.full_type == PLACES):
-        raise SettingError(("type",), f"signals and cues, and only they, come as {PLACES}")
-    if is_beacon or not find_spec("std_msgs"):  # without ROS, a fleet file can only be simulated
+def _check_wire(wire: Output, of_points: bool) -> None:
+    if of_points != (wire.full_type == PLACES):
+        reason = f"signals and cues, light and neighbours, and only they, come as {PLACES}"
+        raise SettingError(("type",), reason)
+    if of_points or not find_spec("std_msgs"):  # without ROS, a fleet file can only be simulated
         return
     is_number = not isinstance(wire.default(), bool)
     if isinstance(wire, Input) and is_number and wire.below is None and wire.above is None:

@@ -9,13 +9,17 @@ from geese_swarm.core.errors import unknown
 from geese_swarm.core.settings import SettingError
 from geese_swarm.safety.wiring import Readings, Wiring
 from geese_swarm.sim.swarm import Percept
+from geese_swarm.tasks.parts.light import light_readings
 from geese_swarm.tasks.parts.proximity import reading_at
+from geese_swarm.tasks.parts.range_and_bearing import packet_readings
 from geese_swarm.tasks.parts.zones import TOLD, Zones
 
 #: The ground sensor's reading for each of its conditions that an input can give.
 _SHADES = {"on_black": 0.0, "on_white": 1.0}
 #: A robot that is told one of these is also told a place, which a true or false cannot give.
 _WITH_A_PLACE = ("item_seen",)
+#: Sensors whose input is a list of points in the robot's own frame, and what they then read.
+_FROM_POINTS = {"light": light_readings, "neighbours": packet_readings}
 
 
 class RealSenses:
@@ -29,7 +33,10 @@ class RealSenses:
             if each.source in task.readings.keys() - {*task.beacons, *_WITH_A_PLACE}
             or (name in _SHADES and each.source == "colour")
         }
-        known = [*self._conditions, *task.beacons]
+        sensors = [name for name in _FROM_POINTS if task.settings.value_at(f"sensors.{name}")]
+        #: The inputs that come as a PoseArray.
+        self.of_points = [*task.beacons, *sensors]
+        known = [*self._conditions, *self.of_points]
         for name in wiring.inputs.keys() - known:
             raise SettingError(("inputs", name), unknown("input", name, known))
         self._real = {task.rows["proximity"].start + n for n in self._rays} if self._rays else set()
@@ -41,6 +48,8 @@ class RealSenses:
         """The readings that only the arena can give. Conditions stand for those that they test."""
         task, rows = self._task, np.arange(len(self._task.blank_rows))
         named = {self._rows_of(name)[0]: name for name in self._conditions}
+        for name in _FROM_POINTS.keys() & self.of_points:
+            named |= dict.fromkeys(self._rows_of(name), name)
         lacking = (
             named.get(row, name)
             for name in task.readings.keys() - self._wiring.inputs.keys()
@@ -59,8 +68,11 @@ class RealSenses:
         if self._rays:
             facts[task.rows["proximity"]] = self._proximity(readings)
         for name, value in readings.inputs.items():
-            if isinstance(value, list):
-                beacons[name] = value
+            if name in _FROM_POINTS:
+                for reading, sensed in _FROM_POINTS[name](value, task.settings).items():
+                    facts[task.rows[reading]] = sensed
+            elif isinstance(value, list):
+                beacons[name] = value[:1]
             elif self._conditions[name].source == "on_zone" and task.settings.has_pose:
                 self._put_zone(name, value, percept, virtual, facts)
             elif value and self._conditions[name].source == "colour":
@@ -82,10 +94,14 @@ class RealSenses:
         return range(self._task.settings.sensors.proximity.rays if self._wiring.proximity else 0)
 
     def _rows_of(self, name: str) -> list[int]:
-        condition, rows = self._conditions[name], self._task.rows
+        task, rows = self._task, self._task.rows
+        if name in _FROM_POINTS:
+            readings = _FROM_POINTS[name]([], task.settings).items()
+            return [task.row_of(each, row) for each, it in readings for row in range(np.size(it))]
+        condition = self._conditions[name]
         if condition.source == "colour":
             return list(range(rows["ground"].start, rows["ground"].stop))
-        return [self._task.row_of(condition.source, condition.row)]
+        return [task.row_of(condition.source, condition.row)]
 
     def _proximity(self, readings: Readings) -> Any:
         """Each ray has the nearest echo in its sector."""

@@ -14,6 +14,7 @@ from geese_swarm.safety.profile import Topic
 #: By local socket: from the guard to the robot node, and back.
 READINGS, ECHOES, STATE = "readings", "echoes", "state"
 PLACES = "geometry_msgs/msg/PoseArray"
+_MAX_POINTS = 64
 
 
 class Output(Settings):
@@ -71,7 +72,7 @@ class Input(Output):
     def read(self, message: Any) -> bool | list[Point2D] | None:
         """None if the message holds no reading."""
         if self.full_type == PLACES:
-            places = [(pose.position.x, pose.position.y) for pose in message.poses[:1]]
+            places = [(pose.position.x, pose.position.y) for pose in message.poses[:_MAX_POINTS]]
             return places if all(abs(x) + abs(y) < 1e9 for x, y in places) else None
         try:
             value = reduce(_part, self.field.split("."), message)
@@ -92,7 +93,7 @@ def _part(value: Any, name: str) -> Any:
 
 
 class Wiring(Settings):
-    inputs: dict[str, Input] = {}  # by condition, or `signals` or `cues`
+    inputs: dict[str, Input] = {}  # by condition, or `signals`, `cues`, `light` or `neighbours`
     outputs: dict[str, Output] = {}  # by behaviour
     proximity: bool = False  # whether that comes from the profile's `ranging`
 

@@ -84,6 +84,32 @@ def test_echoes_give_the_readings_that_the_model_would():
     assert merged(fleet, NO_POSE, on_patch=True).facts[task.row_of("on_zone")] == 1
 
 
+@pytest.mark.ros
+def test_a_robot_s_own_light_and_neighbours_read_as_the_model_s_do(tmp_path):
+    from geometry_msgs.msg import Point, Pose
+
+    own = "lights: [{at: [1, 1]}], sensors: {light: {noise: 0}, neighbours: {range: 2}}, "
+    text = PATCH.replace("task: {", "task: {" + own)
+    (tmp_path / "fleet.yaml").write_text(text)
+    with pytest.raises(UserError, match="nothing can sense light, neighbours"):
+        load_fleet(tmp_path / "fleet.yaml")
+    wires = [
+        f"  {n}: {{topic: {n}, type: geometry_msgs/PoseArray}}\n" for n in ("light", "neighbours")
+    ]
+    (tmp_path / "fleet.yaml").write_text(text.replace(FLOOR, FLOOR + "".join(wires)))
+    fleet = load_fleet(tmp_path / "fleet.yaml")
+    task, others = fleet.config.make_task(), [(0.4, -0.3), (-1.0, 0.2), (0.0, -0.9)]
+    virtual = np.array(task.arena(0).sense(np.pad([(0, 0), *others], [(0, 0), (0, 1)]))[0].facts)
+    wire = fleet.members[0].wiring.inputs["neighbours"]
+    poses = [Pose(position=Point(x=x, y=y)) for x, y in others]
+    way = math.exp(-2 * 1.5 / 5) / math.sqrt(2)  # the lamp is 1.5 m away, at 45 degrees
+    heard = wire.read(wire.message_class(poses=poses))
+    real = np.array(merged(fleet, NO_POSE, light=[(way, way)], neighbours=heard).facts)
+    for rows in map(task.rows.get, ("light", "packets", "pull")):
+        assert real[rows].any() and real[rows] == pytest.approx(virtual[rows], abs=2e-3)
+    assert not any(merged(fleet, NO_POSE, light=[], neighbours=[]).facts)
+
+
 def test_a_coloured_zone_s_input_stands_in_for_the_ground_sensor(tmp_path):
     text = PATCH.replace("name: patch", "name: black, colour: black").replace(
         "on_patch", "on_black"

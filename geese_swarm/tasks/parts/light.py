@@ -38,6 +38,13 @@ _VISIBLE = 0.2  # the least reading that counts as a light
 _NOISE, _LOSS = stream("light noise"), stream("light loss")
 
 
+def light_readings(points: Any, settings: Any) -> dict[str, Any]:
+    """For a real sensor, which gives a vector towards each light, from 0 to 1 long."""
+    ways = np.reshape(points, (-1, 2)) @ [1, 1j]
+    off = abs(np.angle(np.outer(np.exp(-1j * np.array(settings.sensors.light.bearings)), ways)))
+    return {"light": np.clip(np.maximum(1 - off * 2 / math.pi, 0) @ abs(ways), 0, 1)}
+
+
 @vector_step
 def _shine(world: Any, robot: Any, bit: int) -> None:
     """A reading fades with the distance, and falls to nothing at a right angle."""

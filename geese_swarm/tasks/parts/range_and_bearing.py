@@ -32,8 +32,17 @@ from geese_swarm.tasks.parts.sensors import follow_avoiding
 from geese_swarm.tasks.parts.sight import measure_clearance
 
 _TICKS = 11  # for which a packet is remembered
+_FADING = 100  # a packet pulls by 1 / (1 + the gap in centimetres)
 _LISTED = 256  # packets that may wait to be delivered
 _LOSS, _NOISE = stream("packet loss"), stream("packet noise")
+
+
+def packet_readings(points: Any, settings: Any) -> dict[str, Any]:
+    """For a real sensor, which gives the place of each robot that it has just heard."""
+    ways = np.reshape(points, (-1, 2))
+    far = np.hypot(*ways.T) + 1e-9
+    weights = 1 / (far * (1 + _FADING * np.maximum(far - 2 * settings.robot_radius, 0)))
+    return {"packets": len(ways), "pull": weights @ ways}
 
 
 @swarm_step
@@ -57,7 +66,7 @@ def _receive(world: Any) -> None:
 
 @inlined
 def _deliver(world: Any, at: int, count: int) -> None:
-    """Robots and walls block a packet. It pulls by 1 / (1 + the gap in centimetres)."""
+    """Robots and walls block a packet."""
     real = lanes_in(np.uint16((1 << count) - 1))
     pairs, radius = where(real, load(world.in_flight, at), 0), world.body.radius
     x, y = gather(world.x, pairs >> 16), gather(world.y, pairs >> 16)
@@ -73,7 +82,7 @@ def _deliver(world: Any, at: int, count: int) -> None:
         seeds, error = gather(world.seed, pairs >> 16) + pairs, far * (2 * world.packet_noise)
         dx = dx + error * (uniform_lanes(seeds, _NOISE) - 0.5)
         dy = dy + error * (uniform_lanes(seeds, _NOISE + 1) - 0.5)
-    weight, room = 1 / (far * (1 + 100 * positive(far - 2 * radius))), world.packet_room
+    weight, room = 1 / (far * (1 + _FADING * positive(far - 2 * radius))), world.packet_room
     store(room[0], 0, weight * dx)
     store(room[1], 0, weight * dy)
     store(room[2], 0, far)
