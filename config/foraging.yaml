@@ -1,6 +1,7 @@
 # The paper world: 100 point agents, and lengths in the paper's own units.
 task:
   name: foraging
+  grammar: foraging_short.bnf
   agents: 100
   ticks: 284
   period: 1
@@ -18,5 +19,6 @@ task:
 swarm:
   ticks: 2840
   genome_range: 300
+selection: {curiosity: 0.25}
 budget: 40000
 prune: 30000

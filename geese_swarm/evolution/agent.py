@@ -17,6 +17,8 @@ from geese_swarm.evolution.settings import AgentConfig
 from geese_swarm.grammar import Genome, Genomes
 
 _LAST_BROODS = 6  # that the budget still allows, when the agent begins to race in every generation
+#: Scouts are curious in the first generations of each cycle, and refine their finds in the rest.
+_CURIOUS, _CYCLE = 50, 200
 _HOLDER = 0  # the held genome's row in a pool
 
 Result = TypeVar("Result")
@@ -57,6 +59,7 @@ class Agent:
         #: What the latest generation adopted.
         self.adoption: Adoption | None = None
         self.generations = self.adoptions = 0
+        self._age = 0  # generations in this model
         first = self._nursery.random(self._rng, 1) if genome is None else self._clamped([genome])
         self._hold(first.genome(0))
         #: The best genome of the latest generation, be it by luck. That carries it across plateaus.
@@ -78,7 +81,7 @@ class Agent:
 
     def change_task(self, task: Task) -> None:
         """Go on in a corrected model, with the same grammar. It keeps genomes, and no score."""
-        self._evaluator.task = task
+        self._evaluator.task, self._age = task, 0
         self._evaluator.keep_only([])
         self._hold(self.genome)
 
@@ -120,7 +123,8 @@ class Agent:
         # Near the end of the budget, race in every generation, so that no scout's gain is lost.
         ending = self._evaluator.limit - self.simulations < _LAST_BROODS * brood
         races = ending or self.train is None or self.generations % (settings.scouting or 1) == 0
-        self._nursery.new_generation(exploring=not races)
+        self._nursery.new_generation(exploring=not races and self._age % _CYCLE < _CURIOUS)
+        self._age += 1
 
         # Sense. The held genome comes first, so that an allowance too small for all reaches it.
         held, scout = [self.genome] * races, [self.scout] * bool(settings.scouting)
@@ -198,6 +202,7 @@ class Agent:
             "race_episodes": self._race_episodes,
             "estimate": [self.train, self.merit, self._played],
             "counts": [self.generations, self.adoptions],
+            "age": self._age,
         }
 
     def restore(self, state: State) -> None:
@@ -208,6 +213,7 @@ class Agent:
         self._race_episodes = state.get("race_episodes", self._race_episodes)
         self.train, self.merit, self._played = state["estimate"]
         self.generations, self.adoptions = state["counts"]
+        self._age = state.get("age", self.generations)
 
     def _clamped(self, genomes: Sequence[Genome]) -> Genomes:
         """Within our limits, whoever sent them."""

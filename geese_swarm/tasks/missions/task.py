@@ -9,7 +9,7 @@ from geese_swarm.sim.linker import Step
 from geese_swarm.sim.part import Part
 from geese_swarm.sim.paths import sampled
 from geese_swarm.sim.routes import clearance_kept, home_near
-from geese_swarm.tasks.missions.grammar import grammar_of
+from geese_swarm.tasks.missions.grammar import machine_grammar, rule_grammar
 from geese_swarm.tasks.missions.settings import PARTS, TERMS, MissionSettings
 from geese_swarm.tasks.parts import driving
 from geese_swarm.tasks.parts.blocks import Blocks
@@ -46,8 +46,8 @@ class Mission(RuleTask):
         if self.settings.grammar:
             return super().grammar
         idle = {word for part in self.world_parts for word in part.idle}
-        text = grammar_of(self.vocabulary, idle, named=not self.settings.has_pose)
-        return Grammar(text, "the mission's grammar")
+        write = rule_grammar if self.settings.has_pose else machine_grammar
+        return Grammar(write(self.vocabulary, idle), "the mission's grammar")
 
     @property
     def places(self) -> Sequence[Position]:

@@ -56,7 +56,10 @@ def with_program(fleet: Fleet, program: Path | None, evolve: bool) -> tuple[Flee
         if not champion or not champion.genomes or not all(champion.genomes):
             raise UserError(f"{program} holds no genome to evolve from; it can only be run")
         if champion.grammar != task.grammar.hash:
-            raise UserError(f"{program} was evolved with another grammar; it can only be run")
+            raise UserError(
+                f"{program} was evolved with another grammar: "
+                "set task.grammar as in its run's config.yaml, or only run it"
+            )
         if config.algorithm != "geese":
             raise UserError(f"only geese can start from a champion, and not {config.algorithm}")
         genomes = champion.genomes
