@@ -1,12 +1,13 @@
-# Six robots keep watch over two furnished rooms. A battery lasts for a minute of driving.
+# Eight robots keep watch over two furnished rooms, with a dock in each. A battery lasts 40 s.
 task:
   name: mission
-  agents: 6
-  ticks: 900  # 180 s
+  agents: 8
   map: ../maps/furnished.yaml
   zones:
-    - {name: dock, circle: [0, 0, 0.6], known: true}
-  battery: {ticks: 300, charger: dock}
+    - {name: dock, circle: [-2, -0.4, 0.4], known: true}
+    - {name: dock, circle: [2.2, 0, 0.4], known: true}
+  battery: {ticks: 200, charger: dock, low: 0.5}
   score:
     - {term: idleness}
+    - {term: stranded, weight: 2}
   minimise: true

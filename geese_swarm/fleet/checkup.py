@@ -59,8 +59,9 @@ def examine(member: Member, grammar: str, survey: Survey) -> list[Finding]:
         inputs = {topic: kind for topic, kind in inputs.items() if topic == mocap}
     command = member.topic(member.profile.command_topic)
     own = [member.topic(name) for name in ("pose", WISH, REPORT)]
+    slow = {member.topic(it.topic) for it in member.wiring.inputs.values() if it.timeout > STALE}
     findings = [
-        *(found for topic, kind in inputs.items() for found in _input(topic, kind, survey)),
+        *(found for each in inputs.items() for found in _input(*each, survey, slow)),
         *(_base(member, command, survey.topics[command]) if in_sight else ()),
         *(found for topic in (*inputs, command, *own) for found in _qos(topic, survey)),
         *_nodes(member, grammar, survey),
@@ -81,7 +82,8 @@ def examine(member: Member, grammar: str, survey: Survey) -> list[Finding]:
     return findings
 
 
-def _input(topic: str, kind: str, survey: Survey) -> Iterator[Finding]:
+def _input(topic: str, kind: str, survey: Survey, slow: set[str]) -> Iterator[Finding]:
+    """A survey is too short to measure the rate of a `slow` topic."""
     traffic = survey.topics[topic]
     kinds = {publisher.type for publisher in traffic.publishers}
     times = traffic.arrivals
@@ -103,7 +105,7 @@ def _input(topic: str, kind: str, survey: Survey) -> Iterator[Finding]:
                 f"QoS mismatch: {topic} is not latched, as the guard expects",
                 "publish it as reliable and transient local, as Nav2's AMCL does",
             )
-    else:
+    elif topic not in slow:
         span = survey.ended - times[0] if times else 0.0
         rate = (len(times) - 0.5) / max(span, STALE) if times else 0.0
         if rate < SLOWEST_RATE:

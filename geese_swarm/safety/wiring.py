@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from geese_swarm.core.errors import unknown
 from geese_swarm.core.payload import Payload, Point2D
 from geese_swarm.core.settings import SettingError, Settings
+from geese_swarm.safety.guard import STALE
 from geese_swarm.safety.profile import Topic
 
 #: By local socket: from the guard to the robot node, and back.
@@ -62,6 +63,8 @@ class Output(Settings):
 class Input(Output):
     below: float | None = None
     above: float | None = None
+    #: Seconds for which a reading serves, for a slow topic such as a battery's.
+    timeout: float = Field(STALE, ge=STALE, le=600)
 
     @model_validator(mode="after")
     def _can_hold(self) -> "Input":

@@ -20,14 +20,15 @@ def play(tmp_path, ros_domain):
     """One episode of two robots that stand side by side, 1.2 m apart. Returns the summary."""
     laptop, robots = Computer(tmp_path / "laptop"), Computer(tmp_path / "robots")
 
-    def play(config, settings, *options):
+    def play(config, settings, *options, prepare=lambda puppet: None, **more):
         starts = [{"name": f"r{n}", "start": [0, y, 0]} for n, y in enumerate((0, -1.2))]
         fleet = {"config": config, "settings": settings, "robots": starts, "pose": "mocap"}
         fleet |= {"profile": "turtlebot3_burger", "arena": {"width": 4, "height": 4}}
         path, out = tmp_path / "fleet.yaml", tmp_path / "run"
-        path.write_text(yaml.safe_dump(fleet))
+        path.write_text(yaml.safe_dump(fleet | more))
         puppet = laptop.puppet()
         puppet.bases(load_fleet(path).members, delay=0.1, **SLUGGISH)
+        prepare(puppet)
         for name in "r0", "r1":
             puppet.do("listen", f"/{name}/status", "std_msgs/String", "latched")
         arena = laptop.start(*GEESE, "arena", path, "--out", out, "--episodes", 1)
@@ -65,3 +66,30 @@ def test_robots_carry_litter_to_a_bin(play, tmp_path):
     (program := tmp_path / "carry.txt").write_text("in randwalk if has_litter do 1 to_bin;")
     summary = play("missions/cleaning", {"task": world}, "--program", program)
     assert [episode["score"] for episode in summary["episodes"]] == [1]
+
+
+def test_a_real_battery_is_read_and_the_guards_hear_of_a_block(play, tmp_path):
+    zones = [{"name": "yard", "circle": [0, 0, 0.3], "gives": "brick"}]
+    blocks = {"item": "brick", "plan": [[0.6, 0], [1.2, 0]], "radius": 0.3, "door": None}
+    world = {"ticks": TICKS, "zones": zones, "blocks": blocks}
+    world |= {"battery": {"ticks": 1000, "charger": "yard"}, "score": [{"term": "blocks"}]}
+    gauge = {"topic": "battery_state", "type": "sensor_msgs/BatteryState", "field": "percentage"}
+    puppets = []
+
+    def prepare(puppet):
+        puppets.append(puppet)
+        puppet.do("listen", "/heartbeat")
+        for name in "r0", "r1":
+            puppet.do(
+                "say", f"/{name}/battery_state", gauge["type"], {"percentage": 0.1}, 20
+            )  # 1 Hz
+
+    (program := tmp_path / "build.txt").write_text(
+        "in randwalk do 1 stop; in stop if battery_low do 1 build;"
+    )
+    more = {"prepare": prepare, "inputs": {"battery_low": gauge | {"below": 0.3, "timeout": 60}}}
+    summary = play("missions/construction", {"task": world}, "--program", program, **more)
+    assert [episode["score"] for episode in summary["episodes"]] == [1]
+    assert "stale battery_state" not in (tmp_path / "robots" / "output").read_text()
+    _, beat = puppets[0].next("/heartbeat", lambda beat: beat["blocks"], after=0)
+    assert beat["blocks"] == [pytest.approx([0.6, 0, 0.3])]

@@ -126,3 +126,10 @@ def test_a_robot_that_the_others_are_not_told_of_does_not_move(robot):
     robot.guard.hear_command(5.0, 0.1, 0.0)
     assert robot.guard.verdict(5.0) == (0, 0, "stale heartbeat")
     assert robot.order("arm", "2", robots={}, absent=["r0"]) == "disarmed"
+
+
+def test_a_guard_knows_the_blocks_of_the_latest_heartbeat(robot):
+    robot.beat(blocks=[(1.0, 0.5, 0.1)])
+    assert robot.guard.built == [(1.0, 0.5, 0.1)]
+    robot.beat()
+    assert not robot.guard.built

@@ -40,7 +40,7 @@ class Wires:
     def trouble(self) -> str:
         """Which input has fallen silent, if any."""
         inputs, now = self._wiring.inputs, self._now()
-        silences = (silence(inputs[name].topic, now - at) for name, at in self._heard.items())
+        silences = (silence(it.topic, now - self._heard[n], it.timeout) for n, it in inputs.items())
         return next(filter(None, silences), "")
 
     def send(self, running: bool) -> None:

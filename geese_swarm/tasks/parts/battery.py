@@ -1,4 +1,4 @@
-"""A battery: driving drains it, a zone fills it, and a robot with an empty one stands still."""
+"""A battery: it drains, a zone fills it, and a robot with an empty one stands still."""
 
 from typing import Any
 
@@ -30,9 +30,9 @@ def _run_out(world: Any, robot: Any) -> None:
 
 
 @vector_step
-def _drain_or_fill(world: Any, robot: Any, charger: int, stop: int) -> None:
-    drain = where(world.behaviour[robot] == stop, 0.0, world.drain)
-    change = where(world.stands_on[charger][robot] > 0, world.fill, 0 - drain)
+def _drain_or_fill(world: Any, robot: Any, charger: int) -> None:
+    """It drains at rest too, or a robot could keep watch for ever without a charger."""
+    change = where(world.stands_on[charger][robot] > 0, world.fill, -world.drain)
     world.charge[robot] = minimum(positive(world.charge[robot] + change), broadcast(1.0))
 
 
@@ -42,7 +42,7 @@ def _score_stranded(world: Any, robot: int, weight: float) -> None:
 
 
 class Charge(Settings):
-    ticks: int = Field(ge=1, le=10**6)  # of driving, from full to empty
+    ticks: int = Field(ge=1, le=10**6)  # from full to empty
     charger: str  # a zone
     charge_ticks: int = Field(50, ge=1, le=10**6)  # on the charger, from empty to full
     low: float = Field(0.3, gt=0, lt=_FULL)  # the share below which `battery_low` holds
@@ -70,16 +70,7 @@ class Battery(Part):
         given = settings.battery
         rates = {"drain": 1 / given.ticks, "fill": 1 / given.charge_ticks}
         self.arena_constants = rates | {"low_charge": given.low}
-
-    @property
-    def update(self) -> list[Any]:  # type: ignore[override]
-        return [_drain_or_fill(self._charger(), self.task.states.index("stop"))]
-
-    def _charger(self) -> int:
-        return int(self.task.zone(self.settings.battery.charger, "battery", "charger"))
-
-    def check(self) -> None:
-        self._charger()
+        self.update = [_drain_or_fill(task.zone(given.charger, "battery", "charger"))]
 
     def draw(self, world: Any) -> list[Box]:
         """A bar beside each robot, as long as the robot is wide when the battery is full."""

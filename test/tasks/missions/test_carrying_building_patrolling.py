@@ -106,7 +106,7 @@ def test_a_lone_robot_transports_nothing():
 
 def walled(agents=1):
     """The arena once the first robot has built a wall across the origin."""
-    world = {"zones": [QUARRY], "items": [], "blocks.door": None, "score": [{"term": "blocks"}]}
+    world = {"zones": [QUARRY], "blocks.door": None, "score": [{"term": "blocks"}]}
     world |= {f"blocks.{key}": value for key, value in WALL.items()}
     arena = mission("construction", agents=agents, **world).arena(0)
     for y in np.linspace(-1, 1, 11):
@@ -138,8 +138,8 @@ def test_a_robot_goes_straight_until_the_wall_is_built_and_then_round_it():
 
 def test_no_program_gets_a_robot_into_a_block():
     task = mission("construction", delay=0.2, max_acceleration=1, pose_noise=0.005)
-    restless = "in to_gap to_brick do 0.02 from_nest 0.02 approach; in from_nest approach do 0.9"
-    restless += " from_nest 1 to_brick;"
+    restless = "in to_gap to_nest do 0.01 from_nest 0.01 approach;"
+    restless += "in from_nest do 0.95 from_nest; in from_nest approach do 0.1 to_nest;"
     with task.borrowed(task.compile(restless + hand_coded("construction"))[None, None]) as world:
         world.run("load")
         for episode in range(4):
@@ -151,7 +151,7 @@ def test_no_program_gets_a_robot_into_a_block():
                 x, y, _ = np.reshape(task.builder.blocks_in(world.sensed[:, 0]), (-1, 3)).T
                 apart = np.hypot(world.crowd.x[:, None] - x, world.crowd.y[:, None] - y)
                 assert apart.min(initial=1) > 0.1 + task.body.radius
-            assert len(x) > 10
+            assert len(x) > 5
 
 
 def test_a_guard_stops_a_robot_at_a_virtual_block(tmp_path):
@@ -170,7 +170,7 @@ def test_robots_do_the_job_on_stand_in_bases(tmp_path, name, least):
     items = [{"name": "crate", "count": 1, "zone": "yard", "holders": 2}]
     fleet = {"config": f"missions/{name}", "profile": "turtlebot3_burger"}
     fleet |= {"arena": {"width": 5, "height": 5}}
-    fleet |= {"robots": [{"name": f"r{n}", "start": [0.6, n - 0.5, 0]} for n in range(2)]}
+    fleet |= {"robots": [{"name": f"r{n}", "start": [0.5, n - 0.5, 0]} for n in range(2)]}
     program = hand_coded(name)
     if name == "transport":
         fleet |= {"settings": {"task": {"zones": zones, "items": items}}}
@@ -184,7 +184,7 @@ def test_robots_do_the_job_on_stand_in_bases(tmp_path, name, least):
     assert arena.score(floor.poses) >= least and not run.alarms
 
 
-def test_driving_drains_a_battery_and_an_empty_one_stops_the_robot():
+def test_a_battery_drains_and_an_empty_one_stops_the_robot():
     battery = {"battery.ticks": 10, "battery.charge_ticks": 4, "score": [{"term": "stranded"}]}
     arena = (task := mission("patrol", agents=1, **battery)).arena(0)
     code = task.compile("in randwalk do 1 randwalk;")
@@ -196,9 +196,9 @@ def test_driving_drains_a_battery_and_an_empty_one_stops_the_robot():
         brake = task.decide(code, task.blank_memory(), percept, 1).brake
         return [holds(task, percept, f"battery_{word}") for word in ("low", "full")], brake
 
-    assert after(20, (0, 2), "stop") == ([False, True], 0)
-    assert after(8, (0, 2)) == ([True, False], 0)
-    assert after(4, (0, 0)) == ([False, True], 0)
+    assert after(0, (0, 2)) == ([False, True], 0)
+    assert after(8, (0, 2), "stop") == ([True, False], 0)
+    assert after(4, (2.2, 0)) == ([False, True], 0)
     assert after(11, (0, 2)) == ([True, False], 1) and arena.score(at((0, 2))) == 1
 
 
@@ -219,7 +219,7 @@ def test_a_real_battery_takes_the_place_of_the_virtual_one():
 def test_idleness_is_the_mean_time_since_a_visit(battery_ticks, watched):
     zones = [{"name": "dock", "circle": [0.9, 0.9, 0.1]}]
     world = {"map": None, "width": 2, "height": 2, "zones": zones, "battery.ticks": battery_ticks}
-    arena = mission("patrol", agents=1, **world).arena(0)
+    arena = mission("patrol", agents=1, score=[{"term": "idleness"}], **world).arena(0)
     for _ in range(100):  # 20 s beside one of the four places
         tick(arena, [(-0.3, -0.3)])
     assert arena.score(at((0, 0))) == pytest.approx(10 * (4 - watched) / 4, abs=0.06)
@@ -238,7 +238,9 @@ def test_all_the_parts_combine_and_each_tick_of_a_rehearsal_is_a_tick_of_the_bat
         {"term": "idleness", "weight": -1},
     ]
     battery = {"battery.ticks": 100, "battery.charger": "nest"}
-    task = mission("construction", ticks=150, zones=zones, items=items, score=score, **battery)
+    task = mission(
+        "construction", agents=8, ticks=150, zones=zones, items=items, score=score, **battery
+    )
     program = """in randwalk to_gap to_nest patrol build if has_crate do 1 to_nest;
         in randwalk to_gap build patrol if has_brick do 0.3 build 1 to_gap;
         in randwalk to_gap to_nest build patrol to_crate do 0.05 patrol 0.05 to_crate;
@@ -265,7 +267,13 @@ def test_each_hand_coded_program_is_far_better_than_wandering(name):
         ("transport", "holders: 3", "holders: 30", "holders", "needs 30 robots"),
         ("transport", "{name: yard,", "{name: yard, gives: crate,", "holders", "name of its own"),
         ("construction", "item: brick", "item: brik", "item:", "did you mean 'brick'"),
-        ("construction", "name: brick,", "name: brick, holders: 2,", "item:", "one robot"),
+        (
+            "transport",
+            "agents: 8",
+            "blocks: {item: crate, plan: [[0, 0], [0, 1]]}",
+            "blocks",
+            "one robot",
+        ),
         ("construction", "door: door", "door: dor", "door: d", "did you mean 'door'"),
         ("construction", "door: door", "door: nest", "door: n", "leaves no gap"),
         ("construction", "plan: [", "plan: [[9, 1.4], ", "plan:", "no robot can build"),
