@@ -6,6 +6,7 @@ task:
 # scouts, keep enough of them about for the two to meet.
 genome: {length: 300, max_length: 300}
 selection: {curiosity: 0.25}
+geese: {scouting: 20}  # longer trips between races find better programs
 teams: {warm_up_by: ge, warm_up: 0.8}
 budget: 100000
 prune: 20000
