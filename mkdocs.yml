@@ -24,7 +24,9 @@ nav:
       - sensors.md
       - reality.md
       - report.md
+      - explain.md
       - studies.md
+      - compare.md
       - teams.md
       - parts.md
       - tasks.md
