@@ -93,3 +93,17 @@ def test_a_real_battery_is_read_and_the_guards_hear_of_a_block(play, tmp_path):
     assert "stale battery_state" not in (tmp_path / "robots" / "output").read_text()
     _, beat = puppets[0].next("/heartbeat", lambda beat: beat["blocks"], after=0)
     assert beat["blocks"] == [pytest.approx([0.6, 0, 0.3])]
+
+
+def test_two_robots_agree_on_a_site_and_drive_an_intruder_off(play, tmp_path):
+    zones = [{"name": "east", "circle": [0, 0, 0.5]}, {"name": "west", "circle": [0, -0.6, 0.05]}]
+    intruders = {"target": "west", "distance": 1.3, "every": 100, "speed": 0.3, "fear_range": 1.1}
+    score = [{"term": "repelled", "weight": 1000}, {"term": "agreement"}]
+    world = {"ticks": TICKS, "zones": zones, "intruders": intruders | {"sight": 3}, "score": score}
+    (program := tmp_path / "guard.txt").write_text(
+        "in randwalk if on_east do 1 favour; in randwalk if outvoted do 1 conform;"
+        "in favour conform if decided do 1 to_intruder;"
+    )
+    world |= {"opinions": {"range": 3}}
+    (episode,) = play("missions/decision", {"task": world}, "--program", program)["episodes"]
+    assert TICKS < abs(episode["score"] - 1000) < 2 * TICKS  # more than one robot's opinion

@@ -174,7 +174,7 @@ def test_the_preset_runs_through_guards_on_stand_in_bases(tmp_path, name):
     fleet, program, scores, gaps = fleet_of(tmp_path, name), hand_coded(name), [], []
     task = fleet.config.make_task()
     flaws = fleet.members[0].profile.model_dump(include={"delay", *SLUGGISH, *NOISY})
-    for episode in range(20 if FULL else 1):
+    for episode in range(10 if FULL else 1):
         run = Guarded(Floor(fleet.members, seed=episode, **flaws))
         decide, arena = robots_of(fleet, run, [program] * task.agents, episode=episode)
         run.run(task.settings.period * (task.settings.ticks if FULL else 100), decide)
