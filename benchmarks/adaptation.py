@@ -46,7 +46,7 @@ def geese(folder: Path, *arguments: str, **settings: object) -> Path:
 def told(case: Case, folder: Path) -> float:
     task = merged(load_config(case.preset).task.model_dump(mode="json"), case.change)
     changed = {f"task.{name}": task[name] for name in case.change}
-    geese(folder, "evolve", case.preset, "--workers=1", budget=TOLD_BUDGET, **changed)
+    geese(folder, "evolve", case.preset, "--threads=1", budget=TOLD_BUDGET, **changed)
     return json.loads((folder / "champion.json").read_text())["held_out"]
 
 
@@ -62,10 +62,9 @@ def live(case: Case, folder: Path, seed: int, before: int, pace: float | None) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=CASES)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2, 3], help="none: only told")
     parser.add_argument("--pace", type=float, help="swarm.simulations_per_second")
     parser.add_argument("--before", type=int, default=1, help="episodes before the change")
-    parser.add_argument("--no-told", action="store_true")
     given = parser.parse_args()
     case, means = CASES[given.case], []
     with tempfile.TemporaryDirectory() as folder:
@@ -75,12 +74,15 @@ def main() -> None:
             means.append([fmean(each[key] for each in counted) for key in ("score", "predicted")])
             scores = " ".join(f"{e['score']:.3g}{'!' * bool(e['warning'])}" for e in episodes)
             print(f"{given.case}, seed {seed}: {scores}; predicted {means[-1][1]:.1f}", flush=True)
+        best = told(case, Path(folder, "told"))
+    print(f"{given.case}: told {best:.1f}")
+    if means:
         scores, predictions = zip(*means, strict=True)
         spread = f" (sd {stdev(scores):.1f})" if len(scores) > 1 else ""
-        print(f"{given.case}: live {fmean(scores):.1f}{spread}, predicted {fmean(predictions):.1f}")
-        if not given.no_told:
-            best = told(case, Path(folder, "told"))
-            print(f"{given.case}: told {best:.1f}, of which {fmean(scores) / best:.0%}")
+        live_mean, predicted = fmean(scores), fmean(predictions)
+        print(
+            f"live {live_mean:.1f}{spread}, {live_mean / best:.0%} of it; predicted {predicted:.1f}"
+        )
 
 
 if __name__ == "__main__":

@@ -104,3 +104,13 @@ def test_any_change_is_taken_or_refused(path, value):
         assert load_config("demo", parse_changes([f"{path}={value}"])).task.agents >= 1
     except UserError as error:
         assert "\n" not in str(error)
+
+
+def test_a_list_is_changed_by_an_entry_s_number_and_added_to():
+    changes = {"reality.score.1.weight": 2, "reality.obstacles.added": [{"circle": [2, 0, 0.1]}]}
+    config = load_config("missions/recycling", changes)
+    real = config.real_task(config.make_task()).settings
+    assert [term.weight for term in real.score] == [1, 2] and real.value_at("score.1.weight") == 2
+    assert real.obstacles[:-1] == config.task.obstacles and real.obstacles[-1].circle == (2, 0, 0.1)
+    with pytest.raises(UserError, match="score"):
+        load_config("missions/recycling", {"reality.score.2.weight": 2})

@@ -108,7 +108,8 @@ class Adaptation:
         gossip.position, self._tick, self._announcement = position, tick, None
         if gossip.name in gossip.announcers(exchange):
             trace = self._calibrator.trace() if self._calibrates else []
-            numbers = {k: v for k, v in self._calibrator.model.items() if not isinstance(v, list)}
+            corrected = self._calibrator.model.items()
+            numbers = {name: value for name, value in corrected if isinstance(value, int | float)}
             self._announcement = gossip.announcement(
                 self.source.genome(), tick, trace=trace, model=numbers, news=self._calibrator.news()
             )
