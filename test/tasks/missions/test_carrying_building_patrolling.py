@@ -1,5 +1,9 @@
-"""The parts of the presets `transport`, `construction` and `patrol`."""
+"""The parts of the presets `transport`, `construction` and `patrol`.
 
+GEESE_TEST_FULL=1 runs a whole episode of each on stand-in bases.
+"""
+
+import os
 import re
 
 import numpy as np
@@ -163,25 +167,34 @@ def test_a_guard_stops_a_robot_at_a_virtual_block(tmp_path):
     assert 0.19 < floor.poses[0, 0] < 0.3 and run.reasons == ["at the fence"]
 
 
-@pytest.mark.parametrize(("name", "least"), [("construction", 2), ("transport", 1)])
-def test_robots_do_the_job_on_stand_in_bases(tmp_path, name, least):
-    zones = [{"name": "nest", "circle": [0, 0, 0.4], "known": True, "takes": "crate"}]
-    zones += [{"name": "yard", "circle": [1.2, 0, 0.1], "known": True}]
-    items = [{"name": "crate", "count": 1, "zone": "yard", "holders": 2}]
-    fleet = {"config": f"missions/{name}", "profile": "turtlebot3_burger"}
-    fleet |= {"arena": {"width": 5, "height": 5}}
-    fleet |= {"robots": [{"name": f"r{n}", "start": [0.5, n - 0.5, 0]} for n in range(2)]}
-    program = hand_coded(name)
-    if name == "transport":
-        fleet |= {"settings": {"task": {"zones": zones, "items": items}}}
-        program = "in randwalk to_crate to_nest if has_crate do 1 to_nest;"
-        program += "in randwalk to_nest do 1 to_crate;"
+@pytest.mark.parametrize("name", NAMES if "GEESE_TEST_FULL" in os.environ else ["construction"])
+def test_a_preset_runs_on_stand_in_bases_under_their_guards(tmp_path, name):
+    starts = (task := mission(name)).arena(1).start.tolist()
+    arena = {"map": task.settings.map} if task.settings.map else {"width": 6, "height": 6}
+    fleet = {"config": f"missions/{name}", "profile": "turtlebot3_burger", "arena": arena}
+    fleet["robots"] = [{"name": f"r{n}", "start": start} for n, start in enumerate(starts)]
+    seconds = task.settings.ticks * task.settings.period
+    if "GEESE_TEST_FULL" not in os.environ:
+        fleet["robots"], seconds = fleet["robots"][:2], 30
     (tmp_path / "fleet.yaml").write_text(yaml.safe_dump(fleet))
     fleet = load_fleet(tmp_path / "fleet.yaml")
-    run = Guarded(floor := Floor(fleet.members, delay=0.1, **SLUGGISH))
-    decide, arena = robots_of(fleet, run, [program] * 2)
-    run.run(20, decide)
-    assert arena.score(floor.poses) >= least and not run.alarms
+    run = Guarded(floor := Floor(fleet.members, room=fleet.room, delay=0.1, **SLUGGISH))
+    decide, arena = robots_of(fleet, run, [hand_coded(name)] * len(starts))
+
+    def with_blocks(poses):
+        for guard in run.guards:
+            guard.built = arena.blocks()
+        for x, y, radius in arena.blocks():
+            assert np.hypot(*(floor.poses[:, :2] - (x, y)).T).min() > radius + floor.radii[0]
+        return decide(poses)
+
+    run.run(seconds, with_blocks)
+    model, score = fleet.config.make_task(), arena.score(floor.poses)
+    codes = [model.compile(hand_coded(name)), model.compile("in randwalk do 1 randwalk;")]
+    expected, blind = model.play_each(codes, np.arange(20)).score
+    print(f"{name}: {score:.1f}, and in the model {expected.mean():.1f}, sd {expected.std():.1f}")
+    assert score < blind.mean() if task.minimised else score > blind.mean()
+    assert floor.least_gap > 0 and not run.alarms
 
 
 def test_a_battery_drains_and_an_empty_one_stops_the_robot():
