@@ -73,7 +73,7 @@ class Battery(Part):
         self.update = [_drain_or_fill(task.zone(given.charger, "battery", "charger"))]
 
     def draw(self, world: Any) -> list[Box]:
-        """A bar beside each robot, as long as the robot is wide when the battery is full."""
+        """A bar beside each robot, as long as its charge."""
         size, robots = 1.5 * float(self.task.body.radius), world.robots
         rows = zip(
             *(each[:robots].tolist() for each in (world.x, world.y, world.charge)), strict=True
