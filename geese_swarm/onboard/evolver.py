@@ -42,7 +42,7 @@ class Evolver:
         genome: Genome | None = None,
         pause: Callable[[], None] | None = None,
     ) -> None:
-        self._task, self._plateau, self._credit = task, Plateau(), 0.0
+        self._task, self._plateau, self._credit = task, Plateau(task.agents), 0.0
         self._alone = config.geese.alone
         self._checkpoint, found = checkpoint, checkpoint.saved
         if found.codons:
@@ -63,7 +63,7 @@ class Evolver:
     def use_model(self, task: Task) -> None:
         """A new model wakes the search."""
         if task is not self._task:
-            self._task, self._plateau = task, Plateau()
+            self._task, self._plateau = task, Plateau(task.agents)
             self._agent.change_task(task)
 
     def step(self, offers: Sequence[Offer]) -> None:

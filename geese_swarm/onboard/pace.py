@@ -9,9 +9,10 @@ from geese_swarm.sim.settings import WorldSettings
 _ROBOT_STEPS_A_SECOND = 720_000  # our guess at half a core of a Raspberry Pi 4
 _MAX_A_SECOND = 200  # however short an episode is, its program must be bred and parsed
 _SIMULATIONS_AN_EXCHANGE = 50  # more frequent exchanges would bring little that is new
-_WINDOW = 250  # generations over which the held genome's fitness is averaged
-_PATIENCE = 2  # windows without a gain, after which a search rests
-_GAIN = 0.005  # as a share of the best window's fitness
+_WINDOW = 200  # generations over which the held genome's fitness is averaged
+#: Windows without a gain, after which a search rests: a robot's own, and all of a swarm's.
+_PATIENCE, _SWARM_PATIENCE = 2, 24
+_GAIN = 0.03  # as a share of the best window's fitness
 
 
 def simulations_per_tick(config: Config) -> float:
@@ -34,14 +35,15 @@ def exchange_ticks(config: Config) -> int:
 class Plateau:
     """Tells whether a search has stopped gaining, from the held genome's fitness."""
 
-    def __init__(self) -> None:
+    def __init__(self, robots: int) -> None:
+        self._patience = max(_PATIENCE, _SWARM_PATIENCE / robots)
         self._total, self._count = 0.0, 0
         self._best: float | None = None
         self._flat = 0
 
     @property
     def reached(self) -> bool:
-        return self._flat >= _PATIENCE
+        return self._flat >= self._patience
 
     def note(self, fitness: float) -> None:
         """Call after each generation."""
