@@ -128,7 +128,9 @@ def _headline(view: FleetView) -> Text:
     if scene := view.scene:
         predictions = view.progress.predicted[scene.episode :] if view.progress else []
         predicted = _number(predictions[0] if predictions else None)
-        parts.append(f"episode {scene.episode + 1}: live {scene.score:.4g}, predicted {predicted}")
+        parts.append(
+            f"episode {scene.episode + 1}: live {_number(scene.score)}, predicted {predicted}"
+        )
     if view.progress and view.progress.returning:
         parts.append(f"returning: {', '.join(view.progress.returning)}")
     if view.progress and view.progress.awaited:
@@ -159,7 +161,7 @@ def _details(name: str, robot: RobotView, progress: SwarmProgress | None) -> Ite
         pairs = zip(
             progress.scores, [*progress.predicted, *[None] * len(progress.scores)], strict=False
         )
-        scores = [f"{score:.4g}/{_number(predicted)}" for score, predicted in pairs]
+        scores = [f"{_number(score)}/{_number(predicted)}" for score, predicted in pairs]
         yield f"live/predicted: {'  '.join(scores[-6:])}"
     yield f"{name}: {_reason(robot) or 'ok'}"
     if status := robot.status:
@@ -182,5 +184,5 @@ def _model(status: Status) -> str:
 
 def _number(value: object) -> str:
     if isinstance(value, int | float):
-        return f"{value:.4g}"
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
     return "-" if value is None else str(value)

@@ -13,6 +13,7 @@ from geese_swarm.config import Config
 from geese_swarm.onboard.calibration.evidence import Model, Value, common_model
 from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.events import setting_text, settings_text, tick_marks
+from geese_swarm.reporting.tables import number
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.episodes import EpisodeSummary
@@ -63,22 +64,22 @@ class SwarmDisplay:
         if estimates:
             generation = max(status.generations for status in statuses)
             self._evolution = (
-                f"generation {generation}, best in training {self._best(estimates):.3g}"
+                f"generation {generation}, best in training {number(self._best(estimates))}"
             )
-        description = f"score {score:.3g}{_beside(predicted)}  {self._evolution}"
+        description = f"score {number(score)}{_beside(predicted)}  {self._evolution}"
         with suppress(OSError):  # the terminal has gone
             self._bar.update(self._task, completed=tick, description=description, refresh=True)
 
-    def episode_ended(self, number: int, episode: EpisodeSummary) -> None:
-        self._ended = (number + 1) * self._episode_ticks
+    def episode_ended(self, index: int, episode: EpisodeSummary) -> None:
+        self._ended = (index + 1) * self._episode_ticks
         self._tell_events(self._ended)
         faults = episode.spoiled and f"spoiled: {', '.join(episode.spoiled)}"
         source = "as the robots counted it" * episode.self_counted
         guess = f"evolved as if: {settings_text(self._guess)}" * bool(self._guess)
         remarks = source, episode.program, self._evolution, guess, faults or ""
         notes = "   ".join(filter(None, remarks))
-        score = f"{episode.score:>6.3g}{_beside(episode.predicted)}"
-        self._say(f"episode {number + 1:>3}: {score}   {notes}".rstrip())
+        score = f"{number(episode.score):>6}{_beside(episode.predicted)}"
+        self._say(f"episode {index + 1:>3}: {score}   {notes}".rstrip())
         if episode.warning:
             self._say(f"  warning: {episode.warning}")
         if _has_moved(self._reported_model, self._model):
@@ -120,12 +121,12 @@ class SwarmDisplay:
         if model := common_model(robot.model for robot in summary.robots if not robot.failed):
             self._say(f"The robots corrected: {settings_text(model)}")
         if champion:
-            train = "" if champion.train is None else f" ({champion.train:.3g} in training)"
+            train = "" if champion.train is None else f" ({number(champion.train)} in training)"
             world = ", in the world as it ended" * any(
                 episode.events for episode in summary.episodes
             )
             self._say(
-                f"\nThe champion scores {champion.held_out:.3g} on "
+                f"\nThe champion scores {number(champion.held_out)} on "
                 f"{champion.held_out_episodes} held-out episodes{world}{train}:\n"
             )
             self._say("\n---\n".join(champion.programs[:_MAX_PROGRAMS_SHOWN]))
@@ -141,7 +142,7 @@ class SwarmDisplay:
 
 
 def _beside(predicted: float | None) -> str:
-    return "" if predicted is None else f"  (predicted {predicted:>4.3g})"
+    return "" if predicted is None else f"  (predicted {number(predicted):>4})"
 
 
 def _has_moved(before: Model, now: Model) -> bool:
@@ -160,7 +161,7 @@ def _row(summary: SwarmSummary, name: str) -> str:
     cells = []
     for episode in summary.episodes:
         figures = episode.model_dump(include={"score", "predicted"}, exclude_none=True)
-        texts = {key: f"{value:.3g}" for key, value in figures.items()}
+        texts = {key: number(value) for key, value in figures.items()}
         cell = texts.get(name, "-").rjust(max(map(len, texts.values())))
         cells.append("| " * bool(episode.events) + cell)
     return " ".join(cells)

@@ -73,7 +73,7 @@ class _Display(Bars):
         bar, before = self._runs.get(seed) or (self.add_task(f"seed {seed}", total=1, note=""), 0)
         if before and share < min(before + 0.005, 1):
             return
-        best = "" if train is None else f", training {train:.4g}"
+        best = "" if train is None else f", training {train:.5g}"
         self.update(bar, completed=share, note=f"{simulations:,} simulations{best}")
         self.advance(self._whole, share - before)
         self._runs[seed] = bar, share

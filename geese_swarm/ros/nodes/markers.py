@@ -72,7 +72,7 @@ class MarkerBuilder:
         corners = [(x0, y0, 0.0), (x1, y0, 0.0), (x1, y1, 0.0), (x0, y1, 0.0), (x0, y0, 0.0)]
         if not self._mapped:  # or /map shows them
             yield self._list("walls", Marker.LINE_STRIP, corners, self._span / 400, palette.INK)
-        text, ink = f"episode {scene.episode + 1}, score {scene.score:.4g}", _rgba(palette.INK, 1)
+        text, ink = f"episode {scene.episode + 1}, score {scene.score:.5g}", _rgba(palette.INK, 1)
         scale, place = (size / 3, 0, size), ((x0 + x1) / 2, y1 + size, 0)  # x: the width of a space
         yield _marker("score", Marker.TEXT_VIEW_FACING, ink, scale, place, text=text)
 
