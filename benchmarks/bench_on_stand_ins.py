@@ -7,16 +7,15 @@ and in real time; without, several seeds as fast as they can go, beside robots t
 import json
 import sys
 import tempfile
-from contextlib import closing
 from pathlib import Path
 from statistics import fmean
+
+from stand_in_fleet import run_fleet
 
 from geese_swarm.fleet.file import load_fleet
 from geese_swarm.onboard.calibration.evidence import WALLS, walls_in
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
-from lab import Computer
-from support import GEESE, claimed_domain
 from surveying import Surveyors
 
 BENCH, SEEDS = [0, -1.0, 0.3, 1.0], (101, 102, 103)
@@ -55,24 +54,9 @@ def without_ros(file: Path) -> None:
 
 
 def on_ros(file: Path) -> None:
-    fleet, program = load_fleet(file), file.with_name("program.txt")
-    program.write_text(PROGRAM)
-    with (
-        claimed_domain() as domain,
-        closing(Computer(file.parent, {"ROS_DOMAIN_ID": str(domain)})) as computer,
-    ):
-        puppet = computer.puppet()
-        puppet.bases(fleet.members, boxes=[BENCH])
-        arena = computer.start(*GEESE, "arena", file, "--episodes=3", "--out=run")
-        computer.start(*GEESE, "robot", file, *fleet.names, "--program", program)
-        for robot in fleet.names:  # or the first episode would begin without them
-            puppet.do("listen", f"/{robot}/status", "std_msgs/String", "latched")
-            puppet.next(f"/{robot}/status", after=0)
-        code, said = computer.geese("arm", file, "--seconds=100")
-        assert not code, said
-        arena.wait()
-        summary = json.loads((file.parent / "run" / "summary.json").read_text())
-        print(f"least gap {puppet.latest('truth')['least_gap']:.3f} m")
+    (program := file.with_name("program.txt")).write_text(PROGRAM)
+    summary, gap = run_fleet(file, program, 3, boxes=[BENCH])
+    print(f"least gap {gap:.3f} m")
     for episode in summary["episodes"]:
         print(f"{episode['score']}, predicted {episode['predicted']}", *episode["spoiled"])
     print("cells of wall:", [len(walls_in(robot["model"])) for robot in summary["robots"]])
