@@ -11,11 +11,19 @@ from setting_tables import sections
 
 from geese_swarm.cli.main import build_app
 from geese_swarm.config.loading import load_config, presets
+from geese_swarm.core.files import shipped
+from geese_swarm.safety.profile import load_profile
 from geese_swarm.tasks.missions.settings import PARTS
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    writers = {"commands": _commands, "presets": _presets, "settings": _settings, "parts": _parts}
+    writers = {
+        "commands": _commands,
+        "parts": _parts,
+        "presets": _presets,
+        "profiles": _profiles,
+        "settings": _settings,
+    }
     marker = re.compile(rf"^<!-- ({'|'.join(writers)}) -->$", re.MULTILINE)
     return marker.sub(lambda found: "\n\n".join(writers[found[1]]()), markdown)
 
@@ -59,6 +67,25 @@ def _presets() -> Iterator[str]:
         about = " ".join(line.lstrip("# ") for line in comment) or f"`{lines[0]}`"
         rows.append((f"`{name}`", f"`{load_config(name).task.name}`", about))
     yield _table(("Preset", "Task", "About"), rows)
+
+
+def _profiles() -> Iterator[str]:
+    columns = {
+        "radius": "Radius, m",
+        "max_speed": "m/s",
+        "max_turn_rate": "rad/s",
+        "delay": "Delay, s",
+        "max_acceleration": "m/s²",
+        "max_turn_acceleration": "rad/s²",
+    }
+    rows = []
+    for file in sorted((shipped("config") / "robots").glob("*.yaml")):
+        profile = load_profile(file.stem)
+        values = (getattr(profile, name) for name in columns)
+        figures = ("no limit" if value is None else f"{value:g}" for value in values)
+        ranging = ", ".join(f"`{ranger.topic}`" for ranger in profile.ranging)
+        rows.append((f"`{file.stem}`", *figures, ranging or "none"))
+    yield _table(("Profile", *columns.values(), "Range sensors"), rows)
 
 
 def _settings() -> Iterator[str]:

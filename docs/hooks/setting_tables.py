@@ -1,7 +1,7 @@
 """Every setting, with its default and its limits, as the models that validate it declare them.
 
 A meaning is written once: in a page's table whose last column is "Meaning", or else as the comment
-on the setting's declaration.
+on the setting's declaration. A setting that has neither links to its group's page.
 """
 
 import ast
@@ -32,10 +32,20 @@ _CELL = re.compile(r"\| *((?:\\.|[^|])*?) *(?=\|)")
 _NAME = re.compile(r"`([\w.\[\]]+)")
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+#: The groups of settings that are explained elsewhere than on their section's first page.
+_GROUP_PAGES = {
+    "blocks": "missions/construction.md",
+    "intruders": "missions/defence.md",
+    "place_spacing": "missions/patrol.md",
+    "swarm": "simulation.md",
+    "teams": "teams.md",
+    **dict.fromkeys(["lights", "pose", "sensors"], "sensors.md"),
+    **dict.fromkeys(["nest", "sources"], "rooms.md"),
+}
 
 
 def sections() -> Iterator[tuple[str, list[Row]]]:
-    run = _rows(Config, "", ["simulation.md", "settings.md", "geese.md", "teams.md"], {"task"})
+    run = _rows(Config, "", ["geese.md", "settings.md", "teams.md", "simulation.md"], {"task"})
     groups: dict[str, list[Row]] = {}
     for row in run:
         group, dot, _ = row[0].partition(".")
@@ -75,7 +85,7 @@ def _rows(
         if entry or not inner:
             keys = [path, *([name] if ".NAME." in path else [])]
             meaning = next((written[key] for key in keys if key in written), _comment(model, name))
-            meaning = meaning or f"See [{pages[0]}]({pages[0]})"
+            meaning = meaning or _pointer(path, pages)
             needs = [f"*Needs {it.what}.*" for it in field.metadata if isinstance(it, Needs)]
             yield f"`{path}`", _default(field), _takes(field), " ".join([_closed(meaning), *needs])
         if inner:
@@ -133,14 +143,26 @@ def _meanings(pattern: str) -> dict[str, str]:
     return meanings
 
 
+def _pointer(path: str, pages: list[str]) -> str:
+    group = re.match(r"\w+", path.removeprefix("task."))[0]
+    page = _GROUP_PAGES.get(group, pages[0])
+    title = (DOCS / page).read_text().partition("\n")[0].removeprefix("# ")
+    return f"See [{title}]({page})"
+
+
 def _linked_from_the_top(text: str, page: Path) -> str:
     text = text.replace("](#", f"]({page.name}#")
     return text.replace("](", f"]({page.parent}/") if page.parent.name else text
 
 
 def _comment(model: type[BaseModel], name: str) -> str:
+    """A task that declares a setting again, for another default, keeps its base's comment."""
+    owners = (it for it in model.__mro__ if name in inspect.get_annotations(it))
+    return next(filter(None, (_own_comment(owner, name) for owner in owners)), "")
+
+
+def _own_comment(owner: type, name: str) -> str:
     """The `#:` lines above the field, or the comment that ends its last line."""
-    owner = next(it for it in model.__mro__ if name in inspect.get_annotations(it))
     source = inspect.cleandoc("\n" + inspect.getsource(owner))
     lines, body = source.splitlines(), ast.parse(source).body[0].body
     field = next(it for it in body if isinstance(it, ast.AnnAssign) and it.target.id == name)
