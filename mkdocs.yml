@@ -39,7 +39,6 @@ nav:
       - robots.md
       - arming.md
       - safety.md
-      - faults.md
   - Reference:
       - commands.md
       - settings.md
