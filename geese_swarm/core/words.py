@@ -36,8 +36,9 @@ class Words:
         return found
 
     def expect(self, word: str) -> None:
-        if not self.accept(word):
+        if self.next != word:
             raise self.error(f"expected {word!r}, found {self._found()}")
+        self.next = self._rest.pop()
 
     def choose(self, kind: str, choices: Sequence[str]) -> int:
         """Step over one of `choices`, and return its index."""

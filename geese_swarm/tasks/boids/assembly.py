@@ -1,7 +1,8 @@
 """From rules to the rows that the kernel runs, and from a team's rows to the views that it needs.
 
-A *view* is one boid looking as far as one range. Rules of equal range share a view. Working out a
-view leaves a *sight*: its four senses and its six directions, each a row of lanes.
+A *view* is one boid looking as far as one range, which may differ between worlds. Rules of equal
+range share a view. Working out a view leaves a *sight*: its four senses and its six directions,
+each a row of lanes.
 """
 
 import struct
@@ -95,7 +96,7 @@ class LinkedTeam(NamedTuple):
     bodies: RowIndices  # where each rule's body starts in `rows`
     views: RowIndices  # each rule's
     worlds: NDArray[np.uint16]  # in which each rule applies, as bits
-    ranges: Reals  # each view's
+    ranges: Reals  # each view's in each world, flat
     needs: RowIndices  # each view's
 
 
@@ -112,7 +113,7 @@ def link(code: Code, sizes: NDArray[np.int64], casts: NDArray[np.int64]) -> Link
             most += sizes[casts[boid, world]] // 2
     first_rule, first_view = np.zeros(boids + 1, np.uint32), np.zeros(boids + 1, np.uint32)
     bodies, views, needs = [np.empty(most, np.uint32) for _ in range(3)]
-    worlds, ranges = np.empty(most, np.uint16), np.empty(most, np.float32)
+    worlds, ranges = np.empty(most, np.uint16), np.ones(most * width, np.float32)
     rules = count = 0
     for boid in range(boids):
         done = 0
@@ -123,19 +124,22 @@ def link(code: Code, sizes: NDArray[np.int64], casts: NDArray[np.int64]) -> Link
             for other in range(world, width):
                 alike |= (casts[boid, other] == program) << other
             done |= alike
-            row = starts[program]
+            row, taken = starts[program], np.int64(first_view[boid])
             while row < starts[program + 1]:
                 view = np.int64(first_view[boid])
-                while view < count and ranges[view] != numbers[row, 1]:
+                while view < taken and ranges[view * width + world] != numbers[row, 1]:
                     view += 1
                 if view == count:
-                    ranges[view], needs[view], count = numbers[row, 1], 0, count + 1
+                    needs[view], count = 0, count + 1
+                taken = max(taken, view + 1)
+                for other in range(world, width):
+                    if alike >> other & 1:
+                        ranges[view * width + other] = numbers[row, 1]
                 needs[view] |= code[row, 3]
                 bodies[rules], views[rules], worlds[rules] = 4 * (row + 1), view, alike
                 rules += 1
                 row += code[row, 0]
         first_rule[boid + 1], first_view[boid + 1] = rules, count
     flat, used = code.reshape(-1), slice(0, rules)
-    return LinkedTeam(
-        flat, first_rule, first_view, bodies, views[used], worlds, ranges[:count], needs
-    )
+    ranges = ranges[: count * width]
+    return LinkedTeam(flat, first_rule, first_view, bodies, views[used], worlds, ranges, needs)

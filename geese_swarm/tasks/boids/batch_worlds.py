@@ -7,7 +7,7 @@ import numpy as np
 
 from geese_swarm.core.compiled import inlined, kernel
 from geese_swarm.sim.body import Body, Reals
-from geese_swarm.sim.simd import WIDTH, Real, aligned, broadcast, load, store
+from geese_swarm.sim.simd import WIDTH, Lanes, aligned, load, store
 from geese_swarm.tasks.boids.assembly import (
     CLOSEST,
     EVERYTHING,
@@ -30,12 +30,13 @@ from geese_swarm.tasks.boids.behaviour import (
 def fly_batch(team: LinkedTeam, flock: Reals, body: Body, ticks: int) -> None:
     """Boid b of world w is in column `b * WIDTH + w` of the flock."""
     boids, numbers = len(team.first_rule) - 1, team.rows.view(np.float32)
-    sights, pulls = aligned(len(team.ranges), SIGHT_SIZE).reshape(-1), aligned(2, boids * WIDTH)
+    sights, pulls = aligned(len(team.views), SIGHT_SIZE).reshape(-1), aligned(2, boids * WIDTH)
     for _ in range(ticks):
         for boid in range(boids):
             first = team.first_view[U(boid)]
             for view in range(first, team.first_view[U(boid + 1)]):
-                task = flock, boid, team.ranges[U(view)], sights, (view - first) * SIGHT_SIZE
+                reach = load(team.ranges, np.int64(view) * WIDTH)
+                task = flock, boid, reach, sights, (view - first) * SIGHT_SIZE
                 # With constant needs, the compiler drops the rest of the tally from each loop.
                 needs = team.needs[U(view)]
                 if needs == 0:
@@ -61,12 +62,12 @@ def fly_batch(team: LinkedTeam, flock: Reals, body: Body, ticks: int) -> None:
 
 
 @inlined
-def _look(needs: int, flock: Reals, boid: int, reach: Real, sights: Reals, at: int) -> None:
+def _look(needs: int, flock: Reals, boid: int, reach: Lanes, sights: Reals, at: int) -> None:
     xs, ys, hxs, hys = flock[0], flock[1], flock[2], flock[3]
-    boids, own, limit = len(xs) // WIDTH, boid * WIDTH, broadcast(reach) * reach
+    boids, own, limit = len(xs) // WIDTH, boid * WIDTH, reach * reach
     x, y, tally = load(xs, own), load(ys, own), blank_tally(limit)
     for entry in range(boids - 1):
         other = (entry + (entry >= boid)) * WIDTH
         dx, dy = load(xs, other) - x, load(ys, other) - y
         tally = notice(tally, limit, dx, dy, load(hxs, other), load(hys, other))
-    conclude(tally, needs, broadcast(reach), (load(hxs, own), load(hys, own)), boids, sights, at)
+    conclude(tally, needs, reach, (load(hxs, own), load(hys, own)), boids, sights, at)
