@@ -1,19 +1,14 @@
 """What random search finds at a run's own cost: the bar for saying that the run learned."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from geese_swarm.core.errors import UserError
-from geese_swarm.core.streams import Episodes
-from geese_swarm.core.task import Scores, Task
 from geese_swarm.core.workers import Workers
-from geese_swarm.evolution.ragged import take_programs, text_keys
 from geese_swarm.evolution.search import FINALISTS
 from geese_swarm.experiments.champions import VALIDATION_EPISODES, select_champion
 from geese_swarm.experiments.driver import Driver
-from geese_swarm.grammar import Programs
 from geese_swarm.reporting.report.folders import Folder
 from geese_swarm.storage.champion import Champion
 
@@ -44,10 +39,14 @@ def random_search(
     choosing = FINALISTS * VALIDATION_EPISODES * model.episodes_differ
     searches = min(max(_MAX_REPEATED_COST // ((budget + choosing) * cost), 1), _MAX_SEARCHES)
     config = config.changed({"algorithm": "random", "budget": budget, "ge.generations": None})
+    if model.episodes_differ:
+        # Most random programs do nothing, and all alike. Each counts, but only one is played.
+        generations = math.ceil(budget / (config.ge.population * config.episodes))
+        config = config.changed({"cache_by": "behaviour", "ge.generations": generations})
     seed, found = folder.champion.seed, []
     for count in range(searches):
         try:
-            driver = Driver(_sparing(model), config, seed + count + 1, None, workers)
+            driver = Driver(model, config, seed + count + 1, None, workers)
         except UserError:  # a task that has no use for genomes
             return None
         for _ in driver.generations():
@@ -58,17 +57,3 @@ def random_search(
         return None
     best = min if model.minimised else max
     return Baseline(best(found, key=lambda champion: champion.held_out), searches, budget)
-
-
-def _sparing(model: Task) -> Task:
-    """Most random programs do nothing, and all alike. Each counts, but only one is played."""
-    task = type(model)(model.settings)
-    evaluate_all = task.evaluate
-
-    def evaluate(programs: Programs, episodes: Episodes) -> Scores:
-        _, first, twin = np.unique(text_keys(task.canonical(programs)), True, True)
-        scores = evaluate_all(take_programs(programs, first), episodes)
-        return Scores(*(part[twin] for part in scores))
-
-    task.evaluate = evaluate  # type: ignore[method-assign]
-    return task if model.episodes_differ else model

@@ -14,6 +14,7 @@ from geese_swarm.sim.swarm import SwarmTask
 
 #: Rehearsals run in Python. These bound the wait, in agent-ticks.
 _ENOUGH_WORK, _MAX_WORK = 60_000, 500_000
+_MAX_EPISODES = 12  # however short an episode is, its world takes milliseconds to link
 
 
 class Rehearsal(NamedTuple):
@@ -42,7 +43,8 @@ def watch(task: SwarmTask, team: Sequence[str], seed: int, title: str, share: fl
     for agent, name in enumerate(names):
         replay.change(0, name, team[agent % len(team)])
 
-    count = max(_ENOUGH_WORK // (ticks * task.agents), 1) if len(task.states) > 1 else 1
+    enough = min(max(_ENOUGH_WORK // (ticks * task.agents), 1), _MAX_EPISODES)
+    count = enough if len(task.states) > 1 else 1
     codes = [task.compile(text) for text in team]
     transitions: Transitions = Counter()
     for round_, episode in enumerate(episodes(Use.HELD_OUT, seed, count).tolist()):

@@ -3,15 +3,13 @@
 import re
 import shutil
 
-import numpy as np
 import pytest
 from recordings import program_at, write_swarm
 from support import geese, refusal, rows
 
 from geese_swarm.config import load_config
 from geese_swarm.core.errors import UserError
-from geese_swarm.grammar import Genomes
-from geese_swarm.reporting.report.baseline import _sparing
+from geese_swarm.evolution.algorithms import make_search
 from geese_swarm.reporting.report.page import write_report
 
 
@@ -44,12 +42,15 @@ def test_a_cheaper_baseline_does_not_show_that_a_run_learned(tmp_path):
     assert "with only 5 of its 30 simulations" in page and "It learned" not in page
 
 
-def test_the_baseline_scores_each_program_as_if_it_had_played_it():
-    task, rng = load_config("demo", {"task.ticks": 200}).make_task(), np.random.default_rng(1)
-    programs = task.grammar.map(Genomes.of(rng.integers(1000, size=(200, 60))))
-    assert not all(programs.used)
-    spared, played = (each.evaluate(programs, np.arange(2)) for each in (_sparing(task), task))
-    assert np.array_equal(spared, played) and len(np.unique(played.fitness)) > 2
+def test_the_baseline_finds_as_much_as_if_it_had_played_every_program():
+    searches = []
+    for key in "text", "behaviour":
+        config = load_config("demo", {"cache_by": key})
+        searches.append(search := make_search("random", config.make_task(), config, 1))
+        search.step()
+    played, spared = searches
+    assert spared.simulations < 0.8 * played.simulations
+    assert spared.finalists()[0].train == played.finalists()[0].train > 0
 
 
 def test_the_page_can_be_read_while_random_search_runs(tmp_path):
