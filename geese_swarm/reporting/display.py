@@ -49,9 +49,14 @@ class SwarmDisplay:
             transient=True,
             disable=not self._console.is_terminal,
         )
-        self._task = self._bar.add_task("waiting for the robots", total=config.swarm.ticks)
+        self._task = self._bar.add_task("waiting for the robots", False, config.swarm.ticks)
         self._evolution = ""
         self._bar.start()
+
+    def pulse(self) -> None:
+        """Until the first tick, show that it is alive."""
+        with suppress(OSError):
+            self._bar.refresh()
 
     def update(
         self, tick: int, score: float, predicted: float | None, statuses: Sequence[Status]
@@ -67,6 +72,7 @@ class SwarmDisplay:
                 f"generation {generation}, best in training {number(self._best(estimates))}"
             )
         description = f"score {number(score)}{_beside(predicted)}  {self._evolution}"
+        self._bar.start_task(self._task)
         with suppress(OSError):  # the terminal has gone
             self._bar.update(self._task, completed=tick, description=description, refresh=True)
 
