@@ -32,7 +32,8 @@ def idle_settings(config: Config, command: str) -> dict[str, str]:
     unmet |= _by_command(config, command)
 
     reader = "a fleet" if command == "fleet" else f"`geese {command}`"
-    reader += "" if fixed else f" with algorithm {config.algorithm}"
+    if command not in _SCORING:
+        reader += " with a fixed program" if fixed else f" with algorithm {config.algorithm}"
     idle = {}
     for path in flattened(config.model_dump()):
         needs = [need for field, need in unmet.items() if f"{path}.".startswith(f"{field}.")]

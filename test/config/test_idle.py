@@ -119,6 +119,7 @@ def test_every_setting_is_read_by_some_command():
         ("study", "demo", {"swarm.genome_range": 1}, "does not read it"),
         ("eval", "santa_fe", {"task.haste": 1}, "changes no score"),
         ("swarm", "demo", {"budget": 5}, "does not read it"),
+        ("swarm", "demo", {"swarm.programs": ["x"], "prune": 0}, "with a fixed program does not"),
         ("swarm", "demo", {"geese.interaction": 1}, "does not read it"),
         ("swarm", "flocking", {"swarm.max_neighbours": 1}, "needs algorithm=geese"),
         ("fleet", "demo", {"swarm.processes": 1}, "needs a simulation"),
