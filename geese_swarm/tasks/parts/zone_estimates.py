@@ -1,6 +1,6 @@
 """What a robot can tell of zones from its own readings: where they lie, and what they take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,40 @@ from geese_swarm.tasks.parts.zone_shapes import Zone
 _MIN_TICKS = 5
 #: A place that is out by less than this share of the zone's size is left as it is.
 _TOLERANCE = 0.2
+
+
+def estimate_zones(
+    zones: Sequence[Zone],
+    told: Sequence[str],
+    mapped: Iterable[str],
+    shown: Mapping[str, Any],
+    lived: Lived,
+    believed: Any,
+) -> dict[str, Any]:
+    """Of those with a name of their own. `shown` has the ticks in which a robot was on each."""
+    names = [zone.name for zone in zones]
+    found: dict[str, Any] = {}
+    for name in mapped:  # whose place is a setting of that name
+        zone = zones[names.index(name)]
+        now = zone.model_copy(update={"circle": (*getattr(believed, name), zone.extent[2])})
+        if place := felt_place(now, zone, lived, shown[name] > 0):
+            found[name] = place
+    for zone, now in zip(zones, getattr(believed, "zones", ()), strict=False):
+        if names.count(zone.name) > 1 or zone.name not in shown:
+            continue
+        own: dict[str, Any] = {}
+        if zone.fixed and zone.name in told:
+            at = shown[zone.name] != 0, told.index(zone.name)
+            own |= shown_place(zone, lived.readings["zone_x"][at], lived.readings["zone_y"][at])
+        if believed.item_names and believed.feels_load:
+            bins = {it.name for it in believed.zones if it.takes} - {zone.name}
+            others = [shown.get(name, np.ones(len(lived.x))) > 0 for name in bins]
+            alone = ~np.any([lived.behaviour == "drop", *others], axis=0)
+            heavy = [items.name for items in believed.items if items.holders > 1]
+            loads = lived.readings["has_item"] * ~np.isin(believed.item_names, heavy)
+            own |= taken(now.takes, believed.item_names, loads, shown[zone.name] > 0, alone)
+        found |= {f"zones.{zone.name}.{key}": value for key, value in own.items()}
+    return found
 
 
 def shown_place(zone: Zone, x: Any, y: Any) -> dict[str, Any]:

@@ -40,7 +40,7 @@ from geese_swarm.sim.walls import FAR
 from geese_swarm.tasks.parts.driving import head_along, head_for
 from geese_swarm.tasks.parts.item_estimates import estimate_items
 from geese_swarm.tasks.parts.names import NONE
-from geese_swarm.tasks.parts.zone_estimates import felt_place, shown_place, taken
+from geese_swarm.tasks.parts.zone_estimates import estimate_zones
 from geese_swarm.tasks.parts.zone_shapes import (
     IN_SIGHT,
     PATCH_SIDE,
@@ -308,31 +308,9 @@ class Zones(Part):
                 raise SettingError(blamed, reason)
 
     def estimate(self, lived: Lived, believed: Any) -> dict[str, Any]:
-        """Where zones lie, what they take, and what lies in them. Each needs a name of its own."""
+        items = estimate_items(self.task, lived.openings, believed)
         shown = dict(zip(self._felt, lived.readings["on_zone"].T, strict=True))
-        names = [zone.name for zone in self.zones]
-        found = estimate_items(self.task, lived.openings, believed)
-        for name in self._mapped:  # whose place is a setting of that name
-            zone = self.zones[names.index(name)]
-            now = zone.model_copy(update={"circle": (*getattr(believed, name), zone.extent[2])})
-            if place := felt_place(now, zone, lived, shown[name] > 0):
-                found[name] = place
-        for zone, now in zip(self.zones, getattr(believed, "zones", ()), strict=False):
-            if names.count(zone.name) > 1 or zone.name not in shown:
-                continue
-            own: dict[str, Any] = {}
-            if zone.fixed and zone.name in self.told:
-                at = shown[zone.name] != 0, self.told.index(zone.name)
-                own |= shown_place(zone, lived.readings["zone_x"][at], lived.readings["zone_y"][at])
-            if believed.item_names and believed.feels_load:
-                bins = {it.name for it in believed.zones if it.takes} - {zone.name}
-                others = [shown.get(name, np.ones(len(lived.x))) > 0 for name in bins]
-                alone = ~np.any([lived.behaviour == "drop", *others], axis=0)
-                heavy = [items.name for items in believed.items if items.holders > 1]
-                loads = lived.readings["has_item"] * ~np.isin(believed.item_names, heavy)
-                own |= taken(now.takes, believed.item_names, loads, shown[zone.name] > 0, alone)
-            found |= {f"zones.{zone.name}.{key}": value for key, value in own.items()}
-        return found
+        return items | estimate_zones(self.zones, self.told, self._mapped, shown, lived, believed)
 
     def draw(self, world: Any) -> list[Disc | Box]:
         shapes = zip(self.zones, world.centres.tolist(), world.radii.tolist(), strict=True)
