@@ -102,7 +102,8 @@ class SelectionSettings(Settings):
 
     method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
     size: Annotated[int, _TOURNAMENT] = Field(4, ge=1, le=1000)
-    share: Annotated[float, _TRUNCATION] = Field(0.5, gt=0, le=1)  # that truncation keeps
+    #: The share of a pool that truncation keeps as parents.
+    share: Annotated[float, _TRUNCATION] = Field(0.5, gt=0, le=1)
     novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
     #: How much variety is worth while a search explores.
     curiosity: Annotated[float, _CURIOUS, VARIED, _EXPLORES] = Field(0, ge=0, le=1)
@@ -160,7 +161,7 @@ class TeamSettings(Settings):
     warm_up: Annotated[float, _CAN_WARM_UP] = Field(0.6, ge=0, le=1)  # a share of the run
     warm_up_by: Annotated[Literal["homogeneous", "ge"], _WARMS_UP, _ROLES] = "homogeneous"
     at_once: Annotated[int, _STEADY, _RACE] = Field(1, ge=1, le=10_000)  # children in one race
-    episodes: Annotated[int, VARIED] = Field(32, ge=1, le=10_000)  # that score a team
+    episodes: Annotated[int, VARIED] = Field(32, ge=1, le=10_000)  # how many score a team
     renewal: Annotated[int | None, VARIED] = Field(300, ge=1)  # candidates between new episodes
     #: Whether a candidate is dropped as soon as it falls behind.
     race: Annotated[bool, _runs("homogeneous", "tl", "cce", "ecce", "pso")] = True
@@ -174,7 +175,7 @@ class TeamSettings(Settings):
 
 
 class CceSettings(Settings):
-    phantoms: int = Field(5, ge=1, le=1000)  # for each agent
+    phantoms: int = Field(5, ge=1, le=1000)  # the programs that try each agent's place
     update: Literal["at_once", "together"] = "at_once"  # when representatives are replaced
     #: How far a representative's winning fitness sinks toward its present one, in a generation.
     forgetting: Annotated[float, _AT_ONCE] = Field(0.02, ge=0, le=1)
@@ -208,7 +209,8 @@ class GenomeConfig(CacheConfig):
 
 
 class NurseryConfig(GenomeConfig):
-    episodes: Annotated[int, _SCREENS, VARIED] = Field(1, ge=1, le=10_000)  # for a first score
+    #: The episodes on which a new program is first scored.
+    episodes: Annotated[int, _SCREENS, VARIED] = Field(1, ge=1, le=10_000)
     #: In what programs must agree to share a score.
     cache_by: Annotated[Literal["text", "behaviour"], _SCREENS, _COMPARABLE] = "text"
     variation: Annotated[VariationSettings, _ROLES] = VariationSettings()

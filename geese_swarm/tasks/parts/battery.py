@@ -43,7 +43,7 @@ def _score_stranded(world: Any, robot: int, weight: float) -> None:
 
 class Charge(Settings):
     ticks: int = Field(ge=1, le=10**6)  # from full to empty
-    charger: str  # a zone
+    charger: str  # the zone that charges it
     charge_ticks: int = Field(50, ge=1, le=10**6)  # on the charger, from empty to full
     low: float = Field(0.3, gt=0, lt=_FULL)  # the share below which `battery_low` holds
 
