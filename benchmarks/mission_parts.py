@@ -1,4 +1,4 @@
-"""A robot-step of three presets, with ten times the robots and ten times the items."""
+"""A robot-step of five missions, with ten times the robots, the items or the intruders."""
 
 import numpy as np
 from measuring import Work, compare, speeds
@@ -6,8 +6,23 @@ from measuring import Work, compare, speeds
 from geese_swarm.config import load_config
 from geese_swarm.core.files import shipped
 
+#: Decision and defence keep their density; the others keep their arena.
+LARGER = {
+    "transport": {"robots": {"agents": 80}, "items": {"items.crate.count": 80}},
+    "construction": {"robots": {"agents": 120}},
+    "patrol": {"robots": {"agents": 80}},
+    "decision": {
+        "robots": {"agents": 160, "width": 12.6, "height": 12.6}
+        | {"zones.east.circle": [3.8, 0, 1.9], "zones.west.circle": [-3.8, 0, 1.9]}
+    },
+    "defence": {
+        "robots": {"agents": 90, "width": 19, "height": 19},
+        "intruders": {"intruders.every": 0.2},
+    },
+}
 
-def playing(name: str, **changes: object) -> Work:
+
+def playing(name: str, changes: dict) -> Work:
     task = load_config(f"missions/{name}").make_task().changed(changes)
     program = (shipped("config") / "programs" / "missions" / f"{name}.txt").read_text()
 
@@ -19,12 +34,8 @@ def playing(name: str, **changes: object) -> Work:
 
 
 def main() -> None:
-    for name in "transport", "construction", "patrol":
-        world = load_config(f"missions/{name}").task.model_dump()
-        larger = {"robots": {"agents": 10 * world["agents"]}}
-        if items := [each | {"count": 10 * each["count"]} for each in world["items"]]:
-            larger["items"] = {"items": items}
-        usual, *ours = speeds(playing(name), *(playing(name, **each) for each in larger.values()))
+    for name, larger in LARGER.items():
+        usual, *ours = speeds(*(playing(name, changes) for changes in ({}, *larger.values())))
         for what, speed in zip(larger, ours, strict=True):
             compare(
                 f"{name}: 10 times the {what}", speed, "agent-steps/s", usual, "its preset", 0.5
