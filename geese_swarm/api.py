@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from geese_swarm.config import Config, load_config
+from geese_swarm.config import Config
 from geese_swarm.core.arrays import Code, Floats
 from geese_swarm.core.compiled import checked_inlined as inlined
 from geese_swarm.core.compiled import checked_kernel as kernel
@@ -18,6 +18,7 @@ from geese_swarm.experiments import evolve as evolution
 from geese_swarm.experiments.batch_env import BatchEnv
 from geese_swarm.experiments.champions import held_out_figures
 from geese_swarm.experiments.run import Progress
+from geese_swarm.fleet.simulated import load_config_or_fleet as load_config
 from geese_swarm.grammar import Genomes, Grammar
 from geese_swarm.sim.body import huddled_start
 from geese_swarm.sim.crowd import new_crowd

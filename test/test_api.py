@@ -24,3 +24,8 @@ def test_the_examples_in_the_manual_run(capsys):
 def test_score_refuses_what_it_cannot_score(arguments, message):
     with pytest.raises(api.UserError, match=message):
         api.score(api.load_config("santa_fe"), *arguments)
+
+
+def test_a_fleet_file_loads_as_it_does_for_the_commands():
+    assert api.load_config("flock").swarm.names[0] == "ada"
+    assert api.load_config("flock", {"task.agents": 9}).task.agents == 9
