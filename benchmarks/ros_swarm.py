@@ -192,7 +192,7 @@ def start() -> None:
             "-m",
             "geese_swarm.ros.bringup.process",
             "robots",
-            f"--folder={run.folder}/robots",
+            f"--run={run.folder}/robots",
             '--names=["robot_0"]',
         ]
         for turn in range(7):
@@ -202,7 +202,8 @@ def start() -> None:
             began = time.time()
             with subprocess.Popen(robot) as process:
                 while len(stamps) <= turn:
-                    rclpy.spin_once(node)
+                    assert process.poll() is None, "the robot has ended"
+                    rclpy.spin_once(node, timeout_sec=1)
                 ours.append(stamps[turn] / 1e9 - began)
                 found.append(time.time() - began)
                 process.terminate()
