@@ -18,16 +18,15 @@ NOISY = {"pose_noise": 0.01, "heading_noise": 0.02, "slip": 0.05}
 
 
 class Lab:
-    def __init__(self, seed=1, **told):
-        self.told = (
-            load_config("demo").make_task().changed({"agents": 6, "source_radius": 1.0} | told)
-        )
+    def __init__(self, seed=1, preset="demo", program=PROGRAM, **told):
+        told = {"agents": 6} | ({"source_radius": 1.0} if preset == "demo" else {}) | told
+        self.told = load_config(preset).make_task().changed(told)
         names = [str(robot) for robot in range(self.told.agents)]
         self.controllers = [Controller(self.told, seed, n) for n in range(len(names))]
         self.robots = [controller.calibrator for controller in self.controllers]
         self.censuses = [Census(sorted({*names} - {name}), 1, 20) for name in names]
         for controller in self.controllers:
-            controller.run(PROGRAM)
+            assert controller.run(program)
         self.seed, self.episodes, self.history = seed, 0, []
 
     def episode(self, reality, lie=lambda trace: trace, silent=(), gain=1.0):
@@ -155,9 +154,26 @@ def test_a_robot_that_hears_nobody_does_not_think_that_all_have_failed():
 
 @pytest.mark.parametrize("noise", [{}, NOISY])
 def test_a_wall_that_it_does_not_know_of_is_not_blamed_on_its_wheels(noise):
-    lab = Lab(**noise)
-    for controller in lab.controllers:
-        controller.run("in randwalk do 0.02 tonest; in tonest do 0.005 randwalk;")
+    lab = Lab(program="in randwalk do 0.02 tonest; in tonest do 0.005 randwalk;", **noise)
     walls = [{"box": [1, -2, 1.05, 2]}, {"box": [-1.05, -3, -1, 3]}]
     lab.episode({"obstacles": walls, "nest": [2, 0]})
     assert {name for model in lab.history for name in model} == {WALLS, "nest"}
+
+
+@pytest.mark.parametrize("seed", [1, 5])
+def test_a_wall_that_it_has_found_is_not_blamed_on_its_senses(seed):
+    """The robots gather at both sides of the wall."""
+    program = "in randwalk if !near_3 do 0.05 to_bin; in to_bin do 0.02 randwalk;"
+    bin_ = {"name": "bin", "circle": [0, 0, 0.7], "known": True, "takes": "litter"}
+    lab = Lab(seed, "missions/cleaning", program, agents=4, obstacles=[], zones=[bin_])
+    for _ in range(2):
+        lab.episode({WALLS: [{"box": [0.05, -2, 0.15, 2]}]})
+    assert {name for model in lab.history for name in model} == {WALLS}
+
+
+def test_a_robot_that_senses_by_itself_drops_its_belief_that_the_sense_is_dead():
+    lab = Lab()
+    for robot in lab.robots:
+        robot.correct({"signal_range": 0.0})
+    models = lab.episode({}, silent=range(6))  # so that nobody votes
+    assert sum("signal_range" in model for model in models) <= 1

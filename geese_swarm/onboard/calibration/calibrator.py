@@ -17,7 +17,7 @@ from geese_swarm.onboard.calibration.findings import Findings
 from geese_swarm.onboard.calibration.mapping import Mapper, Scan
 from geese_swarm.onboard.calibration.motion import contacts, fit_motion
 from geese_swarm.onboard.calibration.readings import fit_readings
-from geese_swarm.onboard.calibration.senses import SenseFitter, Votes
+from geese_swarm.onboard.calibration.senses import SenseFitter, Votes, behind_walls
 from geese_swarm.sim.drive import Command
 from geese_swarm.sim.part import Lived
 from geese_swarm.sim.part_task import PartTask
@@ -227,6 +227,8 @@ class Calibrator:
             at = trace[:, _TICK] - first
             kept = (at >= 0) & (at < len(alone)) & (trace[:, _STATE] < len(self._nominal.states))
             pair[at[kept].astype(int), 1] = trace[kept, _X:]
+            hidden = behind_walls(pair, walls_in(self.model))
+            pair[hidden, 1] = alone[hidden, 1]
         found: Model = {}
         for fitter, votes in zip(fitters_of(self._nominal), self._votes, strict=True):
             found |= fitter.corrections(self.task, pairs, ticks, rows[:, _SENSED:] != 0, votes)

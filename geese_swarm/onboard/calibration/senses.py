@@ -27,8 +27,9 @@ _SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.25, 1.5, 2)
 _NOMINAL = _SHARES.index(1)
 #: The log of the likelihood ratio that a correction needs. Ticks are far from independent.
 _EVIDENCE = 20.0
-_FEWEST_TICKS, _MATCHED_EDGES = 10, 8
+_FEWEST_TICKS, _MATCHED_EDGES, _LATELY = 10, 8, 150
 _LOSS_STEP = 0.15
+_WALL_MARGIN = 10  # in radii of a found cell, since a wall goes on beyond the cells that were met
 
 
 class SenseFitter:
@@ -71,7 +72,11 @@ class SenseFitter:
             levels = self._levels(pair)[ticks]
             if np.count_nonzero(levels <= max(level, _NOMINAL)) >= _FEWEST_TICKS:
                 votes[name] = _threshold(levels, sensed, level, loss)
-        new_level = _seconded(level, [vote[0] for vote in votes.values()])
+        proposals = [vote[0] for vote in votes.values()]
+        # What it has just sensed proves the sense alive. An unknown wall can silence neighbours.
+        if np.count_nonzero(sensed[-_LATELY:]) >= _FEWEST_TICKS:
+            proposals = [each for each in proposals if each] + [_NOMINAL] * 2 * (not level)
+        new_level = _seconded(level, proposals)
         new_loss = _seconded(loss, [vote[1] for vote in votes.values()])
         if (new_level, new_loss) == (level, loss):
             return {}
@@ -90,6 +95,15 @@ class SenseFitter:
                 break
             levels[fires] = level
         return levels
+
+
+def behind_walls(pair: Floats, walls: Sequence[Sequence[float]]) -> Flags:
+    """The ticks in which a wall that the robot has found, and the replay lacks, parts the two."""
+    x, y, radius = np.reshape(walls, (-1, 3)).T
+    own, other = (pair[:, :, 0] + 1j * pair[:, :, 1]).T[:, :, None]
+    line, wall = other - own, x + 1j * y - own
+    along = (wall / (line + 1e-9)).real.clip(0, 1)
+    return np.count_nonzero(abs(wall - along * line) < _WALL_MARGIN * radius, axis=1) > 0
 
 
 def _seconded(current: float, proposals: Sequence[float]) -> float:
