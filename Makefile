@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # A sourced ROS brings pytest plug-ins that work only with its own pytest.
 export PYTEST_DISABLE_PLUGIN_AUTOLOAD := 1
 
-.PHONY: setup demo test test-ros test-gazebo test-arm lint docs bench pins
+.PHONY: setup demo test test-slow test-ros test-gazebo test-arm lint docs bench pins
 
 setup: $(READY)
 
@@ -38,7 +38,10 @@ demo: setup
 # There are more workers than cores, since many tests wait on robots that move in real time.
 test: setup
 	"$(BIN)/geese" warm missions/cleaning santa_fe & "$(BIN)/geese" warm flocking flock && wait $$!
-	"$(BIN)/python" -m pytest -p xdist -n 3 --dist worksteal $(TESTS)
+	"$(BIN)/python" -m pytest -p xdist -n 3 --dist worksteal $(or $(TESTS),-m "not slow")
+
+test-slow: TESTS = -m slow
+test-slow: test
 
 test-ros: TESTS = -m ros
 test-ros: test

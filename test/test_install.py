@@ -60,6 +60,7 @@ def robot_packages():
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_a_robot_needs_only_its_documented_libraries_and_no_disk(computer, tmp_path):
     kept = robot_packages()
     missing = [

@@ -37,6 +37,7 @@ def test_mud_slows_robots_and_a_wrong_zone_is_refused(tmp_path):
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_it_works_on_ros_in_sentences_and_in_the_replay(tmp_path, ros_domain):
     run, program = tmp_path / "run", tmp_path / "shuttle.txt"
     result = geese("swarm", CONFIG, "--ticks", 600, "--program", program, "--out", run)

@@ -40,6 +40,7 @@ def test_each_tick_of_a_ros_swarm_is_a_tick_of_the_batch(computer):
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_geese_swarm_evolves_it_on_ros(tmp_path):
     result = geese("swarm", CONFIG, "--robots", 4, "--ticks", 300, "--out", tmp_path / "run")
     assert result.returncode == 0, result.stderr

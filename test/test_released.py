@@ -50,6 +50,7 @@ def test_swarms_open_in_a_report(copy):
 
 @pytest.mark.ros
 @pytest.mark.parametrize("name", ["swarm", "team"])
+@pytest.mark.slow
 def test_a_swarms_config_runs_again(copy, ros_domain, name):
     succeeds("swarm", f"{name}/config.yaml", "--out", "again")
     new, old = summary(copy / "again"), summary(copy / name)
@@ -89,6 +90,7 @@ def test_a_swarm_with_an_event_and_a_floor_run_open(copy):
 
 @latest
 @pytest.mark.ros
+@pytest.mark.slow
 def test_a_swarm_goes_on(copy, ros_domain):
     before = summary(copy / "swarm")["episodes"]
     succeeds("swarm", "swarm/config.yaml", "--out", "swarm", "--resume", "--ticks", 360)
@@ -98,6 +100,7 @@ def test_a_swarm_goes_on(copy, ros_domain):
 
 
 @pytest.mark.parametrize("name", ["unfinished", "unfinished_team"])
+@pytest.mark.slow
 def test_a_killed_run_finishes_from_where_it_was(copy, name):
     curve = load_state(copy / name / "checkpoints/1.npz")["curve"]
     succeeds("evolve", f"{name}/config.yaml", "--out", name, "--resume", "--threads", 1)
@@ -129,6 +132,7 @@ def plugin(copy, monkeypatch):
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_the_old_plugin_evolves_alone_and_on_ros(copy, ros_domain, plugin):
     """The latest release's is the same as `examples/aggregation`, which has tests of its own."""
     succeeds("evolve", plugin, "--set", "budget=1500", "--set", "prune=100", "--out", "alone")

@@ -17,6 +17,7 @@ def results(runs):
     return [run.model_dump(exclude={"cpu_seconds"}) for run in runs]
 
 
+@pytest.mark.slow
 def test_after_kill_9_resume_ends_as_an_unbroken_run_does(tmp_path):
     out, changes = tmp_path / "run", {"budget": 60_000, "runs": 2}
     arguments = ["evolve", "santa_fe", "--runs", "2", "--set", "budget=60000", "--out", str(out)]

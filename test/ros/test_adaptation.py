@@ -39,6 +39,7 @@ def test_robots_with_a_fixed_program_correct_their_models_and_their_prediction(c
     assert "delay" not in kept.model_of(nominal.changed({"delay": 0.1}).settings)
 
 
+@pytest.mark.slow
 def test_robots_evolve_in_the_corrected_model(computer):
     settings = BRISK | {"task.agents": 4, "task.source_radius": 0.6}
     settings["swarm.events"] = "[{tick: 200, reality: {max_speed: 0.03}}]"
@@ -76,6 +77,7 @@ def two_zones(computer, *options, **changes):
     return swarm
 
 
+@pytest.mark.slow
 def test_robots_warn_of_a_score_that_they_cannot_explain_and_find_what_really_counts(computer):
     events = "[{tick: 60, reality: {score: [{term: robots, zone: west}]}}]"
     swarm = two_zones(computer, **{"swarm.events": events, "swarm.simulations_per_second": 60})

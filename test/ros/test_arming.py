@@ -101,6 +101,7 @@ class Lab:
         until(rest_began, "the base to rest")
 
 
+@pytest.mark.slow
 def test_a_robot_obeys_its_live_operator_alone(network, tmp_path):
     lab = Lab(network, tmp_path)
     for step in (

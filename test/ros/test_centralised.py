@@ -19,6 +19,7 @@ SMALL = {
 BRIEF = {"swarm.generation_ticks": 10}
 
 
+@pytest.mark.slow
 def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(computer):
     options = "flocking", "--algorithm=tl", "--ticks=400"
     settings = SMALL | BRIEF | {"teams.episodes": 2, "budget": 3000, "teams.encoding": "rotation"}
@@ -42,6 +43,7 @@ def test_each_robot_runs_its_own_part_of_the_team_and_a_crash_changes_nothing(co
     assert {**broken.summary, "wall_seconds": 0} == {**whole.summary, "wall_seconds": 0}
 
 
+@pytest.mark.slow
 def test_robots_go_on_without_the_learner_and_a_late_one_gets_its_assignment(computer):
     options = "demo", "--algorithm=ecce", f"--ticks={ENDLESS}", "--mode=realtime", "--no-record"
     swarm = Swarm(

@@ -88,6 +88,7 @@ class Swarm:
         return score(self.task, status["program"]) > self.good_score / 2
 
 
+@pytest.mark.slow
 def test_evolution_survives_a_partition_loss_crashes_and_a_flood(network, tmp_path):
     swarm = Swarm(network, tmp_path)
     for step in partition, loss_and_a_crash, damaged_checkpoint, flood:
@@ -166,6 +167,7 @@ def flood(swarm):
     assert all(swarm.is_good({"program": program}) for program in programs)
 
 
+@pytest.mark.slow
 def test_a_fleet_runs_with_wrong_clocks_lost_packets_and_a_recorder_that_fails(network, tmp_path):
     """The whole floor: each robot's computer has its base, its guard and its robot node."""
     path = write_fleet(tmp_path, 2, settings=BRISK | {"task": {"ticks": 20}})

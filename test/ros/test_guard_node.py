@@ -182,6 +182,7 @@ def test_a_pose_that_freezes_but_for_its_noise_stops_the_base(bench, name, topic
     bench.drive(name)
 
 
+@pytest.mark.slow
 def test_sensors_that_lie_are_refused_at_arming_and_found_by_the_doctor(bench):
     fleet, tracker = bench.computer.folder / "fleet.yaml", "/vrpn_mocap/epuck/pose"
     bench.drive("burger")

@@ -66,6 +66,7 @@ def test_the_markers_show_all_that_is_in_a_scene_and_nothing_of_the_last():
     assert {m.ns.partition("/")[0] for m in rest} == {"walls", "score", "robots", "headings"}
 
 
+@pytest.mark.slow
 def test_a_real_swarms_bag_has_markers_and_makes_a_report(ros_domain, tmp_path):
     settings = [
         "geese.children=16",

@@ -36,6 +36,7 @@ def test_the_robot_s_side_of_a_world_has_no_place_and_no_map():
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_a_swarm_is_told_no_pose_and_its_radio_decides_who_is_heard(computer):
     settings = {"task.ticks": 60, "swarm.genome_range": 1.5, "swarm.generation_ticks": 20}
     settings |= {"swarm.simulations_per_second": 10, "prune": 0}
@@ -74,6 +75,7 @@ def test_a_fixed_program_scores_the_same_on_ros(computer):
 
 @pytest.mark.parametrize("tracker", [False, True] if "GEESE_TEST_FULL" in os.environ else [False])
 @pytest.mark.ros
+@pytest.mark.slow
 def test_a_fleet_goes_by_its_own_senses(tmp_path, ros_domain, tracker):
     values = yaml.safe_load((ROOT / "config" / "fleets" / "patch.yaml").read_text())
     values["robots"] = [{"name": f"r{n}", "start": [0.8, n - 0.5, 3.14]} for n in range(2)]

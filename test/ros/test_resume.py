@@ -69,6 +69,7 @@ def test_nothing_that_a_robot_receives_tells_it_of_the_world(computer):
     assert all(secret in (swarm.folder / "config.yaml").read_bytes() for secret in SECRETS)
 
 
+@pytest.mark.slow
 def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing(computer):
     whole = Swarm(computer, "whole", *FOUR, "--ticks=500", settings=UNTOLD)
     assert whole.end() == 0
@@ -100,6 +101,7 @@ def test_an_untold_world_and_a_run_that_is_killed_and_made_longer_change_nothing
     assert "has run 500 ticks already" in refusal(geese(*again, "--ticks=100"))
 
 
+@pytest.mark.slow
 def test_real_time_outlasts_ctrl_z_pauses_steps_and_admits_that_it_lost_robots(computer):
     options = "demo", "--robots=2", "--ticks=150", "--mode=realtime"
     swarm = Swarm(computer, "run", *options, settings=BRISK | QUICK)

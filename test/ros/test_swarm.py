@@ -66,6 +66,7 @@ def test_a_fixed_program_scores_the_same_on_ros_and_leaves_a_standard_bag(comput
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_robots_evolve_alike_however_they_are_spread_over_processes(computer):
     options = "demo", "--robots=4", "--ticks=300", "--seed=3"
     one = Swarm(computer, "one", *options, "--processes=1")
@@ -164,6 +165,7 @@ def test_sigterm_leaves_a_bag_a_summary_and_a_champion(computer):
         ("observer", signal.SIGSTOP, "no word from the observer"),
     ],
 )
+@pytest.mark.slow
 def test_a_node_that_dies_or_freezes_ends_the_run_by_name(computer, kind, number, message):
     options = "demo", "--robots=2", f"--ticks={ENDLESS}", "--no-record"
     swarm = Swarm(computer, "run", *options, settings=BRISK | {"swarm.timeout": 8})

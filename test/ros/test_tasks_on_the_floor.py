@@ -48,6 +48,7 @@ def play(tmp_path, ros_domain):
         computer.close()
 
 
+@pytest.mark.slow
 def test_boids_gather_with_the_team_that_the_laptop_learns(play):
     world = {"period": 0.2, "ticks": TICKS}
     summary = play("cohesion", {"task": world, "algorithm": "tl", "budget": BUDGET})
@@ -56,6 +57,7 @@ def test_boids_gather_with_the_team_that_the_laptop_learns(play):
     assert all(robot["adoptions"] for robot in summary["robots"])
 
 
+@pytest.mark.slow
 def test_robots_carry_litter_to_a_bin(play, tmp_path):
     zones = [
         {"name": "heap", "circle": [0, 0, 0.05]},
@@ -68,6 +70,7 @@ def test_robots_carry_litter_to_a_bin(play, tmp_path):
     assert [episode["score"] for episode in summary["episodes"]] == [1]
 
 
+@pytest.mark.slow
 def test_a_real_battery_is_read_and_the_guards_hear_of_a_block(play, tmp_path):
     zones = [{"name": "yard", "circle": [0, 0, 0.3], "gives": "brick"}]
     blocks = {"item": "brick", "plan": [[0.6, 0], [1.2, 0]], "radius": 0.3, "door": None}
@@ -95,6 +98,7 @@ def test_a_real_battery_is_read_and_the_guards_hear_of_a_block(play, tmp_path):
     assert beat["blocks"] == [pytest.approx([0.6, 0, 0.3])]
 
 
+@pytest.mark.slow
 def test_two_robots_agree_on_a_site_and_drive_an_intruder_off(play, tmp_path):
     zones = [{"name": "east", "circle": [0, 0, 0.5]}, {"name": "west", "circle": [0, -0.6, 0.05]}]
     intruders = {"target": "west", "distance": 1.3, "every": 100, "speed": 0.3, "fear_range": 1.1}

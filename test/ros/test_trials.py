@@ -81,6 +81,7 @@ def computers(tmp_path, ros_domain):
         computer.close()
 
 
+@pytest.mark.slow
 def test_a_sitting_of_trials_from_the_console(computers, tmp_path):
     laptop, robots = computers
     for name, text in PROGRAMS.items():

@@ -110,6 +110,7 @@ def test_a_cell_is_what_geese_evolve_gives(undisturbed, tmp_path):
     assert "ge vs geese | Mann-Whitney" in (undisturbed / "comparison.md").read_text()
 
 
+@pytest.mark.slow
 def test_killed_workers_and_a_killed_study_lose_and_repeat_nothing(study, undisturbed, tmp_path):
     command = "study", study, "--out", tmp_path, "--workers", 2
     with started(*GEESE, *command) as process:
@@ -186,6 +187,7 @@ def swarms(study):
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_swarms_run_side_by_side_each_in_its_own_reality(swarms):
     out = swarms.with_suffix("")
     quick, slow = results(out)[0]
@@ -196,6 +198,7 @@ def test_swarms_run_side_by_side_each_in_its_own_reality(swarms):
 
 
 @pytest.mark.ros
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(study, undisturbed, swarms, tmp_path):
     distributed = pytest.importorskip("distributed")
     out, contact = tmp_path / "out", tmp_path / "scheduler.json"

@@ -358,6 +358,7 @@ def test_a_run_that_was_cut_off_is_shown_as_far_as_it_got(visit, tmp_path):
     assert "before it had a champion" in page.locator(".champion").inner_text()
 
 
+@pytest.mark.slow
 def test_the_readmes_animation_can_be_made_from_a_run(browser, tmp_path):
     folder, gif = write_swarm(tmp_path / "run", 200), tmp_path / "run.gif"
     subprocess.run([sys.executable, ROOT / "docs" / "animate.py", folder, gif], check=True)
