@@ -71,10 +71,12 @@ class GenomeSettings(Settings):
     #: Null: codons for linear operators, else trees.
     start: Annotated[Literal["codons", "trees"] | None, _ROLES] = None
     length: int = Field(100, ge=1, le=10_000)  # of a random first genome
+    #: The most codons in any genome. A neighbour's longer one is cut, or on ROS dropped.
     max_length: int = Field(500, ge=1, le=10_000)
+    #: The largest that is drawn. It must reach every alternative of the grammar's widest rule.
     max_codon: int = Field(1000, ge=1, le=MAX_CODON)
-    wraps: Annotated[int, _WRAPS] = Field(10, ge=0, le=1000)
-    max_depth: int | None = Field(None, ge=1)
+    wraps: Annotated[int, _WRAPS] = Field(10, ge=0, le=1000)  # times that a genome is read again
+    max_depth: int | None = Field(None, ge=1)  # how deep rules may nest
 
     @model_validator(mode="after")
     def _first_genomes_fit(self) -> "GenomeSettings":
@@ -86,6 +88,7 @@ class GenomeSettings(Settings):
 class VariationSettings(Settings):
     """How children are made: by cutting codons anywhere, or only between whole subtrees."""
 
+    #: Linear: variable one-point crossover and mutation, within the used codons.
     operators: Literal["linear", "subtree"] = "subtree"
     #: The share of children that have two parents.
     crossover: Annotated[float, _NOT_RANDOM] = Field(0.1, ge=0, le=1)
@@ -100,8 +103,9 @@ class VariationSettings(Settings):
 class SelectionSettings(Settings):
     """How parents are chosen."""
 
+    #: Pareto is a tournament on Pareto fronts. It and nsga2 also prefer fewer codons.
     method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
-    size: Annotated[int, _TOURNAMENT] = Field(4, ge=1, le=1000)
+    size: Annotated[int, _TOURNAMENT] = Field(4, ge=1, le=1000)  # of a tournament
     #: The share of a pool that truncation keeps as parents.
     share: Annotated[float, _TRUNCATION] = Field(0.5, gt=0, le=1)
     novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
@@ -123,7 +127,7 @@ class AgentSettings(Settings):
 class GeeseSettings(AgentSettings):
     """Adds how agents meet when there is no ROS."""
 
-    agents: int = Field(12, ge=2, le=10_000)
+    agents: int = Field(12, ge=2, le=10_000)  # that evolve; task.agents is the simulated swarm
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
     neighbourhood: Literal["probability", "distance"] = "probability"
     interaction: Annotated[float, _BY_CHANCE] = Field(0.2, gt=0, le=1)  # that one hears another
@@ -150,22 +154,28 @@ class TeamSettings(Settings):
 
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
     goal: float | None = None  # a training score that ends the run
+    #: Of teams, trees or particles.
     population: Annotated[int, _runs("homogeneous", "tl", "gp", "pso")] = Field(24, ge=2, le=10**5)
+    #: Its entrants.
     tournament: Annotated[int, _runs("homogeneous", "tl", "gp")] = Field(3, ge=1, le=1000)
     encoding: Annotated[Literal["roles", "rotation"], _ENCODED] = "roles"
-    mutation: Annotated[float, _STEADY, _ROTATION] = Field(0.5, ge=0, le=1)  # of a crossed child
+    #: The chance that a crossed child has a codon changed.
+    mutation: Annotated[float, _STEADY, _ROTATION] = Field(0.5, ge=0, le=1)
     #: Further tries for a valid child.
     retries: Annotated[int, _runs("homogeneous", "tl", "cce", "ecce", "gp")] = Field(
         20, ge=0, le=10_000
     )
     warm_up: Annotated[float, _CAN_WARM_UP] = Field(0.6, ge=0, le=1)  # a share of the run
+    #: Standard GE scores a program on one episode, and so tries many more.
     warm_up_by: Annotated[Literal["homogeneous", "ge"], _WARMS_UP, _ROLES] = "homogeneous"
-    at_once: Annotated[int, _STEADY, _RACE] = Field(1, ge=1, le=10_000)  # children in one race
+    #: Children that race side by side, so that threads can share them.
+    at_once: Annotated[int, _STEADY, _RACE] = Field(1, ge=1, le=10_000)
     episodes: Annotated[int, VARIED] = Field(32, ge=1, le=10_000)  # how many score a team
-    renewal: Annotated[int | None, VARIED] = Field(300, ge=1)  # candidates between new episodes
+    #: Candidates between new episodes. Null keeps the first.
+    renewal: Annotated[int | None, VARIED] = Field(300, ge=1)
     #: Whether a candidate is dropped as soon as it falls behind.
     race: Annotated[bool, _runs("homogeneous", "tl", "cce", "ecce", "pso")] = True
-    #: Teams that are nearer than this many spreads are alike.
+    #: Teams are alike if their sorted local scores differ by less than this share of the spread.
     niche: Annotated[float, _STEADY, _RACE] = Field(0.5, ge=0, le=100)
 
     @property
@@ -192,8 +202,8 @@ class GpSettings(Settings):
 class PsoSettings(Settings):
     own_pull: float = Field(2.0, ge=0, le=100)  # toward a particle's own best place
     shared_pull: float = Field(2.0, ge=0, le=100)  # toward the best place of all
-    first_inertia: float = Field(0.4, ge=0, le=1)
-    last_inertia: float = Field(0.9, ge=0, le=1)
+    first_inertia: float = Field(0.4, ge=0, le=1)  # as a run starts: the paper's Equation 11
+    last_inertia: float = Field(0.9, ge=0, le=1)  # as it ends
 
 
 class CacheConfig(Settings):
