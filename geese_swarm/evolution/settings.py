@@ -70,7 +70,7 @@ _AT_ONCE = Needs(  # under plain cce the team's fitness never sinks
 class GenomeSettings(Settings):
     #: Null: codons for linear operators, else trees.
     start: Annotated[Literal["codons", "trees"] | None, _ROLES] = None
-    length: int = Field(100, ge=1, le=10_000)  # of a random first genome
+    length: int = Field(100, ge=1, le=10_000)  # the most codons in a first genome
     #: The most codons in any genome. A neighbour's longer one is cut, or on ROS dropped.
     max_length: int = Field(500, ge=1, le=10_000)
     #: The largest that is drawn. It must reach every alternative of the grammar's widest rule.
@@ -92,9 +92,11 @@ class VariationSettings(Settings):
     operators: Literal["linear", "subtree"] = "subtree"
     #: The share of children that have two parents.
     crossover: Annotated[float, _NOT_RANDOM] = Field(0.1, ge=0, le=1)
-    mutation: Annotated[float, _NOT_RANDOM, _LINEAR] = Field(0.01, ge=0, le=1)  # of a used codon
-    edits: Annotated[float, _NOT_RANDOM, _SUBTREE] = Field(1.5, ge=1, le=100)  # in a child, mean
-    #: Spare codons for a new subtree, at most.
+    #: The chance that a used codon changes.
+    mutation: Annotated[float, _NOT_RANDOM, _LINEAR] = Field(0.01, ge=0, le=1)
+    #: The mean number of edits in a child.
+    edits: Annotated[float, _NOT_RANDOM, _SUBTREE] = Field(1.5, ge=1, le=100)
+    #: The most codons that a new subtree has beyond the shortest.
     growth: Annotated[int, _NOT_RANDOM, _SUBTREE] = Field(40, ge=0, le=10_000)
     #: More mutations, while a child behaves like its mother.
     drift: Annotated[int, _BREEDS] = Field(20, ge=0, le=1000)
@@ -105,7 +107,7 @@ class SelectionSettings(Settings):
 
     #: Pareto is a tournament on Pareto fronts. It and nsga2 also prefer fewer codons.
     method: Literal["tournament", "truncation", "nsga2", "pareto"] = "tournament"
-    size: Annotated[int, _TOURNAMENT] = Field(4, ge=1, le=1000)  # of a tournament
+    size: Annotated[int, _TOURNAMENT] = Field(4, ge=1, le=1000)  # entrants in a tournament
     #: The share of a pool that truncation keeps as parents.
     share: Annotated[float, _TRUNCATION] = Field(0.5, gt=0, le=1)
     novelty: str | None = None  # one of the task's descriptors, to select by instead of fitness
@@ -116,29 +118,35 @@ class SelectionSettings(Settings):
 class AgentSettings(Settings):
     """How a GEESE agent breeds and judges."""
 
-    children: int | None = Field(5, ge=1, le=10_000)  # null: one for each neighbour
+    children: int | None = Field(5, ge=1, le=10_000)  # in a generation; null for one a neighbour
     copies: bool = True  # whether a parent may be adopted as it is, or only children
     alone: bool = True  # whether an agent that hears nobody searches all the same
-    rivals: Annotated[int, VARIED, _ROUNDS] = Field(2, ge=1, le=1000)  # that race the held genome
-    rounds: Annotated[int, VARIED] = Field(2, ge=0, le=10)  # each doubles the episodes
+    rivals: Annotated[int, VARIED, _ROUNDS] = Field(2, ge=1, le=1000)  # the challengers in a race
+    #: The rounds of a race. Each doubles the episodes.
+    rounds: Annotated[int, VARIED] = Field(2, ge=0, le=10)
     scouting: int = Field(10, ge=0)  # generations between races, while a scout evolves; 0: no scout
 
 
 class GeeseSettings(AgentSettings):
     """Adds how agents meet when there is no ROS."""
 
-    agents: int = Field(12, ge=2, le=10_000)  # that evolve; task.agents is the simulated swarm
+    #: Agents that evolve. `task.agents` is the size of the simulated swarm.
+    agents: int = Field(12, ge=2, le=10_000)
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
+    #: Whether agents hear each other by chance, or when they are in range.
     neighbourhood: Literal["probability", "distance"] = "probability"
-    interaction: Annotated[float, _BY_CHANCE] = Field(0.2, gt=0, le=1)  # that one hears another
-    range: Annotated[float, _BY_DISTANCE] = Field(0.25, gt=0)  # of hearing, in a square of side 1
+    #: The chance of hearing another agent.
+    interaction: Annotated[float, _BY_CHANCE] = Field(0.2, gt=0, le=1)
+    #: How far an agent hears, in a square of side 1.
+    range: Annotated[float, _BY_DISTANCE] = Field(0.25, gt=0)
     in_turn: bool = False  # whether an agent hears what others adopted in this generation
 
 
 class GeSettings(Settings):
     """Standard GE, and random search, which draws a whole population anew."""
 
-    population: int = Field(100, ge=2, le=100_000)
+    population: int = Field(100, ge=2, le=100_000)  # genomes in a generation
+    #: The best genomes, which live on unchanged.
     elites: Annotated[int, _NOT_RANDOM] = Field(1, ge=0)
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
 
@@ -154,9 +162,9 @@ class TeamSettings(Settings):
 
     generations: int | None = Field(None, ge=1)  # null: until the budget is spent
     goal: float | None = None  # a training score that ends the run
-    #: Of teams, trees or particles.
+    #: How many teams, trees or particles there are.
     population: Annotated[int, _runs("homogeneous", "tl", "gp", "pso")] = Field(24, ge=2, le=10**5)
-    #: Its entrants.
+    #: Entrants in a tournament.
     tournament: Annotated[int, _runs("homogeneous", "tl", "gp")] = Field(3, ge=1, le=1000)
     encoding: Annotated[Literal["roles", "rotation"], _ENCODED] = "roles"
     #: The chance that a crossed child has a codon changed.
@@ -194,8 +202,9 @@ class CceSettings(Settings):
 class GpSettings(Settings):
     """As in `variation`, for subtree operators."""
 
-    crossover: float = Field(0.9, ge=0, le=1)
-    edits: float = Field(1.5, ge=1, le=100)
+    crossover: float = Field(0.9, ge=0, le=1)  # the share of children that have two parents
+    edits: float = Field(1.5, ge=1, le=100)  # the mean number of edits in a child
+    #: The most codons that a new subtree has beyond the shortest.
     growth: int = Field(24, ge=0, le=10_000)
 
 
