@@ -24,3 +24,7 @@ groups:
     presets: missions/cleaning
     set: {budget: 6000}
     rows: *rows
+  paper_grammar:
+    presets: demo
+    set: {budget: 12000, task.grammar: foraging.bnf}
+    rows: *rows
