@@ -118,7 +118,7 @@ class SelectionSettings(Settings):
 class AgentSettings(Settings):
     """How a GEESE agent breeds and judges."""
 
-    children: int | None = Field(5, ge=1, le=10_000)  # in a generation; null for one a neighbour
+    children: int | None = Field(5, ge=1, le=10_000)  # in a generation; null: one per neighbour
     copies: bool = True  # whether a parent may be adopted as it is, or only children
     alone: bool = True  # whether an agent that hears nobody searches all the same
     rivals: Annotated[int, VARIED, _ROUNDS] = Field(2, ge=1, le=1000)  # the challengers in a race

@@ -221,13 +221,13 @@ class Calibrator:
         alone = np.zeros((ticks[-1] + 1, 2, 4))  # whoever was not heard is far away
         alone[:, :, 0] = np.array([-10, 10]) * (world.width + world.height)
         alone[ticks, 0] = rows[:, _X : _EMITS + 1]
-        pairs = {name: alone.copy() for name in witnesses}
+        pairs, walls = {name: alone.copy() for name in witnesses}, walls_in(self.model)
         for name, pair in pairs.items():
             trace = np.array(witnesses[name])
             at = trace[:, _TICK] - first
             kept = (at >= 0) & (at < len(alone)) & (trace[:, _STATE] < len(self._nominal.states))
             pair[at[kept].astype(int), 1] = trace[kept, _X:]
-            hidden = behind_walls(pair, walls_in(self.model))
+            hidden = behind_walls(pair, walls)
             pair[hidden, 1] = alone[hidden, 1]
         found: Model = {}
         for fitter, votes in zip(fitters_of(self._nominal), self._votes, strict=True):

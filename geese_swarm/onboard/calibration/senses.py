@@ -27,7 +27,7 @@ _SHARES = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.25, 1.5, 2)
 _NOMINAL = _SHARES.index(1)
 #: The log of the likelihood ratio that a correction needs. Ticks are far from independent.
 _EVIDENCE = 20.0
-_FEWEST_TICKS, _MATCHED_EDGES, _LATELY = 10, 8, 150
+_FEWEST_TICKS, _MATCHED_EDGES, _RECENT_TICKS = 10, 8, 150
 _LOSS_STEP = 0.15
 _WALL_MARGIN = 10  # in radii of a found cell, since a wall goes on beyond the cells that were met
 
@@ -73,9 +73,11 @@ class SenseFitter:
             if np.count_nonzero(levels <= max(level, _NOMINAL)) >= _FEWEST_TICKS:
                 votes[name] = _threshold(levels, sensed, level, loss)
         proposals = [vote[0] for vote in votes.values()]
-        # What it has just sensed proves the sense alive. An unknown wall can silence neighbours.
-        if np.count_nonzero(sensed[-_LATELY:]) >= _FEWEST_TICKS:
-            proposals = [each for each in proposals if each] + [_NOMINAL] * 2 * (not level)
+        # A recent reading proves that the sense works, whatever neighbours behind a wall suggest.
+        if np.count_nonzero(sensed[-_RECENT_TICKS:]) >= _FEWEST_TICKS:
+            proposals = [each for each in proposals if each]
+            if not level:
+                proposals += [_NOMINAL, _NOMINAL]  # the reading counts as both votes
         new_level = _seconded(level, proposals)
         new_loss = _seconded(loss, [vote[1] for vote in votes.values()])
         if (new_level, new_loss) == (level, loss):
@@ -98,7 +100,7 @@ class SenseFitter:
 
 
 def behind_walls(pair: Floats, walls: Sequence[Sequence[float]]) -> Flags:
-    """The ticks in which a wall that the robot has found, and the replay lacks, parts the two."""
+    """The ticks in which one of the found `walls` is between the two. The replay has none."""
     x, y, radius = np.reshape(walls, (-1, 3)).T
     own, other = (pair[:, :, 0] + 1j * pair[:, :, 1]).T[:, :, None]
     line, wall = other - own, x + 1j * y - own
