@@ -15,6 +15,8 @@ from swarms import BRISK, ENDLESS, HAND_CODED, Swarm
 
 from geese_swarm.config import load_config
 from geese_swarm.core.streams import Use, episodes
+from geese_swarm.ros.bringup.plans.preparation import prepare_simulation
+from geese_swarm.ros.bringup.plans.simulated_swarm import swarm_plan
 from geese_swarm.ros.transport.network import claim_domain
 from geese_swarm.sim.rehearsal import rehearse
 
@@ -153,6 +155,23 @@ def test_sigterm_leaves_a_bag_a_summary_and_a_champion(computer):
     assert swarm.summary["ticks"] >= 100 and (swarm.folder / "champion.json").exists()
     with AnyReader([swarm.folder / "bag"]) as bag:
         assert bag.topics["/robot_1/cmd_sim"].msgcount >= 100
+
+
+@pytest.mark.ros
+@pytest.mark.parametrize("deaf", ["observer", "simulation_recorder"])
+def test_the_first_tick_waits_until_every_robot_is_heard(computer, deaf):
+    """DDS finds each pair of processes apart, so a short run could end with no champion."""
+    settings = {"task.agents": 2, "swarm.processes": 1, "swarm.mode": "realtime"}
+    run = prepare_simulation(load_config("demo", settings), "demo", None, computer.folder / "run")
+    unheard = ["--ros-args", "-r", "/robot_1/status:=/elsewhere"]
+    for process in swarm_plan(run).processes:
+        computer.start(*process.command, *unheard * (process.kind == deaf))
+    puppet = computer.puppet()
+    puppet.do("listen", "/diagnostics", "diagnostic_msgs/DiagnosticArray")
+    puppet.do("listen", "/progress", "std_msgs/String", "latched")
+    for node in "/robot_0/robot", "/observer", "/recorder", "/simulation", "/simulation":
+        puppet.next("/diagnostics", lambda report, node=node: report["status"][0]["name"] == node)
+    assert puppet.latest("/progress")["ticks"] == 0
 
 
 @pytest.mark.ros

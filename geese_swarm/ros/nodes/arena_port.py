@@ -85,10 +85,6 @@ class ArenaPort:
         first = self.tick == 1  # the observer counts the run's time from here
         return first or self.episode_begins or self.tick % self._report_ticks == 0
 
-    @property
-    def is_observed(self) -> bool:
-        return bool(self._progress.publisher.get_subscription_count())
-
     def has_answered(self, robot: int) -> bool:
         return (answer := self.answers[robot]) is not None and answer.tick == self.tick
 

@@ -6,7 +6,7 @@ The run ends when this process does.
 import time
 from functools import partial
 
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
 from geese_swarm.core.payload import string_in
 from geese_swarm.experiments.swarm_results import swarm_champion
@@ -36,6 +36,7 @@ class Observer:
         self._earlier = SwarmSummary.model_validate_json((run.folder / SUMMARY).read_bytes())
         self._wall_seconds = self._earlier.wall_seconds
         self._statuses: dict[str, Status] = {}
+        self._unheard = {*run.names, "/progress"} if self._simulated else set()
         self._scene = b""  # only the one on show is ever parsed
         self._progress_at = 0.0
         self._disk_fault = ""
@@ -46,17 +47,25 @@ class Observer:
             self._simulation_started = container.expect(
                 node, "simulation", run.config.swarm.timeout
             )
+            self._observed = node.create_publisher(Empty, "/observed", LATCHED)
         self._views = LiveViews(node, run)
         subscribe(node, String, "/scene", self._on_scene, BEST_EFFORT)
         for name in run.names:
             listen(node, f"/{name}/status", Status, partial(self._on_status, name), LATCHED)
-        # Last, because a simulation starts as soon as this subscription exists.
         listen(node, "/progress", SwarmProgress, self._on_progress, EVERY_CHANGE)
         container.every(0.25, self._show)
         container.lingering.append(self._awaits_reports)
         container.closing.callback(self._write_results)
 
+    def _heard(self, sender: str) -> None:
+        """A simulation waits until all are heard, or it could end before DDS has found them."""
+        if sender in self._unheard:
+            self._unheard.remove(sender)
+            if not self._unheard:
+                self._observed.publish(Empty())
+
     def _on_progress(self, progress: SwarmProgress) -> None:
+        self._heard("/progress")
         before, self._progress, now = self._progress, progress, time.monotonic()
         self._views.show_progress(progress)
         # The first tick lasts as long as the nodes take to start.
@@ -78,6 +87,7 @@ class Observer:
         self._views.show_scene(data)
 
     def _on_status(self, robot: str, status: Status) -> None:
+        self._heard(robot)
         self._statuses[robot] = status
         self._views.show_status(robot, status)
 

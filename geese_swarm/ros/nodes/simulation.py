@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Empty
 
 from geese_swarm.core.arrays import Floats
 from geese_swarm.onboard.messages import Scene, SwarmProgress, Traffic
@@ -24,7 +25,7 @@ _COMMAND_LIFE = 2  # ticks for which a body obeys a robot that has fallen silent
 
 
 class Simulation:
-    """The first tick waits for every robot. In lock-step, so does each tick after it."""
+    """The first tick waits for every node. In lock-step, each tick waits for every robot."""
 
     def __init__(self, container: NodeContainer, run: Run) -> None:
         run.warm_up()
@@ -36,7 +37,7 @@ class Simulation:
         self._commands = np.zeros((len(self._names), 2))
         self._command_ticks = np.full(len(self._names), -_COMMAND_LIFE)
         self._waiting: set[int] = set()
-        self._open = self._finished = False
+        self._open = self._finished = self._observed = False
         self._recorded = -1  # the first tick that the recorder lacks
         self._statuses = dict(run.progress().statuses)
         self._checkpoint: SwarmProgress | None = None  # saved once the bag has got that far
@@ -49,6 +50,7 @@ class Simulation:
         self._mirror = TrafficMirror(container, node, run)
         self._pause = PauseServices(node, self._advance, lambda: port.tick + self._open)
         node.create_subscription(Clock, "/recorded", self._on_recorded, LATCHED, raw=True)
+        node.create_subscription(Empty, "/observed", self._on_observed, LATCHED)
         self._observer_started = container.expect(node, "observer", self._swarm.timeout)
         container.every(0.1, self._watch)
         if not run.lockstep:
@@ -161,17 +163,22 @@ class Simulation:
         port, first = self._port, self._port.tick == self._port.first_tick
         if self._open:
             return [self._names[robot] for robot in sorted(self._waiting)]
+        publishers = zip(self._names, port.senses, strict=True) if first else []
+        if unmatched := [n for n, to in publishers if not to.publisher.get_subscription_count()]:
+            return unmatched
         lead = 0 if first or port.tick >= self._swarm.ticks else RECORDER_LEAD
         if self._swarm.record and self._waits and port.tick > self._recorded + lead:
             return ["the recorder"]
-        publishers = zip(self._names, port.senses, strict=True) if first else []
-        unmatched = [name for name, to in publishers if not to.publisher.get_subscription_count()]
-        return unmatched or ["the observer"] * (first and not port.is_observed)
+        return ["the observer"] * (not self._observed)
 
     def _on_recorded(self, data: bytes) -> None:
         self._recorded = cdr.read_stamp(data) // self._run.period_ns
         self._advanced_at = self._container.awake()
         self._keep_checkpoint()
+        self._advance()
+
+    def _on_observed(self, _: Empty) -> None:
+        self._observed = True
         self._advance()
 
     def _watch(self) -> None:

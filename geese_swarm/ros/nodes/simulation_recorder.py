@@ -33,6 +33,7 @@ class SimulationRecorder(Recorder):
         self._next = run.progress().ticks  # the first tick that the bag lacks
         self._now = self._next * self._period_ns
         self._heard_at = container.awake()
+        self._unheard = set() if run.lockstep else {f"/{name}/status" for name in run.names}
         super().__init__(container, run)
         self.add("/clock", Clock)
         self.add("/scene", String)
@@ -57,6 +58,13 @@ class SimulationRecorder(Recorder):
 
     def now(self) -> int:
         return self._now
+
+    def take(self, topic: str, data: bytes) -> None:
+        """The first tick waits until every robot is heard, or the bag could lack its start."""
+        super().take(topic, data)
+        if topic in self._unheard:
+            self._unheard.remove(topic)
+            self._acknowledge()
 
     def _is_earlier(self, record: BagRecord) -> bool:
         if self._messages % _PULSE_MESSAGES == 0:  # so that the simulation keeps waiting
@@ -95,7 +103,7 @@ class SimulationRecorder(Recorder):
 
     def _acknowledge(self) -> None:
         self._stop_on_error()
-        if not self.error:
+        if not self.error and not self._unheard:
             self._recorded.publish(cdr.clock(self._next * self._period_ns))
 
     def _stop_on_error(self) -> None:
