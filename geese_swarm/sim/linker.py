@@ -21,7 +21,8 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from geese_swarm.core.compiled import address_of, call, checked_inlined, inlined, kernel
-from geese_swarm.sim.simd import WIDTH, bits_of, group, lanes_in, load, lowest_bit, stepped
+from geese_swarm.sim.group import group
+from geese_swarm.sim.simd import WIDTH, bits_of, lanes_in, load, lowest_bit, stepped
 
 Phase = NDArray[np.int64]
 """A row for each step: its address, the address of its table, and its `needs`."""

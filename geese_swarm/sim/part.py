@@ -5,8 +5,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.settings import Settings
+from geese_swarm.sim.group import first_of
 from geese_swarm.sim.linker import Step
-from geese_swarm.sim.simd import WIDTH, bits_of, first_of
+from geese_swarm.sim.simd import WIDTH, bits_of
 from geese_swarm.sim.swarm import Fit, Scenery
 
 #: The rows of a beacon or of an emission: 1 if there is one, and the place that it tells of.

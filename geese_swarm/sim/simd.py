@@ -41,27 +41,27 @@ class _LanesModel(models.PrimitiveModel):
 
 _REALS = _LanesType(types.float32, ir.FloatType())
 _INTEGERS = _LanesType(types.int32, _INDEX)
-_MASK = _LanesType(types.boolean, ir.IntType(1))
+MASK = _LanesType(types.boolean, ir.IntType(1))
 
 
-def _kind(*operands: Any) -> _LanesType:
+def lanes_type(*operands: Any) -> _LanesType:
     """The lanes among the operands, or else lanes of the first's sort of number."""
     plain = _REALS if isinstance(operands[0], types.Float) else _INTEGERS
     return next((kind for kind in operands if isinstance(kind, _LanesType)), plain)
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, given: Any, kind: _LanesType) -> Any:
+def to_lanes(context: Any, builder: Any, value: Any, given: Any, kind: _LanesType) -> Any:
     if given == kind:
         return value
     if isinstance(given, _LanesType):  # a mask counts as 0 and 1
-        value = builder.zext(value, _INTEGERS.machine) if given == _MASK else value
+        value = builder.zext(value, _INTEGERS.machine) if given == MASK else value
         return builder.sitofp(value, kind.machine) if kind == _REALS else value
     number = context.cast(builder, value, given, kind.element)
     single = builder.insert_element(kind.machine(None), number, _INDEX(0))
     return builder.shuffle_vector(single, single, _INTEGERS.machine([0] * WIDTH))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, machine: Any) -> Any:
+def lanes_address(context: Any, builder: Any, kind: Any, array: Any, at: Any, machine: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), machine.as_pointer())
 
@@ -69,12 +69,12 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, machine
 def _define(operation: Any, emit: Callable[..., Any], result: _LanesType | None = None) -> None:
     def typer(left: Any, right: Any) -> Any:
         ours = isinstance(left, _LanesType) or isinstance(right, _LanesType)
-        return result or _kind(left, right) if ours else None
+        return result or lanes_type(left, right) if ours else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = _kind(*signature.args)
+        kind = lanes_type(*signature.args)
         pairs = zip(values, signature.args, strict=True)
-        return emit(builder, kind, *(_as_lanes(context, builder, *pair, kind) for pair in pairs))
+        return emit(builder, kind, *(to_lanes(context, builder, *pair, kind) for pair in pairs))
 
     type_callable(operation)(lambda context: typer)
     for pair in (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType):
@@ -99,37 +99,37 @@ _define(operator.add, _arithmetic("add"))
 _define(operator.sub, _arithmetic("sub"))
 _define(operator.mul, _arithmetic("mul"))
 _define(operator.truediv, _arithmetic("div"))
-_define(operator.lt, _comparison("<"), _MASK)
-_define(operator.gt, _comparison(">"), _MASK)
-_define(operator.le, _comparison("<="), _MASK)
-_define(operator.ge, _comparison(">="), _MASK)
-_define(operator.ne, _comparison("!="), _MASK)
-_define(operator.eq, _comparison("=="), _MASK)
+_define(operator.lt, _comparison("<"), MASK)
+_define(operator.gt, _comparison(">"), MASK)
+_define(operator.le, _comparison("<="), MASK)
+_define(operator.ge, _comparison(">="), MASK)
+_define(operator.ne, _comparison("!="), MASK)
+_define(operator.eq, _comparison("=="), MASK)
 _define(operator.or_, lambda builder, kind, left, right: builder.or_(left, right))
 _define(operator.and_, lambda builder, kind, left, right: builder.and_(left, right))
 _define(operator.xor, lambda builder, kind, left, right: builder.xor(left, right))
 _define(operator.lshift, lambda builder, kind, left, right: builder.shl(left, right))
 _define(operator.rshift, lambda builder, kind, left, right: builder.lshr(left, right))
-type_callable(operator.invert)(lambda context: lambda mask: mask if mask == _MASK else None)
+type_callable(operator.invert)(lambda context: lambda mask: mask if mask == MASK else None)
 lower_builtin(operator.invert, _LanesType)(lambda context, builder, _, mask: builder.not_(*mask))
 
 
 @intrinsic
 def broadcast(typing: Any, number: Any) -> Any:
     """The number in every lane."""
-    kind = _kind(number)
-    return kind(number), lambda context, builder, _, values: _as_lanes(
+    kind = lanes_type(number)
+    return kind(number), lambda context, builder, _, values: to_lanes(
         context, builder, values[0], number, kind
     )
 
 
 @intrinsic
 def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    kind = _kind(chosen, other)
+    kind = lanes_type(chosen, other)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values[1:], (chosen, other), strict=True)
-        return builder.select(values[0], *(_as_lanes(context, builder, *p, kind) for p in pairs))
+        return builder.select(values[0], *(to_lanes(context, builder, *p, kind) for p in pairs))
 
     return kind(mask, chosen, other), emit
 
@@ -152,8 +152,8 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 @intrinsic
 def lanes_in(typing: Any, bits: Any) -> Any:
     """The mask that holds lane k where bit k is set."""
-    return _MASK(types.uint16), lambda context, builder, _, values: builder.bitcast(
-        values[0], _MASK.machine
+    return MASK(types.uint16), lambda context, builder, _, values: builder.bitcast(
+        values[0], MASK.machine
     )
 
 
@@ -226,16 +226,16 @@ def fused(typing: Any, first: Any, second: Any, third: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
     """`array[start : start + WIDTH]`, of float32 or int32."""
-    kind = _kind(array.dtype)
+    kind = lanes_type(array.dtype)
     return kind(array, types.intp), lambda context, builder, _, values: builder.load(
-        _address(context, builder, array, values[0], values[1], kind.machine), align=4
+        lanes_address(context, builder, array, values[0], values[1], kind.machine), align=4
     )
 
 
 @intrinsic
 def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], lanes.machine)
+        address = lanes_address(context, builder, array, values[0], values[1], lanes.machine)
         builder.store(values[2], address, align=4)
 
     return types.void(array, types.intp, lanes), emit
@@ -244,13 +244,13 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 @intrinsic
 def gather(typing: Any, array: Any, indices: Any) -> Any:
     """`array.flat[indices]`, of float32 or of integers no wider than int32."""
-    kind = _kind(array.dtype)
+    kind = lanes_type(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         found, item = kind.machine(None), context.get_data_type(array.dtype)
         for lane in map(_INDEX, range(WIDTH)):
             at = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
-            number = builder.load(_address(context, builder, array, values[0], at, item))
+            number = builder.load(lanes_address(context, builder, array, values[0], at, item))
             number = context.cast(builder, number, array.dtype, kind.element)
             found = builder.insert_element(found, number, lane)
         return found
@@ -271,73 +271,6 @@ def as_reals(typing: Any, lanes: Any) -> Any:
     return _REALS(lanes), lambda context, builder, _, values: builder.sitofp(
         values[0], _REALS.machine
     )
-
-
-class _GroupType(types.Type):
-    """Up to 16 robots in a row. `array[group]` reads their lanes, and writes only theirs."""
-
-    machine = ir.LiteralStructType([ir.IntType(64), _MASK.machine])
-
-
-@register_model(_GroupType)
-class _GroupModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _GroupType) -> None:
-        super().__init__(manager, kind, kind.machine)
-
-
-_GROUP = _GroupType("Group")
-
-
-@intrinsic
-def group(typing: Any, first: Any, mask: Any) -> Any:
-    """Robot `first + k`, for each lane k of the mask."""
-    return _GROUP(types.int64, _MASK), lambda context, builder, _, values: builder.insert_value(
-        builder.insert_value(_GROUP.machine(None), values[0], 0), values[1], 1
-    )
-
-
-@intrinsic
-def first_of(typing: Any, robots: Any) -> Any:
-    return types.int64(_GROUP), lambda context, builder, _, values: builder.extract_value(
-        *values, 0
-    )
-
-
-@intrinsic
-def subset(typing: Any, robots: Any, mask: Any) -> Any:
-    """Those of a group for which the mask holds."""
-    return _GROUP(_GROUP, _MASK), lambda context, builder, _, values: builder.insert_value(
-        values[0], builder.and_(builder.extract_value(values[0], 1), values[1]), 1
-    )
-
-
-def _group_address(context: Any, builder: Any, array: Any, values: Any) -> Any:
-    first = builder.extract_value(values[1], 0)
-    return _address(context, builder, array, values[0], first, _kind(array.dtype).machine)
-
-
-@type_callable(operator.getitem)
-def _group_item(context: Any) -> Any:
-    return lambda array, index: _kind(array.dtype) if index == _GROUP else None
-
-
-@lower_builtin(operator.getitem, types.Array, _GroupType)
-def _read_group(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_group_address(context, builder, signature.args[0], values), align=4)
-
-
-@type_callable(operator.setitem)
-def _set_group_item(context: Any) -> Any:
-    return lambda array, index, value: types.none if index == _GROUP else None
-
-
-@lower_builtin(operator.setitem, types.Array, _GroupType, types.Any)
-def _write_group(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    array, _, given = signature.args
-    address = _group_address(context, builder, array, values)
-    new = _as_lanes(context, builder, values[2], given, _kind(array.dtype))
-    mask, old = builder.extract_value(values[1], 1), builder.load(address, align=4)
-    builder.store(builder.select(mask, new, old), address, align=4)
 
 
 @inlined

@@ -5,9 +5,10 @@ from typing import Any
 from pydantic import Field
 
 from geese_swarm.core.settings import Settings
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import robot_step, vector_step
 from geese_swarm.sim.part import Condition, Part, Term, credit
-from geese_swarm.sim.simd import broadcast, minimum, positive, subset, where
+from geese_swarm.sim.simd import broadcast, minimum, positive, where
 from geese_swarm.sim.swarm import Box
 
 #: The reading `battery_level`. A real battery, as an input, gives only the first two, so the

@@ -14,10 +14,11 @@ from geese_swarm.rooms import Position
 from geese_swarm.sim.body import F, Reals
 from geese_swarm.sim.building import Discs, add_block, before_building, open_floor, with_blocks
 from geese_swarm.sim.floor import are_floor
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit
 from geese_swarm.sim.paths import sampled
-from geese_swarm.sim.simd import broadcast, fused, gather, minimum, root, signed, subset, where
+from geese_swarm.sim.simd import broadcast, fused, gather, minimum, root, signed, where
 from geese_swarm.sim.swarm import Disc
 from geese_swarm.sim.walls import FAR, Walls, clearance, in_sight
 from geese_swarm.tasks.parts.carrying import use_up

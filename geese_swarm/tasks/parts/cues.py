@@ -9,9 +9,10 @@ from pydantic import Field
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.settings import Needs, SettingError, Settings
 from geese_swarm.sim.body import F
+from geese_swarm.sim.group import first_of
 from geese_swarm.sim.linker import robot_step, vector_step
 from geese_swarm.sim.part import AT_X, AT_Y, ON, Behaviour, Condition, Part, members
-from geese_swarm.sim.simd import first_of, index, lowest_bit
+from geese_swarm.sim.simd import index, lowest_bit
 from geese_swarm.sim.swarm import Disc, Fit
 from geese_swarm.sim.walls import in_sight
 from geese_swarm.tasks.parts.signals import believe, tell

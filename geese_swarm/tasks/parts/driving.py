@@ -13,11 +13,12 @@ from geese_swarm.rooms import Position
 from geese_swarm.sim.angles import rotated, sine_and_cosine
 from geese_swarm.sim.body import F, huddled_start
 from geese_swarm.sim.floor import Floor, are_floor, check_room_to_start, scatter
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.motion import failed_agent
 from geese_swarm.sim.part import Behaviour, Part, Term, credit
 from geese_swarm.sim.settings import WITH_A_POSE
-from geese_swarm.sim.simd import Lanes, fused, root, subset, uniform_lanes, where
+from geese_swarm.sim.simd import Lanes, fused, root, uniform_lanes, where
 
 #: A `reach` that names a direction, and no place.
 ENDLESS = F(1e30)

@@ -9,10 +9,10 @@ from pydantic import Field
 from geese_swarm.core.settings import Needs, SettingError, Settings
 from geese_swarm.sim.body import F
 from geese_swarm.sim.floor import are_floor, lattice, standing_room
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Part, Term, credit_all
 from geese_swarm.sim.sightlines import NOBODY, link
-from geese_swarm.sim.simd import subset
 from geese_swarm.sim.swarm import Disc
 from geese_swarm.sim.walls import in_sight
 from geese_swarm.tasks.parts.driving import Driving, head_for

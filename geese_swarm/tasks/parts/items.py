@@ -12,10 +12,11 @@ from geese_swarm.core.settings import Needs, SettingError, Settings
 from geese_swarm.core.streams import draw
 from geese_swarm.sim.body import F, huddle_width
 from geese_swarm.sim.floor import EVERYWHERE, TRIES, random_place
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit, credit_all
 from geese_swarm.sim.settings import MAX_AGENTS, WITH_A_POSE
-from geese_swarm.sim.simd import broadcast, fused, subset, where
+from geese_swarm.sim.simd import broadcast, fused, where
 from geese_swarm.sim.swarm import Disc
 from geese_swarm.sim.walls import FAR
 from geese_swarm.tasks.parts.carrying import ITEM, bin_at, handle, haul, lay

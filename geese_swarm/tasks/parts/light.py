@@ -10,6 +10,7 @@ from geese_swarm.core.compiled import inlined
 from geese_swarm.core.streams import stream
 from geese_swarm.sim.angles import angle_between
 from geese_swarm.sim.body import F
+from geese_swarm.sim.group import first_of
 from geese_swarm.sim.linker import vector_step
 from geese_swarm.sim.part import Behaviour, Condition, Part, members
 from geese_swarm.sim.simd import (
@@ -17,7 +18,6 @@ from geese_swarm.sim.simd import (
     bits_of,
     broadcast,
     exp,
-    first_of,
     fused,
     lanes_in,
     lowest_bit,

@@ -7,9 +7,10 @@ from pydantic import Field, model_validator
 
 from geese_swarm.core.settings import SettingError, Settings
 from geese_swarm.core.streams import draw, stream, uniform
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step
 from geese_swarm.sim.part import Behaviour, Condition, Part, Term, credit
-from geese_swarm.sim.simd import bits_of, broadcast, fused, maximum, subset, where
+from geese_swarm.sim.simd import bits_of, broadcast, fused, maximum, where
 from geese_swarm.sim.swarm import Disc
 from geese_swarm.tasks.parts.driving import mark_failed
 from geese_swarm.tasks.parts.names import NONE

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from geese_swarm.core.compiled import inlined
+from geese_swarm.sim.group import first_of
 from geese_swarm.sim.linker import robot_step
 from geese_swarm.sim.part import members
-from geese_swarm.sim.simd import Lanes, Real, bits_of, first_of, lanes_in, lowest_bit
+from geese_swarm.sim.simd import Lanes, Real, bits_of, lanes_in, lowest_bit
 from geese_swarm.sim.walls import clearance, in_sight
 
 

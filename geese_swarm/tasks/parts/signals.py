@@ -11,6 +11,7 @@ from geese_swarm.core.settings import Needs, Settings
 from geese_swarm.core.streams import stream, uniform
 from geese_swarm.sim.body import F
 from geese_swarm.sim.grid import NOBODY, add, empty_around, first_entry, new_grid
+from geese_swarm.sim.group import subset
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step, whole_group
 from geese_swarm.sim.part import AT_X, AT_Y, ON, Behaviour, Condition, Part, members
 from geese_swarm.sim.simd import (
@@ -28,7 +29,6 @@ from geese_swarm.sim.simd import (
     minimum,
     smallest,
     stepped,
-    subset,
     where,
 )
 from geese_swarm.sim.swarm import Disc, Fit

@@ -20,6 +20,7 @@ from geese_swarm.sim.floor import (
     random_place,
     standing_room,
 )
+from geese_swarm.sim.group import first_of, subset
 from geese_swarm.sim.linker import robot_step, swarm_step, vector_step, whole_group
 from geese_swarm.sim.part import Behaviour, Condition, Lived, Part, Term, credit, members
 from geese_swarm.sim.paths import place_on, sampled, tabulated
@@ -27,12 +28,10 @@ from geese_swarm.sim.simd import (
     WIDTH,
     Lanes,
     broadcast,
-    first_of,
     fused,
     lanes_in,
     lowest_bit,
     stepped,
-    subset,
     where,
 )
 from geese_swarm.sim.swarm import Box, Disc

@@ -7,6 +7,7 @@ import numpy as np
 from geese_swarm.core.arrays import Code
 from geese_swarm.core.compiled import inlined
 from geese_swarm.core.streams import stream
+from geese_swarm.sim.group import first_of
 from geese_swarm.sim.linker import ALWAYS, swarm_step, vector_step, whole_group
 from geese_swarm.sim.part import ON, Part
 from geese_swarm.sim.part_task import FIRST_PART_BIT, capacity
@@ -17,7 +18,6 @@ from geese_swarm.sim.simd import (
     bits_of,
     broadcast,
     exp,
-    first_of,
     index,
     load,
     lowest_bit,
