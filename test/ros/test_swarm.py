@@ -158,12 +158,19 @@ def test_sigterm_leaves_a_bag_a_summary_and_a_champion(computer):
 
 
 @pytest.mark.ros
-@pytest.mark.parametrize("deaf", ["observer", "simulation_recorder"])
-def test_the_first_tick_waits_until_every_robot_is_heard(computer, deaf):
-    """DDS finds each pair of processes apart, so a short run could end with no champion."""
+@pytest.mark.parametrize(
+    ("deaf", "topic"),
+    [
+        ("observer", "/robot_1/status"),
+        ("simulation_recorder", "/robot_1/status"),
+        ("simulation_recorder", "/traffic"),
+    ],
+)
+def test_the_first_tick_waits_until_every_node_is_heard(computer, deaf, topic):
+    """DDS finds each pair of ends apart, so a short run could leave no champion, or no bag."""
     settings = {"task.agents": 2, "swarm.processes": 1, "swarm.mode": "realtime"}
     run = prepare_simulation(load_config("demo", settings), "demo", None, computer.folder / "run")
-    unheard = ["--ros-args", "-r", "/robot_1/status:=/elsewhere"]
+    unheard = ["--ros-args", "-r", f"{topic}:=/elsewhere"]
     for process in swarm_plan(run).processes:
         computer.start(*process.command, *unheard * (process.kind == deaf))
     puppet = computer.puppet()

@@ -46,6 +46,7 @@ class Simulation:
         self._error: str | None = None
 
         self._traffic: JsonPublisher[Traffic] = JsonPublisher(node, "/traffic", BACKLOG)
+        self._traffic.publish(cdr.string(b""))  # so that the recorder knows when it hears us
         self._clock = node.create_publisher(Clock, "/clock", LATCHED)
         self._mirror = TrafficMirror(container, node, run)
         self._pause = PauseServices(node, self._advance, lambda: port.tick + self._open)

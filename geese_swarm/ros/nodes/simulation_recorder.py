@@ -6,6 +6,7 @@ In lock-step it hears nothing else but `/diagnostics`, so one seed gives one bag
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
+from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.nodes.recorder import Recorder, robot_topics
 from geese_swarm.ros.run import Run
@@ -17,7 +18,7 @@ from geese_swarm.ros.transport.wire import (
     EVERY_CHANGE,
     LATCHED,
     RECORDER_LEAD,
-    listen,
+    subscribe,
 )
 from geese_swarm.storage.bag import BagRecord
 
@@ -33,7 +34,7 @@ class SimulationRecorder(Recorder):
         self._next = run.progress().ticks  # the first tick that the bag lacks
         self._now = self._next * self._period_ns
         self._heard_at = container.awake()
-        self._unheard = set() if run.lockstep else {f"/{name}/status" for name in run.names}
+        self._unheard = {"/traffic"} | {f"/{name}/status" for name in run.names if not run.lockstep}
         super().__init__(container, run)
         self.add("/clock", Clock)
         self.add("/scene", String)
@@ -46,13 +47,12 @@ class SimulationRecorder(Recorder):
                 self.add(topic, kind, qos is EVERY_CHANGE)
             else:
                 self.record(topic, kind, qos)
-        listen(self.node, "/traffic", Traffic, self._on_traffic, BACKLOG)
+        subscribe(self.node, String, "/traffic", self._on_traffic, BACKLOG)
         self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
         self.copy_earlier_bag(self._is_earlier)
         if not self._now:
             self.write_all(self.views.of_room())
-        if not container.stopping:
-            self._acknowledge()
+        self._stop_on_error()
         container.lingering.append(self._draining)
         container.closing.push(lambda *_: self._stop_on_error())
 
@@ -60,9 +60,12 @@ class SimulationRecorder(Recorder):
         return self._now
 
     def take(self, topic: str, data: bytes) -> None:
-        """The first tick waits until every robot is heard, or the bag could lack its start."""
         super().take(topic, data)
-        if topic in self._unheard:
+        self._heard(topic)
+
+    def _heard(self, topic: str) -> None:
+        """The first tick waits until DDS has found every sender, or the bag could be empty."""
+        if topic in self._unheard and not self._container.stopping:
             self._unheard.remove(topic)
             self._acknowledge()
 
@@ -71,10 +74,15 @@ class SimulationRecorder(Recorder):
             self._recorded.publish(cdr.clock(0))
         return record.nanoseconds < self._now
 
-    def _on_traffic(self, traffic: Traffic) -> None:
+    def _on_traffic(self, data: bytes) -> None:
+        self._heard("/traffic")
+        traffic = Traffic.read(string_in(data))
+        # DDS repeats its backlog to a peer that it had given up on.
+        if traffic and traffic.tick >= self._next:
+            self._write_tick(traffic)
+
+    def _write_tick(self, traffic: Traffic) -> None:
         tick = traffic.tick
-        if tick < self._next:  # DDS repeats its backlog to a peer that it had given up on
-            return
         self._next, self._now = tick + 1, tick * self._period_ns
         self._heard_at = self._container.awake()
         self.write_all({"/clock": cdr.clock(self._now)})
