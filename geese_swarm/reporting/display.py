@@ -1,12 +1,11 @@
 """What a person sees of a running swarm."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
-from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from geese_swarm.config import Config
@@ -14,18 +13,13 @@ from geese_swarm.onboard.calibration.evidence import Model, Value, common_model
 from geese_swarm.onboard.messages import Status
 from geese_swarm.reporting.events import setting_text, settings_text, tick_marks
 from geese_swarm.reporting.tables import number
+from geese_swarm.reporting.terminal import Terminal
 from geese_swarm.sim.settings import WorldSettings
 from geese_swarm.storage.champion import Champion
 from geese_swarm.storage.episodes import EpisodeSummary
 from geese_swarm.storage.folder import SwarmSummary
 
 _MAX_PROGRAMS_SHOWN = 3
-
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """With nobody left to read, the run's files still matter."""
-        self.quiet = True
 
 
 class SwarmDisplay:
@@ -38,7 +32,7 @@ class SwarmDisplay:
         self._model: Model = {}
         self._reported_model = self._guess = self._model
         self._best = min if minimised else max
-        self._console = _Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = Terminal()
         self._bar = Progress(
             BarColumn(bar_width=20),
             TaskProgressColumn(),
@@ -100,17 +94,6 @@ class SwarmDisplay:
     def close(self) -> None:
         with suppress(OSError):
             self._bar.stop()
-
-    @contextmanager
-    def waiting(self, step: str) -> Iterator[None]:
-        spinner = self._console.status(step)
-        with suppress(OSError):
-            spinner.start()
-        try:
-            yield
-        finally:
-            with suppress(OSError):
-                spinner.stop()
 
     def conclude(
         self, folder: Path, summary: SwarmSummary, champion: Champion | None, lost: Sequence[str]

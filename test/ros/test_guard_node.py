@@ -193,7 +193,7 @@ def test_sensors_that_lie_are_refused_at_arming_and_found_by_the_doctor(bench):
         bench.puppet.do("spoil", tracker, fault)
         bench.hear("epuck", "unready", cause)
     for command in ["arm", fleet, "burger", "epuck"], ["doctor", fleet]:
-        code, output = bench.computer.geese(*command, "--seconds", 6)
+        code, output = bench.computer.geese(*command)
         assert (code, "Y-up" in output, "it measures nothing" in output) == (1, True, True), output
     for name, topic in ("burger", "/burger/scan"), ("epuck", tracker):
         bench.puppet.do("spoil", topic, None)

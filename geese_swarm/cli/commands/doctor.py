@@ -10,7 +10,7 @@ from geese_swarm.ros.transport.network import require_ros
 
 def command(
     fleet_name: FleetName,
-    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to listen.")] = 6.0,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="The least time to listen.")] = 6.0,
 ) -> None:
     """Check real robots before a run."""
     fleet = load_fleet(fleet_name)

@@ -14,7 +14,7 @@ from geese_swarm.core.errors import RunError
 from geese_swarm.fleet.checkup import Endpoint, Survey, TopicSurvey, examine
 from geese_swarm.fleet.file import Fleet
 from geese_swarm.onboard.messages import Status
-from geese_swarm.ros.floor.link import Dialogue, OperatorLink
+from geese_swarm.ros.floor.link import DISCOVERY, Dialogue, OperatorLink
 from geese_swarm.ros.transport.wire import GOSSIP, LATCHED, listen
 from geese_swarm.safety.orders import REPORT
 from geese_swarm.safety.wiring import Input
@@ -44,25 +44,32 @@ def check(fleet: Fleet, grammar: str, seconds: float, link: OperatorLink) -> Dia
             )
     yield from link.wait(lambda: False, seconds)
 
+    deadline = time.monotonic() + DISCOVERY  # what seems amiss may only not be found yet
+    while True:
+        _look(survey, link)
+        findings = {member.name: examine(member, grammar, survey) for member in fleet.members}
+        if not any(findings.values()) or time.monotonic() > deadline:
+            break
+        yield from link.wait(lambda: False, 1.0)
+
+    for name, found in findings.items():
+        print(f"{name}:" if found else f"{name}: ok")
+        for problem, remedy in found:
+            print(f"  {problem}\n    remedy: {remedy}")
+    if ailing := [name for name, found in findings.items() if found]:
+        raise RunError(f"not ready: {', '.join(ailing)}")
+
+
+def _look(survey: Survey, link: OperatorLink) -> None:
+    node = link.node
     survey.ended, survey.reports = time.monotonic(), link.reports
     survey.strangers = link.strangers
     for name, skew in link.skews.items():
         survey.topics[f"/{name}/{REPORT}"].skew = skew
-    for topic, _ in node.get_topic_names_and_types():
+    for topic in dict(node.get_topic_names_and_types()):
         traffic = survey.topics[topic]
         traffic.publishers = list(map(_endpoint, node.get_publishers_info_by_topic(topic)))
         traffic.subscribers = list(map(_endpoint, node.get_subscriptions_info_by_topic(topic)))
-
-    ailing = []
-    for member in fleet.members:
-        findings = examine(member, grammar, survey)
-        print(f"{member.name}:" if findings else f"{member.name}: ok")
-        for problem, remedy in findings:
-            print(f"  {problem}\n    remedy: {remedy}")
-        if findings:
-            ailing.append(member.name)
-    if ailing:
-        raise RunError(f"not ready: {', '.join(ailing)}")
 
 
 def _on_status(survey: Survey, name: str, status: Status) -> None:

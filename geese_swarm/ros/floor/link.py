@@ -9,6 +9,7 @@ from typing import Any
 
 from geese_swarm.core.errors import RunError, UserError
 from geese_swarm.core.payload import string_in
+from geese_swarm.reporting.terminal import Terminal
 from geese_swarm.ros.bringup.runner import catch_stop_signals
 from geese_swarm.ros.transport.container import NodeContainer
 from geese_swarm.ros.transport.network import domain_id, floor_environment
@@ -16,6 +17,8 @@ from geese_swarm.ros.transport.wire import BEST_EFFORT, RELIABLE, JsonPublisher,
 from geese_swarm.safety.key import fleet_key
 from geese_swarm.safety.orders import HEARTBEAT, ORDERS, REPORT, Heartbeat, Order, OrderKind, Report
 
+#: Seconds in which a silent node may yet be found. DDS announces itself every 3.
+DISCOVERY = 7.0
 _FORGOTTEN = 5.0  # seconds
 
 Dialogue = Iterator[None]
@@ -129,6 +132,7 @@ def run_command(
             container.stop()
 
     container.every(0.05, step)
-    container.run()
+    with Terminal().waiting("waiting for the robots"):
+        container.run()
     if outcome:
         raise outcome

@@ -6,14 +6,11 @@ from functools import partial
 
 from geese_swarm.core.errors import RunError
 from geese_swarm.onboard.messages import Override, Status
-from geese_swarm.ros.floor.link import Dialogue, OperatorLink
+from geese_swarm.ros.floor.link import DISCOVERY, Dialogue, OperatorLink
 from geese_swarm.ros.transport.wire import LATCHED, RELIABLE, JsonPublisher, listen
 from geese_swarm.safety.key import DIFFERS
 from geese_swarm.safety.member import Member
 from geese_swarm.safety.orders import HELD, RIVALS, OrderKind
-
-#: Seconds in which a guard that no arena speaks of may yet be found. DDS announces itself every 3.
-_DISCOVERY = 7.0
 
 
 def stop_or_release(action: OrderKind, seconds: float, link: OperatorLink) -> Dialogue:
@@ -31,7 +28,7 @@ def stop_or_release(action: OrderKind, seconds: float, link: OperatorLink) -> Di
 
     def done() -> bool:
         hopeless = set() if stopping else link.strangers
-        settled = link.heartbeats or time.monotonic() - began > _DISCOVERY
+        settled = link.heartbeats or time.monotonic() - began > DISCOVERY
         agreed = all(beat.stopped == stopping for beat in link.heartbeats.values())
         return bool(settled and agreed and link.known) and faults().keys() <= hopeless
 

@@ -13,6 +13,7 @@ from geese_swarm.experiments.swarm_results import swarm_champion
 from geese_swarm.onboard.messages import Scene, Status, SwarmProgress
 from geese_swarm.reporting.display import SwarmDisplay
 from geese_swarm.reporting.events import events_in
+from geese_swarm.reporting.terminal import Terminal
 from geese_swarm.ros.nodes.views import LiveViews
 from geese_swarm.ros.run import Run
 from geese_swarm.ros.transport.container import Health, NodeContainer
@@ -165,7 +166,7 @@ class Observer:
         if winner := schedule.winner(summary.counted, run.task.minimised):
             config = config.changed({"swarm.programs": winner})
         if winner or not schedule.teams:
-            with self._container.busy(), self._display.waiting("choosing the champion"):
+            with self._container.busy(), Terminal().waiting("choosing the champion"):
                 # Nobody wants to wait for pruning after Ctrl-C.
                 champion = swarm_champion(config, run.task, self._statuses, progress.failed, whole)
         with self._container.saving():
