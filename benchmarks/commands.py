@@ -1,8 +1,8 @@
 """`commands.py [--cold] [NAME...]`: what each command and API call costs, as a table.
 
 Each runs in a new process on a terminal, and its CPU time includes that of its children. With
---cold, only the small input runs, and every kernel has to be compiled. The commands for a real
-fleet are left out: they wait for robots, or for the operator.
+--cold, only the small input runs, and every kernel has to be compiled. `fleet_commands.py` has
+the commands for a real fleet.
 """
 
 import os
@@ -16,6 +16,7 @@ import time
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -59,6 +60,12 @@ CALLS = {
 WORLDS = ("demo", {}, FORAGER), ("missions/cleaning", HALL, CLEANER)
 
 
+class Cost(NamedTuple):
+    cpu: float
+    seconds: float  # on the clock
+    silence: float  # the most seconds in which it wrote nothing
+
+
 def invocations() -> dict[str, list[list[str]]]:
     found = {
         name: [
@@ -88,8 +95,7 @@ def write_inputs(folder: Path) -> None:
         (folder / f"{runs}.yaml").write_text(study)
 
 
-def measure(arguments: list[str], folder: Path, **environment: str) -> tuple[float, float]:
-    """CPU seconds, and the most seconds on the clock in which it wrote nothing."""
+def measure(arguments: list[str], folder: Path, **environment: str) -> Cost:
     ours, theirs = pty.openpty()
     options = {"cwd": folder, "env": os.environ | {"TERM": "xterm"} | environment}
     moments, output = [time.monotonic()], b""
@@ -104,8 +110,9 @@ def measure(arguments: list[str], folder: Path, **environment: str) -> tuple[flo
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{shlex.join(arguments)} failed: {output.decode(errors='replace')}")
-    silences = (end - start for start, end in pairwise([*moments, time.monotonic()]))
-    return usage.ru_utime + usage.ru_stime, max(silences)
+    moments.append(time.monotonic())
+    silences = (end - start for start, end in pairwise(moments))
+    return Cost(usage.ru_utime + usage.ru_stime, moments[-1] - moments[0], max(silences))
 
 
 def main(words: list[str]) -> None:
@@ -119,8 +126,8 @@ def main(words: list[str]) -> None:
             cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")} if cold else {}
             costs = [measure(each, folder, **cache) for each in every[name][: len(columns)]]
             shutil.rmtree(folder / "kernels", ignore_errors=True)
-            cells = [f"{cpu:.1f}" for cpu, _ in costs] + [""] * (len(columns) - len(costs))
-            silence = "" if name.startswith("api.") else f"{max(s for _, s in costs):.1f}"
+            cells = [f"{cost.cpu:.1f}" for cost in costs] + [""] * (len(columns) - len(costs))
+            silence = "" if name.startswith("api.") else f"{max(c.silence for c in costs):.1f}"
             print(f"| `{name}` | {' | '.join(cells)} | {silence} |", flush=True)
 
 

@@ -39,18 +39,13 @@ class SwarmDisplay:
             TimeRemainingColumn(),
             TextColumn("{task.description}"),
             console=self._console,
-            auto_refresh=False,
+            refresh_per_second=4,
             transient=True,
             disable=not self._console.is_terminal,
         )
         self._task = self._bar.add_task("waiting for the robots", False, config.swarm.ticks)
         self._evolution = ""
         self._bar.start()
-
-    def pulse(self) -> None:
-        """Until the first tick, show that it is alive."""
-        with suppress(OSError):
-            self._bar.refresh()
 
     def update(
         self, tick: int, score: float, predicted: float | None, statuses: Sequence[Status]
@@ -67,8 +62,7 @@ class SwarmDisplay:
             )
         description = f"score {number(score)}{_beside(predicted)}  {self._evolution}"
         self._bar.start_task(self._task)
-        with suppress(OSError):  # the terminal has gone
-            self._bar.update(self._task, completed=tick, description=description, refresh=True)
+        self._bar.update(self._task, completed=tick, description=description)
 
     def episode_ended(self, index: int, episode: EpisodeSummary) -> None:
         self._ended = (index + 1) * self._episode_ticks
@@ -92,7 +86,7 @@ class SwarmDisplay:
             self._say(f"  tick {tick:,}: {text}")
 
     def close(self) -> None:
-        with suppress(OSError):
+        with suppress(OSError):  # the terminal has gone
             self._bar.stop()
 
     def conclude(

@@ -99,8 +99,6 @@ class Observer:
             self._display.update(
                 scene.tick + 1, scene.score, self._predicted(scene.episode), working
             )
-        else:
-            self._display.pulse()
 
     def _unreported(self) -> list[str]:
         """The working robots whose report of the last tick has not come."""
