@@ -46,7 +46,6 @@ class Simulation:
         self._error: str | None = None
 
         self._traffic: JsonPublisher[Traffic] = JsonPublisher(node, "/traffic", BACKLOG)
-        self._traffic.publish(cdr.string(b""))  # so that the recorder knows when it hears us
         self._clock = node.create_publisher(Clock, "/clock", LATCHED)
         self._mirror = TrafficMirror(container, node, run)
         self._pause = PauseServices(node, self._advance, lambda: port.tick + self._open)
@@ -168,7 +167,8 @@ class Simulation:
         if unmatched := [n for n, to in publishers if not to.publisher.get_subscription_count()]:
             return unmatched
         lead = 0 if first or port.tick >= self._swarm.ticks else RECORDER_LEAD
-        if self._swarm.record and self._waits and port.tick > self._recorded + lead:
+        unfound = first and not self._traffic.publisher.get_subscription_count()
+        if self._swarm.record and self._waits and (unfound or port.tick > self._recorded + lead):
             return ["the recorder"]
         return ["the observer"] * (not self._observed)
 

@@ -6,7 +6,6 @@ In lock-step it hears nothing else but `/diagnostics`, so one seed gives one bag
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
-from geese_swarm.core.payload import string_in
 from geese_swarm.onboard.messages import Traffic
 from geese_swarm.ros.nodes.recorder import Recorder, robot_topics
 from geese_swarm.ros.run import Run
@@ -18,11 +17,11 @@ from geese_swarm.ros.transport.wire import (
     EVERY_CHANGE,
     LATCHED,
     RECORDER_LEAD,
-    subscribe,
+    listen,
 )
 from geese_swarm.storage.bag import BagRecord
 
-_QUIET, _LONGEST_DRAIN = 0.5, 5.0  # seconds
+_LOOK_PERIOD, _QUIET, _LONGEST_DRAIN = 0.05, 0.5, 5.0  # seconds
 _PULSE_MESSAGES = 20_000
 
 
@@ -34,7 +33,8 @@ class SimulationRecorder(Recorder):
         self._next = run.progress().ticks  # the first tick that the bag lacks
         self._now = self._next * self._period_ns
         self._heard_at = container.awake()
-        self._unheard = {"/traffic"} | {f"/{name}/status" for name in run.names if not run.lockstep}
+        self._unheard = set() if run.lockstep else {f"/{name}/status" for name in run.names}
+        self._begun = False
         super().__init__(container, run)
         self.add("/clock", Clock)
         self.add("/scene", String)
@@ -47,12 +47,13 @@ class SimulationRecorder(Recorder):
                 self.add(topic, kind, qos is EVERY_CHANGE)
             else:
                 self.record(topic, kind, qos)
-        subscribe(self.node, String, "/traffic", self._on_traffic, BACKLOG)
+        self._traffic = listen(self.node, "/traffic", Traffic, self._on_traffic, BACKLOG)
         self._recorded = self.node.create_publisher(Clock, "/recorded", LATCHED)
         self.copy_earlier_bag(self._is_earlier)
         if not self._now:
             self.write_all(self.views.of_room())
         self._stop_on_error()
+        container.every(_LOOK_PERIOD, self._begin)
         container.lingering.append(self._draining)
         container.closing.push(lambda *_: self._stop_on_error())
 
@@ -60,29 +61,25 @@ class SimulationRecorder(Recorder):
         return self._now
 
     def take(self, topic: str, data: bytes) -> None:
+        self._unheard.discard(topic)
         super().take(topic, data)
-        self._heard(topic)
 
-    def _heard(self, topic: str) -> None:
+    def _begin(self) -> None:
         """The first tick waits until DDS has found every sender, or the bag could be empty."""
-        if topic in self._unheard and not self._container.stopping:
-            self._unheard.remove(topic)
-            self._acknowledge()
+        if not (self._begun or self._unheard or self._container.stopping):
+            self._begun = bool(self._traffic.get_publisher_count())
+            if self._begun:
+                self._acknowledge()
 
     def _is_earlier(self, record: BagRecord) -> bool:
         if self._messages % _PULSE_MESSAGES == 0:  # so that the simulation keeps waiting
             self._recorded.publish(cdr.clock(0))
         return record.nanoseconds < self._now
 
-    def _on_traffic(self, data: bytes) -> None:
-        self._heard("/traffic")
-        traffic = Traffic.read(string_in(data))
-        # DDS repeats its backlog to a peer that it had given up on.
-        if traffic and traffic.tick >= self._next:
-            self._write_tick(traffic)
-
-    def _write_tick(self, traffic: Traffic) -> None:
+    def _on_traffic(self, traffic: Traffic) -> None:
         tick = traffic.tick
+        if tick < self._next:  # DDS repeats its backlog to a peer that it had given up on
+            return
         self._next, self._now = tick + 1, tick * self._period_ns
         self._heard_at = self._container.awake()
         self.write_all({"/clock": cdr.clock(self._now)})
@@ -111,7 +108,7 @@ class SimulationRecorder(Recorder):
 
     def _acknowledge(self) -> None:
         self._stop_on_error()
-        if not self.error and not self._unheard:
+        if not self.error:
             self._recorded.publish(cdr.clock(self._next * self._period_ns))
 
     def _stop_on_error(self) -> None:
