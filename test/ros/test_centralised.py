@@ -61,6 +61,8 @@ def test_robots_go_on_without_the_learner_and_a_late_one_gets_its_assignment(com
     late.do("listen", "/robot_3/intent")
     assert late.latest("/robot_3/assignment")["program"].startswith("in ")
     assert late.latest("/robot_3/program")["data"].startswith("in ")
+    # A latched message is kept by its sender, so it must be heard before the learner is frozen.
+    late.next("/learning", lambda it: it["simulations"] > 0, after=0)
 
     learner = node_of(swarm.process, "learner")
     learner.suspend()
