@@ -134,6 +134,7 @@ def test_in_real_time_it_keeps_to_loopback_drops_rubbish_and_ends_well_on_ctrl_c
         puppet.do("say", "/genomes", "std_msgs/String", {"data": json.dumps(good | fault)}, 1)
         puppet.next("/robot_0/status", lambda now, then=dropped: now["genomes_dropped"] > then + 3)
 
+    puppet.next("/robot_0/cmd_sim")
     os.killpg(swarm.process.pid, signal.SIGINT)  # as a terminal does
     assert swarm.end() == 130
     summary = swarm.summary
@@ -143,7 +144,7 @@ def test_in_real_time_it_keeps_to_loopback_drops_rubbish_and_ends_well_on_ctrl_c
     with AnyReader([swarm.folder / "bag"]) as bag:
         assert bag.topics["/robot_0/pose"].msgcount >= summary["ticks"] - 1
         assert not [topic for topic in bag.topics if topic.endswith(OBEYED)]
-    assert puppet.heard["/robot_0/cmd_sim"] and not puppet.heard["/robot_0/cmd_vel"]
+    assert not puppet.heard["/robot_0/cmd_vel"]
 
 
 @pytest.mark.ros
