@@ -14,7 +14,7 @@ from lab import PATIENCE, is_gone, node_of, until
 from namespaces import Network, wrong_clock
 from stand_ins import write_fleet
 from support import GEESE, ROOT
-from swarms import ENDLESS
+from swarms import ENDLESS, Swarm
 
 from geese_swarm.fleet.file import load_fleet
 from geese_swarm.ros.transport.network import floor_environment
@@ -143,10 +143,13 @@ def a_simulation_of_its_run_on_its_own_computer_is_not_heard(lab):
     near.do("listen", "/r0/cmd_wish", "geometry_msgs/Twist")
     near.do("listen", "/r0/cmd_sim", "geometry_msgs/TwistStamped")
     began = near.sync()
+    options = lab.folder / "run" / "config.yaml", f"--program={lab.folder}/walk.txt"
+    code, output = lab.robot.geese("swarm", *options, "--ticks=15", "--out=again")
+    assert code == 0, output
     # Endless, since a short run can be over before DDS has found a listener.
-    options = f"--program={lab.folder}/walk.txt", f"--ticks={ENDLESS}", "--out=again"
-    swarm = lab.robot.start(*GEESE, "swarm", lab.folder / "run" / "config.yaml", *options)
-    until(lambda: len(near.heard["/r0/cmd_sim"]) >= 15, "the simulated robot's commands")
+    swarm = Swarm(lab.robot, "endless", *options, f"--ticks={ENDLESS}", settings={}).process
+    started = time.monotonic()
+    until(lambda: len(near.since("/r0/cmd_sim", started)) >= 15, "the simulated robot's commands")
     swarm.terminate()
     assert swarm.wait(PATIENCE) == 128 + signal.SIGTERM and "Traceback" not in lab.robot.log
     assert not near.heard["/r0/cmd_wish"]
